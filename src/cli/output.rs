@@ -1,0 +1,98 @@
+//! Everything a command prints: results on stdout, sentences and hints on stderr.
+//!
+//! Write errors are ignored on purpose. A reader that left, such as `head`, must not stop a
+//! command between its commit and its push, or turn a stored note into a failure.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::report::Line;
+use crate::text::printable;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const NOTICE: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const ACCENT: Style = AnsiColor::Cyan.on_default();
+
+pub struct Output {
+    json: bool,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        Self { json }
+    }
+
+    /// Prints the result line of a command that acts.
+    pub fn line(&self, line: &Line) {
+        let text = if self.json { to_json(line) } else { line.to_string() };
+        let _ = std::io::stdout().write_all(format!("{text}\n").as_bytes());
+    }
+
+    /// Prints an operation's one result line, which on failure carries `error_code`.
+    pub fn result(&self, error_code: &'static str, result: Result<Line>) -> ExitCode {
+        match result {
+            Ok(line) => {
+                self.line(&line);
+                ExitCode::SUCCESS
+            }
+            Err(error) => self.fail(error_code, &error),
+        }
+    }
+
+    /// Prints the result line of a failed command that acts, then explains it.
+    pub fn fail(&self, code: &'static str, error: &Error) -> ExitCode {
+        self.line(&Line::error(code, error));
+        self.explain(error)
+    }
+
+    /// Prints the answer of a command that shows: `value` as JSON, or what `render` makes of it.
+    /// Styles are dropped off a terminal. `render` must pass users' text through [`printable`].
+    pub fn show<T: Serialize + ?Sized>(
+        &self,
+        value: &T,
+        render: impl FnOnce(&T) -> String,
+    ) -> ExitCode {
+        let text = if self.json { to_json(value) + "\n" } else { render(value) };
+        let _ = anstream::stdout().write_all(text.as_bytes());
+        ExitCode::SUCCESS
+    }
+
+    /// Names the cause and the remedy on stderr.
+    pub fn explain(&self, error: &Error) -> ExitCode {
+        labelled(BAD, "error: ", error);
+        if let Some(hint) = error.hint() {
+            self.hint(hint);
+        }
+        ExitCode::FAILURE
+    }
+
+    pub fn say(&self, sentence: impl Display) {
+        labelled(Style::new(), "", sentence);
+    }
+
+    pub fn warn(&self, sentence: impl Display) {
+        labelled(NOTICE, "warning: ", sentence);
+    }
+
+    pub fn hint(&self, sentence: impl Display) {
+        labelled(ACCENT, "hint: ", sentence);
+    }
+}
+
+fn labelled(style: Style, label: &str, sentence: impl Display) {
+    let text = format!("{style}{label}{style:#}{}\n", printable(&sentence.to_string()));
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+fn to_json<T: Serialize + ?Sized>(value: &T) -> String {
+    serde_json::to_string(value)
+        .unwrap_or_else(|error| serde_json::json!({ "error": error.to_string() }).to_string())
+}

@@ -1,0 +1,18 @@
+//! Durable notes and live steering for coding agents that work side by side.
+//!
+//! Each layer uses only those below it; `docs/architecture.md` has the map.
+
+// Doors: parse, call one operation, print.
+pub mod cli;
+
+// Operations: what a user asks for, written once.
+
+// Effects: git, files, processes and tmux.
+
+// Pure: plain values in, plain values out.
+
+// Shared by every layer.
+pub mod error;
+pub mod report;
+pub mod sys;
+pub mod text;

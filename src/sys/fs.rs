@@ -1,0 +1,57 @@
+//! File changes that a crash cannot leave half done.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::error::{IoContext, IoError};
+
+/// Starts the name of every file that is still being written.
+pub const TEMP_PREFIX: &str = ".taskpost-tmp.";
+
+/// Replaces `path` with `bytes` in one step that survives a power cut. An existing file keeps
+/// its mode.
+pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<(), IoError> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    let write = || -> io::Result<()> {
+        use std::os::unix::fs::PermissionsExt;
+        let mut file = tempfile::Builder::new()
+            .prefix(TEMP_PREFIX)
+            .permissions(fs::Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        if let Some(existing) = if_found(fs::metadata(path))? {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().context("write", path)?;
+    sync_folder(folder)
+}
+
+/// Makes the names in `folder` durable.
+pub fn sync_folder(folder: &Path) -> Result<(), IoError> {
+    File::open(folder).and_then(|folder| folder.sync_all()).context("sync", folder)
+}
+
+/// Turns "no such file" into `None`.
+pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The UTF-8 names in `folder`, in no order. A missing folder has none.
+pub fn names_in(folder: &Path) -> Result<Vec<String>, IoError> {
+    let list = || -> io::Result<Vec<String>> {
+        let mut names = Vec::new();
+        for entry in if_found(fs::read_dir(folder))?.into_iter().flatten() {
+            names.extend(entry?.file_name().into_string());
+        }
+        Ok(names)
+    };
+    list().context("list", folder)
+}

@@ -1,0 +1,19 @@
+//! Thin wrappers over the operating system, with no knowledge of tasks or notes.
+
+pub mod command;
+pub mod env;
+pub mod fs;
+pub mod process;
+
+/// `bytes` random bytes as lowercase hex.
+pub fn random_hex(bytes: usize) -> String {
+    let mut random = vec![0; bytes];
+    getrandom::fill(&mut random).expect("the operating system has a random source");
+    crate::text::hex(&random)
+}
+
+/// What `hostname` prints.
+pub fn hostname() -> String {
+    let name = nix::unistd::gethostname().unwrap_or_default();
+    name.to_string_lossy().into_owned()
+}

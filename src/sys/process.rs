@@ -1,0 +1,186 @@
+//! Processes, identified so that a reused pid is never taken for the one before it.
+
+use std::io;
+
+use serde::{Deserialize, Serialize};
+
+/// Longer than any real chain of parents; it only ends a loop.
+const MAX_ANCESTORS: usize = 64;
+
+/// One process, for as long as it lives and never again.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    /// Clock ticks since boot on Linux, microseconds since the epoch on macOS.
+    pub start: u64,
+}
+
+/// What the kernel says of a living process.
+struct Status {
+    parent: u32,
+    start: u64,
+}
+
+impl Process {
+    /// The living process with this pid. An error means that it could not be inspected.
+    pub fn inspect(pid: u32) -> io::Result<Option<Self>> {
+        Ok(platform::status(pid)?.map(|status| Self { pid, start: status.start }))
+    }
+
+    pub fn find(pid: u32) -> Option<Self> {
+        Self::inspect(pid).ok().flatten()
+    }
+
+    /// The process that started this program.
+    pub fn caller() -> Option<Self> {
+        Self::find(std::os::unix::process::parent_id())
+    }
+
+    pub fn is_alive(&self) -> bool {
+        Self::find(self.pid).as_ref() == Some(self)
+    }
+
+    /// This process, then its parent, and so on, while they can be seen. Empty once it is dead.
+    pub fn lineage(&self) -> Vec<Self> {
+        let mut lineage = Vec::new();
+        let mut pid = self.pid;
+        while pid != 0 && lineage.len() < MAX_ANCESTORS {
+            let Ok(Some(status)) = platform::status(pid) else { break };
+            lineage.push(Self { pid, start: status.start });
+            pid = status.parent;
+        }
+        if lineage.first() != Some(self) {
+            lineage.clear();
+        }
+        lineage
+    }
+
+    /// The program's arguments, or none if they cannot be read.
+    pub fn arguments(&self) -> Vec<String> {
+        platform::arguments(self.pid)
+    }
+
+    /// A variable as it stood when the process started.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let value = |entry: &String| Some(entry.strip_prefix(name)?.strip_prefix('=')?.to_owned());
+        platform::environment(self.pid).iter().find_map(value).filter(|value| !value.is_empty())
+    }
+}
+
+/// Differs between boots wherever start times alone could repeat.
+pub fn boot_id() -> String {
+    platform::boot_id()
+}
+
+#[cfg(target_os = "linux")]
+mod platform {
+    use std::{fs, io};
+
+    use super::Status;
+
+    pub fn status(pid: u32) -> io::Result<Option<Status>> {
+        let stat = match fs::read(format!("/proc/{pid}/stat")) {
+            Err(error) if error.raw_os_error() == Some(nix::libc::ESRCH) => None,
+            other => crate::sys::fs::if_found(other)?,
+        };
+        Ok(stat.and_then(|stat| parse(&String::from_utf8_lossy(&stat))))
+    }
+
+    fn parse(stat: &str) -> Option<Status> {
+        // The program's name may hold spaces and brackets, so count from the last `)`.
+        let mut fields = stat.rsplit_once(')')?.1.split_ascii_whitespace();
+        if matches!(fields.next()?, "Z" | "X") {
+            return None;
+        }
+        let parent = fields.next()?.parse().ok()?;
+        Some(Status { parent, start: fields.nth(17)?.parse().ok()? })
+    }
+
+    pub fn arguments(pid: u32) -> Vec<String> {
+        nul_separated(pid, "cmdline")
+    }
+
+    pub fn environment(pid: u32) -> Vec<String> {
+        nul_separated(pid, "environ")
+    }
+
+    fn nul_separated(pid: u32, file: &str) -> Vec<String> {
+        let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).split_terminator('\0').map(String::from).collect()
+    }
+
+    pub fn boot_id() -> String {
+        let id = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+        id.chars().take(8).collect()
+    }
+}
+
+#[cfg(target_os = "macos")]
+mod platform {
+    use std::ffi::OsString;
+    use std::io;
+
+    use libproc::bsd_info::BSDInfo;
+    use nix::errno::Errno;
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+    use super::Status;
+
+    pub fn status(pid: u32) -> io::Result<Option<Status>> {
+        match libproc::proc_pid::pidinfo::<BSDInfo>(pid.cast_signed(), 0) {
+            Ok(info) => Ok(Some(Status {
+                parent: info.pbi_ppid,
+                start: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec,
+            })),
+            Err(_) if Errno::last() == Errno::ESRCH => Ok(None),
+            Err(message) => Err(io::Error::other(message)),
+        }
+    }
+
+    pub fn arguments(pid: u32) -> Vec<String> {
+        strings(pid, sysinfo::Process::cmd)
+    }
+
+    pub fn environment(pid: u32) -> Vec<String> {
+        strings(pid, sysinfo::Process::environ)
+    }
+
+    fn strings(pid: u32, pick: fn(&sysinfo::Process) -> &[OsString]) -> Vec<String> {
+        let pid = Pid::from_u32(pid);
+        let wanted = ProcessRefreshKind::nothing()
+            .with_cmd(UpdateKind::Always)
+            .with_environ(UpdateKind::Always);
+        let mut system = System::new();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
+        let strings = system.process(pid).map(pick).unwrap_or_default();
+        strings.iter().map(|text| text.to_string_lossy().into_owned()).collect()
+    }
+
+    /// Start times are wall-clock here, so they never repeat.
+    pub fn boot_id() -> String {
+        String::new()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_is_alive_until_it_ends() {
+        let mut child = std::process::Command::new("sleep").arg("600").spawn().unwrap();
+        let process = Process::find(child.id()).unwrap();
+        assert_eq!(process.lineage()[1].pid, std::process::id());
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert!(!process.is_alive());
+    }
+
+    #[test]
+    fn a_reused_pid_is_another_process() {
+        let this = Process::find(std::process::id()).unwrap();
+        let earlier = Process { start: this.start - 1, ..this };
+        assert!(!earlier.is_alive());
+        assert_eq!(earlier.lineage(), []);
+    }
+}
