@@ -1,0 +1,6 @@
+//! The integration tests. They share one binary, so the crate and the rig are linked once.
+
+#[path = "../rig/mod.rs"]
+mod rig;
+
+mod rig_basics;
