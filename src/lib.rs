@@ -8,8 +8,11 @@ pub mod cli;
 // Operations: what a user asks for, written once.
 
 // Effects: git, files, processes and tmux.
+pub mod store;
 
 // Pure: plain values in, plain values out.
+pub mod inbox;
+pub mod task;
 
 // Shared by every layer.
 pub mod error;

@@ -55,3 +55,26 @@ pub fn names_in(folder: &Path) -> Result<Vec<String>, IoError> {
     };
     list().context("list", folder)
 }
+
+/// Reads a regular file of at most `limit` bytes. It never follows a link in the last part of
+/// `path`, and never waits on a FIFO: those give [`io::ErrorKind::InvalidInput`], and a larger file
+/// gives [`io::ErrorKind::FileTooLarge`].
+pub fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    use std::io::Read;
+    use std::os::unix::fs::OpenOptionsExt;
+
+    use nix::libc::{ELOOP, O_NOFOLLOW, O_NONBLOCK};
+    let irregular = || io::Error::new(io::ErrorKind::InvalidInput, "not a regular file");
+    let file = File::options().read(true).custom_flags(O_NOFOLLOW | O_NONBLOCK).open(path);
+    let file = file.map_err(|e| if e.raw_os_error() == Some(ELOOP) { irregular() } else { e })?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(irregular());
+    }
+    if metadata.len() > limit {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}

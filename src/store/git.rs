@@ -1,0 +1,215 @@
+//! The one way that taskpost runs the `git` program.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::discover::common_dir_of;
+use crate::error::Explain;
+use crate::sys::command::output_within;
+use crate::sys::env;
+
+/// Ends a git that hangs; no local command comes near it.
+pub const LOCAL_LIMIT: Duration = Duration::from_secs(120);
+
+/// Git sets these for its hooks, from where taskpost may be called. They would send a command to
+/// another repository or index, or change what a path means.
+const INHERITED: [&str; 14] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_NAMESPACE",
+    "GIT_PREFIX",
+    "GIT_REFLOG_ACTION",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+];
+
+const ALWAYS: [&str; 4] =
+    ["core.fsync=all", "maintenance.auto=false", "gc.auto=0", "core.safecrlf=false"];
+
+/// Each of these would run a program, or read the settings, of whoever can write the work tree.
+const CONFINED: [&str; 6] = [
+    "core.fsmonitor=false",
+    "submodule.recurse=false",
+    "fetch.recurseSubmodules=no",
+    "push.recurseSubmodules=no",
+    "diff.ignoreSubmodules=dirty",
+    "status.submoduleSummary=false",
+];
+
+/// One checkout of a repository, by physical paths.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Repo {
+    pub work_tree: PathBuf,
+    /// Holds this checkout's `HEAD` and index.
+    pub git_dir: PathBuf,
+    /// Holds the objects, branches and settings of all checkouts.
+    pub common_dir: PathBuf,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("cannot run git: {0}")]
+    Unavailable(io::Error),
+    #[error("`git {verb}` gave no answer within {} s", limit.as_secs())]
+    TimedOut { verb: String, limit: Duration },
+    #[error("`git {verb}` failed: {message}")]
+    Failed { verb: String, message: String },
+    #[error("{} has been redirected since this session started", .0.display())]
+    Redirected(PathBuf),
+}
+
+impl Explain for GitError {
+    fn reason(&self) -> String {
+        match self {
+            Self::Unavailable(_) => "git-unavailable".into(),
+            Self::TimedOut { verb, .. } | Self::Failed { verb, .. } => format!("git-{verb}-failed"),
+            Self::Redirected(_) => "git-dir-redirected".into(),
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::Unavailable(_) => "install git 2.36 or later and put it on PATH",
+            Self::Redirected(_) => "have a person look at it; `git worktree repair` may restore it",
+            Self::TimedOut { .. } | Self::Failed { .. } => return None,
+        };
+        Some(hint.into())
+    }
+}
+
+impl GitError {
+    pub fn failed(verb: &str, output: &Output) -> Self {
+        let said = [&output.stderr, &output.stdout].map(|bytes| String::from_utf8_lossy(bytes));
+        let message = said.iter().map(|text| text.trim()).find(|text| !text.is_empty());
+        let message = message.map_or_else(|| output.status.to_string(), String::from);
+        Self::Failed { verb: verb.into(), message }
+    }
+}
+
+/// Git in one checkout. Its writes are fsynced, and it starts no background maintenance.
+#[derive(Clone, Debug)]
+pub struct Git {
+    repo: Repo,
+    confined: bool,
+    hooks: bool,
+}
+
+impl Git {
+    pub fn new(repo: Repo, confined: bool) -> Self {
+        Self { repo, confined, hooks: !confined }
+    }
+
+    #[must_use]
+    pub fn without_hooks(self) -> Self {
+        Self { hooks: false, ..self }
+    }
+
+    pub fn repo(&self) -> &Repo {
+        &self.repo
+    }
+
+    /// `git`, at the top of the work tree, ready for a subcommand.
+    pub fn command(&self) -> Result<Command, GitError> {
+        let mut command = Command::new("git");
+        // Messages are matched on in places, so they must not be translated.
+        command.current_dir(&self.repo.work_tree).env("LANGUAGE", "en");
+        for name in INHERITED {
+            command.env_remove(name);
+        }
+        command.args(ALWAYS.iter().flat_map(|setting| ["-c", setting]));
+        if !self.hooks {
+            command.args(["-c", "core.hooksPath=/dev/null"]);
+        }
+        if self.confined {
+            self.check_pinned()?;
+            command.args(CONFINED.iter().flat_map(|setting| ["-c", setting]));
+            command.env("GIT_DIR", &self.repo.git_dir).env("GIT_WORK_TREE", &self.repo.work_tree);
+            command.env("GIT_COMMON_DIR", &self.repo.common_dir);
+        }
+        Ok(command)
+    }
+
+    /// Runs a local command, whatever its exit status.
+    pub fn output(&self, args: &[impl AsRef<OsStr>]) -> Result<Output, GitError> {
+        finish(self.command()?, args, LOCAL_LIMIT)
+    }
+
+    /// Runs a local command that must succeed, and gives its output without the final newline.
+    pub fn run(&self, args: &[impl AsRef<OsStr>]) -> Result<String, GitError> {
+        stdout_of(args, &self.output(args)?)
+    }
+
+    /// Runs a local command whose exit status 1 means "there is none", as `rev-parse -q --verify`.
+    pub fn query(&self, args: &[impl AsRef<OsStr>]) -> Result<Option<String>, GitError> {
+        let output = self.output(args)?;
+        if output.status.code() == Some(1) { Ok(None) } else { stdout_of(args, &output).map(Some) }
+    }
+
+    /// As [`Self::run`], for a command that reaches a remote. It never prompts.
+    pub fn network(&self, args: &[impl AsRef<OsStr>], limit: Duration) -> Result<String, GitError> {
+        let mut command = self.command()?;
+        command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+        // A helper that answers nothing makes git and ssh fail where they would ask.
+        command.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force");
+        if !env::is_set("GIT_ASKPASS") {
+            command.env("GIT_ASKPASS", "false");
+        }
+        stdout_of(args, &finish(command, args, limit)?)
+    }
+
+    /// Git looks for branches through the `commondir` file even when told where they are, and
+    /// writes through links, so a confined git refuses to run once those have changed.
+    fn check_pinned(&self) -> Result<(), GitError> {
+        let Repo { work_tree, git_dir, common_dir } = &self.repo;
+        if common_dir_of(git_dir) != *common_dir {
+            return Err(GitError::Redirected(git_dir.join("commondir")));
+        }
+        let moved = |path: &&PathBuf| path.canonicalize().ok().as_ref() != Some(*path);
+        match [work_tree, git_dir, common_dir].into_iter().find(moved) {
+            Some(path) => Err(GitError::Redirected(path.clone())),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A pathspec for exactly this path. `--literal-pathspecs` would reach the user's hooks too, and
+/// break their patterns.
+pub fn literal(path: &Path) -> OsString {
+    [":(literal)".as_ref(), path.as_os_str()].into_iter().collect()
+}
+
+fn finish(
+    mut command: Command,
+    args: &[impl AsRef<OsStr>],
+    limit: Duration,
+) -> Result<Output, GitError> {
+    output_within(command.args(args), limit).map_err(|error| match error.kind() {
+        io::ErrorKind::TimedOut => GitError::TimedOut { verb: verb_in(args), limit },
+        _ => GitError::Unavailable(error),
+    })
+}
+
+fn stdout_of(args: &[impl AsRef<OsStr>], output: &Output) -> Result<String, GitError> {
+    if !output.status.success() {
+        return Err(GitError::failed(&verb_in(args), output));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').into())
+}
+
+/// The subcommand, past any `-c key=value` and other options.
+pub(super) fn verb_in(args: &[impl AsRef<OsStr>]) -> String {
+    let mut words = args.iter().map(|arg| arg.as_ref().to_string_lossy());
+    words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default().into()
+}

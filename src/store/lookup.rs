@@ -1,0 +1,134 @@
+//! From a task id to its file.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::project::Project;
+use super::task_file::{Shelf, TaskFile};
+use crate::error::{Explain, Result};
+use crate::sys::fs::names_in;
+use crate::task::TaskId;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}", self.sentence())]
+pub struct TaskMissing {
+    pub id: TaskId,
+    why: Why,
+}
+
+#[derive(Debug)]
+enum Why {
+    NoTaskData,
+    NoFile,
+    SeveralFiles(Vec<PathBuf>),
+}
+
+impl TaskMissing {
+    pub(super) fn new(id: TaskId) -> Self {
+        Self { id, why: Why::NoFile }
+    }
+
+    fn sentence(&self) -> String {
+        let id = &self.id;
+        match &self.why {
+            Why::NoTaskData => format!("there is no task {id}: this repository has no tasks yet"),
+            Why::NoFile => format!("there is no task {id}"),
+            Why::SeveralFiles(paths) => {
+                let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+                format!("task {id} has more than one file: {}", paths.join(", "))
+            }
+        }
+    }
+}
+
+impl Explain for TaskMissing {
+    fn reason(&self) -> String {
+        format!("task-not-found:{}", self.id)
+    }
+
+    fn hint(&self) -> Option<String> {
+        let hint = match self.why {
+            Why::NoTaskData => "run `taskpost init`, then `taskpost new TITLE`",
+            Why::NoFile => "`taskpost list` shows the open tasks",
+            Why::SeveralFiles(_) => "remove or renumber all but one of them",
+        };
+        Some(hint.into())
+    }
+}
+
+/// Looks up any number of tasks, listing each folder once.
+pub struct TaskIndex<'a> {
+    project: &'a Project,
+    shelf: Shelf,
+    /// The sorted names in each folder listed so far.
+    folders: HashMap<PathBuf, Vec<String>>,
+}
+
+impl<'a> TaskIndex<'a> {
+    pub fn new(project: &'a Project) -> Self {
+        Self { project, shelf: Shelf::of(project), folders: HashMap::new() }
+    }
+
+    /// An open task wins over an archived one with the same id.
+    pub fn find(&mut self, id: &TaskId) -> Result<TaskFile> {
+        let prefix = format!("{}_", id.marker());
+        for top in [self.project.task_dir(), self.project.archived_dir()] {
+            let folder = id.parent().map_or_else(|| top.into(), |parent| top.join(parent.marker()));
+            let names = self.names(&folder)?;
+            let mut paths: Vec<_> = names[names.partition_point(|name| *name < prefix)..]
+                .iter()
+                .take_while(|name| name.starts_with(&prefix))
+                .filter(|name| id.slug_in(name).is_some())
+                .map(|name| folder.join(name))
+                .collect();
+            if paths.len() > 1 {
+                return Err(TaskMissing { id: id.clone(), why: Why::SeveralFiles(paths) }.into());
+            }
+            if let Some(path) = paths.pop() {
+                return Ok(self.shelf.file(id.clone(), path));
+            }
+        }
+        let why = if self.project.has_tasks() { Why::NoFile } else { Why::NoTaskData };
+        Err(TaskMissing { id: id.clone(), why }.into())
+    }
+
+    /// Every task file. For one id, open files come before archived ones.
+    pub fn all(&mut self) -> Result<Vec<TaskFile>> {
+        let mut tasks = Vec::new();
+        for top in [self.project.task_dir(), self.project.archived_dir()] {
+            self.collect(top, None, &mut tasks)?;
+        }
+        tasks.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(tasks)
+    }
+
+    fn collect(
+        &mut self,
+        folder: &Path,
+        parent: Option<&TaskId>,
+        tasks: &mut Vec<TaskFile>,
+    ) -> Result<()> {
+        for name in self.names(folder)?.to_vec() {
+            let path = folder.join(&name);
+            if let Some(id) = TaskId::of_file(&name, parent) {
+                tasks.push(self.shelf.file(id, path));
+            } else if let (None, Ok(id)) = (parent, name.parse::<TaskId>())
+                && name.starts_with('t')
+                && id.parent().is_none()
+                && self.shelf.has_folder(&path)
+            {
+                self.collect(&path, Some(&id), tasks)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn names(&mut self, folder: &Path) -> Result<&[String]> {
+        if !self.folders.contains_key(folder) {
+            let mut names = names_in(&self.shelf.checked_folder(folder)?)?;
+            names.sort_unstable();
+            self.folders.insert(folder.into(), names);
+        }
+        Ok(&self.folders[folder])
+    }
+}

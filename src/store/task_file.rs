@@ -1,0 +1,130 @@
+//! One task's file, read without git and without leaving the task data.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::lookup::TaskMissing;
+use super::project::Project;
+use crate::error::{Explain, IoContext, Result};
+use crate::inbox::Inbox;
+use crate::sys::fs::{if_found, read_regular};
+use crate::task::{self, TaskId};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TaskFile {
+    pub id: TaskId,
+    /// Absolute and physical.
+    pub path: PathBuf,
+    /// Relative to the root.
+    pub shown_path: PathBuf,
+    pub archived: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum UnusableFile {
+    #[error("{} is a link, a special file, or outside the task data", .0.display())]
+    NotPlain(PathBuf),
+    #[error("{} would be over the limit of {} MiB", .0.display(), TaskFile::MAX_BYTES >> 20)]
+    TooLarge(PathBuf),
+    #[error("{} is saved as UTF-16", .0.display())]
+    Utf16(PathBuf),
+}
+
+impl Explain for UnusableFile {
+    fn reason(&self) -> String {
+        let reason = match self {
+            Self::NotPlain(_) => "task-file-not-plain",
+            Self::TooLarge(_) => "task-file-too-large",
+            Self::Utf16(_) => "task-file-not-utf8",
+        };
+        reason.into()
+    }
+
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::NotPlain(_) => "put the real file or folder in its place",
+            Self::TooLarge(_) => "move old notes or pasted logs to another file",
+            Self::Utf16(_) => "save it as UTF-8",
+        };
+        Some(hint.into())
+    }
+}
+
+impl TaskFile {
+    pub const MAX_BYTES: u64 = 128 << 20;
+
+    /// The task at a remembered `path` or `shown_path`, without listing its folder. If the file
+    /// has moved, or the path is not one that this task could have, the task is looked up anew.
+    pub fn reopen(project: &Project, id: TaskId, path: &Path) -> Result<Self> {
+        let shelf = Shelf::of(project);
+        let shown_path = path.strip_prefix(&shelf.top).unwrap_or(path);
+        let is_in = |top: &Path| {
+            let folder = id.parent().map_or_else(|| top.into(), |parent| top.join(parent.marker()));
+            shown_path.parent() == Some(&folder) && shelf.checked_folder(&folder).is_ok()
+        };
+        let file = shelf.file(id.clone(), shown_path.into());
+        let fits = id.slug_in(file.name()).is_some()
+            && (is_in(project.task_dir()) || is_in(project.archived_dir()));
+        if fits && file.path.exists() { Ok(file) } else { project.task(&id) }
+    }
+
+    pub fn title(&self) -> String {
+        task::title(&self.id, self.name())
+    }
+
+    pub fn read(&self) -> Result<Vec<u8>> {
+        let shown = || self.shown_path.clone();
+        let bytes = match read_regular(&self.path, Self::MAX_BYTES) {
+            Ok(bytes) => bytes,
+            Err(error) => match error.kind() {
+                ErrorKind::NotFound => Err(TaskMissing::new(self.id.clone()))?,
+                ErrorKind::InvalidInput => Err(UnusableFile::NotPlain(shown()))?,
+                ErrorKind::FileTooLarge => Err(UnusableFile::TooLarge(shown()))?,
+                _ => Err(error).context("read", &self.path)?,
+            },
+        };
+        if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+            return Err(UnusableFile::Utf16(shown()).into());
+        }
+        Ok(bytes)
+    }
+
+    pub fn inbox(&self) -> Result<Inbox> {
+        Ok(Inbox::parse(&self.read()?))
+    }
+
+    fn name(&self) -> &str {
+        self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+}
+
+/// What all task files of a project have in common, worked out once.
+pub(super) struct Shelf {
+    top: PathBuf,
+    archived_dir: PathBuf,
+}
+
+impl Shelf {
+    pub fn of(project: &Project) -> Self {
+        Self { top: project.data_top(), archived_dir: project.archived_dir().into() }
+    }
+
+    pub fn file(&self, id: TaskId, shown_path: PathBuf) -> TaskFile {
+        let archived = shown_path.starts_with(&self.archived_dir);
+        TaskFile { id, path: self.top.join(&shown_path), shown_path, archived }
+    }
+
+    pub fn has_folder(&self, folder: &Path) -> bool {
+        self.top.join(folder).symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+    }
+
+    /// The absolute path of a folder of the task data, unless a link leads it elsewhere.
+    pub fn checked_folder(&self, folder: &Path) -> Result<PathBuf> {
+        let path = self.top.join(folder);
+        let physical = if_found(path.canonicalize()).context("find", &path)?;
+        if physical.is_some_and(|physical| physical != path || !path.starts_with(&self.top)) {
+            return Err(UnusableFile::NotPlain(folder.into()).into());
+        }
+        Ok(path)
+    }
+}

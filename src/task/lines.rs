@@ -1,0 +1,69 @@
+//! Lines of a task file, with their places in it. The file need not be valid UTF-8.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub const BOM: &[u8] = "\u{feff}".as_bytes();
+
+/// Besides LF and CR, aitasks' reader ends a line at each of these.
+pub const RARE_BREAKS: [char; 8] =
+    ['\u{b}', '\u{c}', '\u{1c}', '\u{1d}', '\u{1e}', '\u{85}', '\u{2028}', '\u{2029}'];
+
+#[derive(Clone, Debug)]
+pub struct Line<'a> {
+    /// Without the line ending.
+    pub bytes: &'a [u8],
+    /// With the line ending.
+    pub range: Range<usize>,
+}
+
+impl<'a> Line<'a> {
+    pub fn text(&self) -> Cow<'a, str> {
+        // Checking first is several times faster for the usual, valid line.
+        str::from_utf8(self.bytes).map_or_else(|_| String::from_utf8_lossy(self.bytes), Cow::from)
+    }
+
+    pub fn is_blank(&self) -> bool {
+        !self.bytes.first().is_some_and(u8::is_ascii_graphic) && self.text().chars().all(is_space)
+    }
+}
+
+/// White space, as aitasks' reader sees it.
+pub fn is_space(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{1c}'..='\u{1f}')
+}
+
+/// Lines as Markdown has them: ended by LF, CRLF or CR.
+pub fn markdown(file: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
+    split(file, |rest| memchr::memchr2(b'\n', b'\r', rest).map(|at| (at, 1)))
+}
+
+/// Lines as aitasks' reader has them: also ended by the [`RARE_BREAKS`].
+pub fn records(file: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
+    split(file, |rest| {
+        let mut at = 0;
+        loop {
+            at += rest[at..].iter().position(|byte| matches!(byte, ..0x1f | 0xc2 | 0xe2))?;
+            match rest[at..] {
+                [b'\n'..=b'\r' | 0x1c..=0x1e, ..] => return Some((at, 1)),
+                [0xc2, 0x85, ..] => return Some((at, 2)),
+                [0xe2, 0x80, 0xa8 | 0xa9, ..] => return Some((at, 3)),
+                _ => at += 1,
+            }
+        }
+    })
+}
+
+/// `next_break` gives the place and length of the first line ending.
+fn split(
+    file: &[u8],
+    next_break: impl Fn(&[u8]) -> Option<(usize, usize)> + Clone,
+) -> impl Iterator<Item = Line<'_>> + Clone {
+    let mut next = if file.starts_with(BOM) { BOM.len() } else { 0 };
+    std::iter::from_fn(move || {
+        let (start, rest) = (next, &file[next..]);
+        let (length, ending) = next_break(rest).unwrap_or((rest.len(), 0));
+        next += length + ending + usize::from(rest[length..].starts_with(b"\r\n"));
+        (!rest.is_empty()).then(|| Line { bytes: &rest[..length], range: start..next })
+    })
+}
