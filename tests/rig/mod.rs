@@ -16,7 +16,9 @@
 // The suite, the demo and the benchmarks each use a part of the rig.
 #![allow(dead_code, unused_imports)]
 
+mod agent;
 mod command;
+mod model;
 mod place;
 mod repo;
 mod stand_in;
@@ -24,7 +26,11 @@ mod tmux;
 mod wait;
 mod world;
 
+pub use self::agent::{
+    Agent, Kind, Launch, Step, agents_dir, codex_app_server, trust_codex_hooks, with_node,
+};
 pub use self::command::{Cmd, Ran, Running};
+pub use self::model::{Api, Cue, Lane, Model, Reply, Request};
 pub use self::place::{Place, Spot};
 pub use self::repo::{Repo, RepoBuilder, task_text};
 pub use self::stand_in::StandIn;

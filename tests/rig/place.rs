@@ -86,6 +86,14 @@ impl Spot {
         &self.world
     }
 
+    /// A variable as a command here gets it.
+    pub fn variable(&self, name: &str) -> Option<&OsStr> {
+        match self.changes.get(name) {
+            Some(changed) => changed.as_deref(),
+            None => self.world.environment().get(name).map(OsString::as_os_str),
+        }
+    }
+
     #[must_use]
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.changes.insert(name.into(), Some(value.as_ref().into()));

@@ -23,6 +23,10 @@ impl Tmux {
         Self { world: world.clone(), name: name.into() }
     }
 
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
     /// Any tmux command, aimed at this server.
     pub fn cmd(&self, args: &[&str]) -> Cmd {
         self.world.expect_residents();

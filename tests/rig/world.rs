@@ -6,8 +6,8 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -45,6 +45,7 @@ struct Scratch {
     environment: BTreeMap<String, OsString>,
     serial: AtomicUsize,
     has_residents: AtomicBool,
+    agent_slot: OnceLock<fs::File>,
 }
 
 impl World {
@@ -73,6 +74,7 @@ impl World {
             environment: environment.map(|(name, value)| (name.to_owned(), value)).into(),
             serial: AtomicUsize::new(0),
             has_residents: AtomicBool::new(false),
+            agent_slot: OnceLock::new(),
         }));
         world.write(".gitconfig", GIT_CONFIG);
         world
@@ -139,6 +141,11 @@ impl World {
         self.0.has_residents.store(true, Ordering::Relaxed);
     }
 
+    /// The lock that lets this world run real agents.
+    pub(super) fn agent_slot(&self) -> &OnceLock<fs::File> {
+        &self.0.agent_slot
+    }
+
     /// Every living process that was started in this world.
     pub fn residents(&self) -> Vec<Process> {
         residents_of(self.root())
@@ -154,9 +161,12 @@ impl Place for World {
 impl Drop for Scratch {
     fn drop(&mut self) {
         if *self.has_residents.get_mut() {
-            // A dying process may still start another, so look until none is found.
+            // A dying process may still start another, so look until none is found. It loses
+            // its environment before it is gone, so those found earlier are kept.
+            let mut residents = Vec::new();
             poll(PATIENCE, || {
-                let residents = residents_of(self.root.path());
+                residents.retain(Process::is_alive);
+                residents.extend(residents_of(self.root.path()));
                 residents.iter().for_each(|process| signal(process, Signal::SIGKILL));
                 residents.is_empty().then_some(())
             });
@@ -166,7 +176,7 @@ impl Drop for Scratch {
 
 /// Daemons leave their parent and its process group, but keep the scratch home, which nothing
 /// outside the world knows.
-pub(super) fn residents_of(root: &Path) -> Vec<Process> {
+fn residents_of(root: &Path) -> Vec<Process> {
     let listing = Command::new("ps").args(["-A", "-o", "pid="]).output().expect("ps is installed");
     String::from_utf8_lossy(&listing.stdout)
         .split_whitespace()

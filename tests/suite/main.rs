@@ -3,4 +3,5 @@
 #[path = "../rig/mod.rs"]
 mod rig;
 
+mod rig_agents;
 mod rig_basics;
