@@ -3,14 +3,20 @@
 //! Each layer uses only those below it; `docs/architecture.md` has the map.
 
 // Doors: parse, call one operation, print.
+pub mod agent;
 pub mod cli;
 
 // Operations: what a user asks for, written once.
+pub mod claim;
+pub mod deliver;
+pub mod steer;
 
 // Effects: git, files, processes and tmux.
+pub mod live;
 pub mod store;
 
 // Pure: plain values in, plain values out.
+pub mod gate;
 pub mod inbox;
 pub mod task;
 

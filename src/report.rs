@@ -10,7 +10,14 @@ use crate::error::Error;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line {
     code: &'static str,
-    fields: Vec<(&'static str, String)>,
+    fields: Vec<Field>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Field {
+    name: &'static str,
+    value: String,
+    keyed: bool,
 }
 
 impl Line {
@@ -26,7 +33,14 @@ impl Line {
     /// Appends a field. Its name shows only in JSON.
     #[must_use]
     pub fn field(mut self, name: &'static str, value: impl fmt::Display) -> Self {
-        self.fields.push((name, value.to_string()));
+        self.fields.push(Field { name, value: value.to_string(), keyed: false });
+        self
+    }
+
+    /// Appends a field that is printed as `name=value`.
+    #[must_use]
+    pub fn keyed(mut self, name: &'static str, value: impl fmt::Display) -> Self {
+        self.fields.push(Field { name, value: value.to_string(), keyed: true });
         self
     }
 
@@ -38,11 +52,14 @@ impl Line {
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:", self.code)?;
-        for (index, (_, value)) in self.fields.iter().enumerate() {
-            let separator = if index == 0 { "" } else { "|" };
+        for (index, Field { name, value, keyed }) in self.fields.iter().enumerate() {
+            f.write_str(if index == 0 { "" } else { "|" })?;
+            if *keyed {
+                write!(f, "{name}=")?;
+            }
             // A value can neither add a field or a line, nor drive the terminal.
             let value = value.replace(['\n', '\r'], " ").replace('|', "/");
-            write!(f, "{separator}{}", crate::text::printable(&value))?;
+            f.write_str(&crate::text::printable(&value))?;
         }
         Ok(())
     }
@@ -52,7 +69,7 @@ impl Serialize for Line {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(Some(self.fields.len() + 1))?;
         map.serialize_entry("result", self.code)?;
-        for (name, value) in &self.fields {
+        for Field { name, value, .. } in &self.fields {
             map.serialize_entry(name, value)?;
         }
         map.end()

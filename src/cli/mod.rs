@@ -3,7 +3,17 @@
 //! Each module has an `Args`, whose doc comment is its help, and a
 //! `run(Args, &Output) -> Result<ExitCode>`.
 
+mod claim;
+mod guide;
+mod hook;
+mod r#loop;
 pub mod output;
+mod pause;
+mod release;
+mod resolve;
+mod resume;
+mod steer;
+mod target;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -26,7 +36,17 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Claim(claim::Args),
+    Release(release::Args),
+    Steer(steer::Args),
+    Guide(guide::Args),
+    Pause(pause::Args),
+    Resume(resume::Args),
+    Loop(r#loop::Args),
+    Resolve(resolve::Args),
+    Hook(hook::Args),
+}
 
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
     let Cli { json, command } = Cli::parse_from(arguments);
@@ -34,6 +54,16 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
     dispatch(command, &output).unwrap_or_else(|error| output.explain(&error))
 }
 
-fn dispatch(command: Command, _output: &Output) -> Result<ExitCode> {
-    match command {}
+fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
+    match command {
+        Command::Claim(args) => claim::run(args, output),
+        Command::Release(args) => release::run(args, output),
+        Command::Steer(args) => steer::run(args, output),
+        Command::Guide(args) => guide::run(args, output),
+        Command::Pause(args) => pause::run(args, output),
+        Command::Resume(args) => resume::run(args, output),
+        Command::Loop(args) => r#loop::run(args, output),
+        Command::Resolve(args) => resolve::run(args, output),
+        Command::Hook(args) => hook::run(args, output),
+    }
 }

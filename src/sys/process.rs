@@ -67,10 +67,7 @@ impl Process {
     }
 }
 
-/// Differs between boots wherever start times alone could repeat.
-pub fn boot_id() -> String {
-    platform::boot_id()
-}
+pub use self::platform::{boot_id, pid_namespace};
 
 #[cfg(target_os = "linux")]
 mod platform {
@@ -109,6 +106,13 @@ mod platform {
         String::from_utf8_lossy(&bytes).split_terminator('\0').map(String::from).collect()
     }
 
+    /// Names the set of processes that this one can see.
+    pub fn pid_namespace() -> u64 {
+        let link = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
+        link.to_string_lossy().trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0)
+    }
+
+    /// Differs between boots, across which start times repeat.
     pub fn boot_id() -> String {
         let id = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
         id.chars().take(8).collect()
@@ -154,6 +158,10 @@ mod platform {
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
         let strings = system.process(pid).map(pick).unwrap_or_default();
         strings.iter().map(|text| text.to_string_lossy().into_owned()).collect()
+    }
+
+    pub fn pid_namespace() -> u64 {
+        0
     }
 
     /// Start times are wall-clock here, so they never repeat.

@@ -1,0 +1,170 @@
+//! The agents: one adapter for each, which only translates, and the hook that runs them.
+
+mod claude_code;
+mod generic;
+pub mod hook;
+
+use std::io::Read;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+
+use crate::deliver::Visitor;
+use crate::error::{Explain, IoContext, Result};
+use crate::gate::{Decision, Step};
+use crate::live::{Caller, Session, State};
+use crate::sys::process::Process;
+
+pub static ADAPTERS: &[&dyn Adapter] = &[&claude_code::ClaudeCode, &generic::Generic];
+
+pub trait Adapter: Sync {
+    /// As typed after `taskpost hook` and `taskpost install`.
+    fn name(&self) -> &'static str;
+
+    /// Reads a hook's arguments and input. `None` is a call that is none of taskpost's business.
+    fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<Call>>;
+
+    /// Puts a decision into the agent's terms.
+    fn reply(&self, call: &Call, session: &Session, decision: &Decision) -> Reply;
+
+    /// How long a paused call can be held: a little less than the agent waits for its hook before
+    /// it would run the call anyway.
+    fn patience(&self) -> Option<Duration> {
+        None
+    }
+
+    /// The variable that shows this process to run inside one of the agent's tool calls.
+    fn tool_call_sign(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether this process is surely a command that a person typed into the agent.
+    fn is_typed_by_person(&self) -> bool {
+        false
+    }
+
+    /// The session that this process runs in, where its parents would name the wrong one.
+    fn calling_session(&self, _state: &State) -> Result<Option<Session>> {
+        Ok(None)
+    }
+}
+
+/// One run of a hook.
+#[derive(Debug)]
+pub struct Call {
+    pub visitor: Visitor,
+    /// The agent's own name for the event.
+    pub event_name: String,
+    pub request: Request,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Request {
+    Step(Step),
+    /// Answered with a decision that has only a toast.
+    Command(Command),
+    /// Nothing to decide; the adapter only has something to tell its agent.
+    Greeting,
+}
+
+/// What a person typed into the agent's own input.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Command {
+    Note(String),
+    Guide(String),
+    Pause,
+    Resume,
+    /// Plain text during a turn. It is guidance in a loop; otherwise there is no toast, and the
+    /// agent keeps it.
+    Typed(String),
+}
+
+impl Command {
+    pub fn named(name: &str, text: String) -> Option<Self> {
+        Some(match name {
+            "note" => Self::Note(text),
+            "guide" => Self::Guide(text),
+            "pause" => Self::Pause,
+            "resume" => Self::Resume,
+            "typed" => Self::Typed(text),
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Reply {
+    pub stdout: String,
+    pub stderr: String,
+    pub status: u8,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum HookError {
+    #[error("\"{0}\" is not an agent")]
+    UnknownAgent(String),
+    #[error("{0}")]
+    Usage(String),
+    #[error("the hook's input is not the JSON expected: {0}")]
+    Payload(#[from] serde_json::Error),
+    #[error("the agent's process cannot be found")]
+    NoProcess,
+}
+
+impl Explain for HookError {
+    fn reason(&self) -> String {
+        match self {
+            Self::UnknownAgent(name) => format!("unknown-agent:{name}"),
+            Self::Usage(_) => "usage".into(),
+            Self::Payload(_) => "bad-payload".into(),
+            Self::NoProcess => "no-process".into(),
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        let names: Vec<_> = ADAPTERS.iter().map(|adapter| adapter.name()).collect();
+        matches!(self, Self::UnknownAgent(_))
+            .then(|| format!("the agents are {}", names.join(", ")))
+    }
+}
+
+pub fn adapter(name: &str) -> Result<&'static dyn Adapter, HookError> {
+    let found = ADAPTERS.iter().find(|adapter| adapter.name() == name);
+    found.copied().ok_or_else(|| HookError::UnknownAgent(name.into()))
+}
+
+/// Works out who ran this program: a person, or an agent's tool call, and in which session.
+pub fn caller() -> Result<Caller> {
+    let state = State::locate()?;
+    let told = ADAPTERS.iter().find_map(|adapter| adapter.calling_session(&state).transpose());
+    let session = match told {
+        Some(session) => Some(session?),
+        None => {
+            Session::nearest(&state, &Process::caller().map(|it| it.lineage()).unwrap_or_default())?
+        }
+    };
+    let typed =
+        |session: &&Session| adapter(&session.record.agent).is_ok_and(|it| it.is_typed_by_person());
+    let inside = session.as_ref().filter(|session| !typed(session));
+    let sign = tool_call_sign().or_else(|| Some(format!("it runs inside {}", inside?.name())));
+    Ok(Caller::new(state, session, sign))
+}
+
+fn tool_call_sign() -> Option<String> {
+    ADAPTERS
+        .iter()
+        .find_map(|adapter| adapter.tool_call_sign())
+        .map(|name| format!("{name} is set"))
+}
+
+/// Reads the JSON that an agent gives its hook.
+fn read_payload<T: DeserializeOwned>() -> Result<T> {
+    let mut input = Vec::new();
+    std::io::stdin().read_to_end(&mut input).context("read", "the hook's input")?;
+    parse_payload(&input)
+}
+
+fn parse_payload<T: DeserializeOwned>(input: &[u8]) -> Result<T> {
+    let input = input.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input);
+    Ok(serde_json::from_slice(input).map_err(HookError::from)?)
+}

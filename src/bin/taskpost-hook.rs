@@ -1,0 +1,8 @@
+//! `taskpost hook` and nothing else. Agents start it at every tool call, and without the rest of
+//! the program it loads in about half the time.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    taskpost::agent::hook::run(std::env::args_os().skip(1))
+}

@@ -1,0 +1,18 @@
+use std::process::ExitCode;
+
+use super::Output;
+use crate::error::Result;
+use crate::{agent, claim};
+
+/// Let go of a claimed task
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  taskpost release 12")]
+pub struct Args {
+    /// The task, such as 12 or 12_3
+    task: String,
+}
+
+pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
+    let released = || claim::release(&agent::caller()?, &args.task.parse()?);
+    Ok(output.result("CLAIM_ERROR", released()))
+}

@@ -1,0 +1,91 @@
+//! A process as local state records it: safe to judge after a reboot and from inside a sandbox.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::sys::process::{self, Process};
+
+static HERE: LazyLock<(String, u64)> =
+    LazyLock::new(|| (process::boot_id(), process::pid_namespace()));
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub process: Process,
+    boot: String,
+    namespace: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Liveness {
+    Alive,
+    Dead,
+    /// Its pid means nothing in this pid namespace.
+    Hidden,
+}
+
+impl Identity {
+    pub fn of(process: Process) -> Self {
+        let (boot, namespace) = HERE.clone();
+        Self { process, boot, namespace }
+    }
+
+    /// The inverse of `Display`.
+    pub fn parse(name: &str) -> Option<Self> {
+        let mut parts = name.split('-');
+        let process =
+            Process { pid: parts.next()?.parse().ok()?, start: parts.next()?.parse().ok()? };
+        Some(Self { process, boot: parts.next()?.into(), namespace: parts.next()?.parse().ok()? })
+    }
+
+    pub fn liveness(&self) -> Liveness {
+        let (boot, namespace) = &*HERE;
+        if self.boot != *boot && !boot.is_empty() {
+            return Liveness::Dead;
+        }
+        if self.namespace != *namespace {
+            return Liveness::Hidden;
+        }
+        match Process::inspect(self.process.pid) {
+            Ok(Some(process)) if process == self.process => Liveness::Alive,
+            Ok(_) => Liveness::Dead,
+            Err(_) => Liveness::Hidden,
+        }
+    }
+}
+
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}-{}-{}", self.process.pid, self.process.start, self.boot, self.namespace)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn this_process() -> Identity {
+        Identity::of(Process::find(std::process::id()).unwrap())
+    }
+
+    #[test]
+    fn a_name_gives_its_identity_back() {
+        assert_eq!(Identity::parse(&this_process().to_string()), Some(this_process()));
+    }
+
+    #[test]
+    fn a_process_of_another_namespace_is_not_called_dead() {
+        let mut identity = this_process();
+        assert_eq!(identity.liveness(), Liveness::Alive);
+        identity.namespace += 1;
+        assert_eq!(identity.liveness(), Liveness::Hidden);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn the_same_pid_and_start_time_of_an_earlier_boot_is_dead() {
+        let identity = Identity { boot: "earlier".into(), ..this_process() };
+        assert_eq!(identity.liveness(), Liveness::Dead);
+    }
+}

@@ -1,0 +1,211 @@
+//! From a task to its holder, that holder's session and its pane.
+//!
+//! "Nobody is there" is a [`Vacancy`]; "could not look" is an error. The two never mix.
+
+use std::fmt;
+
+use super::claims::Claims;
+use super::identity::Liveness;
+use super::tmux::{Pane, PaneFinder};
+use super::{Session, State, registry};
+use crate::error::{Error, Explain, Result};
+use crate::report::Line;
+use crate::store::task_lock::{self, LockHolder, TaskLock};
+use crate::store::{Project, TaskMissing};
+use crate::sys::process::Process;
+use crate::task::{Parts, TaskId};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ResolveError {
+    #[error("the holder of task {0} cannot be seen from inside this sandbox")]
+    Hidden(TaskId),
+    #[error("task {0} has a holder but no file")]
+    NoFile(TaskId),
+}
+
+impl Explain for ResolveError {
+    fn reason(&self) -> String {
+        match self {
+            Self::Hidden(_) => "sandboxed".into(),
+            Self::NoFile(task) => format!("task_not_found:{task}"),
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        matches!(self, Self::Hidden(_))
+            .then(|| "taskpost's MCP tools run outside the sandbox".into())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Holder {
+    /// The process that the claim or the lock names.
+    pub process: Process,
+    /// `None` where no hook has run.
+    pub session: Option<Session>,
+}
+
+impl Holder {
+    pub fn name(&self) -> String {
+        self.session.as_ref().map_or_else(|| format!("pid-{}", self.process.pid), Session::name)
+    }
+
+    /// The process to look for in a pane.
+    pub fn agent_process(&self) -> &Process {
+        self.session.as_ref().map_or(&self.process, |session| &session.identity.process)
+    }
+}
+
+/// Why a task has no endpoint.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Vacancy {
+    Unlocked,
+    RemoteHost,
+    HolderDead,
+    HolderUnknown,
+    AgentUnknown,
+    AgentUnsupported(String),
+    NoPane,
+    NoSessionMatch,
+}
+
+impl Vacancy {
+    pub fn line(&self) -> Line {
+        Line::new("LIVE_NONE").field("reason", self)
+    }
+
+    pub fn sentence(&self) -> &'static str {
+        match self {
+            Self::Unlocked => "nobody holds it",
+            Self::RemoteHost => "its holder is on another machine",
+            Self::HolderDead => "its holder has ended",
+            Self::HolderUnknown => "its lock names no process that can be checked",
+            Self::AgentUnknown | Self::AgentUnsupported(_) | Self::NoPane => {
+                "its holder is in no tmux pane"
+            }
+            Self::NoSessionMatch => "its holder has not run taskpost's hooks",
+        }
+    }
+}
+
+impl fmt::Display for Vacancy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unlocked => "unlocked",
+            Self::RemoteHost => "remote_host",
+            Self::HolderDead => "holder_dead",
+            Self::HolderUnknown => "holder_unknown",
+            Self::AgentUnknown => "agent_unknown",
+            Self::AgentUnsupported(family) => return write!(f, "agent_unsupported:{family}"),
+            Self::NoPane => "no_pane",
+            Self::NoSessionMatch => "no_session_match",
+        })
+    }
+}
+
+pub type Lookup = Result<Holder, Vacancy>;
+
+/// Finds the holder, asking the remote only if nobody on this machine is known to be it.
+pub fn holder(state: &State, project: &Project, task: &TaskId) -> Result<Lookup> {
+    let here = {
+        let _settled = state.lock_for_reading()?;
+        holder_here(state, project, task)?
+    };
+    if here.is_ok() {
+        return Ok(here);
+    }
+    task_lock::fetched(project, task)?;
+    holder_here(state, project, task)
+}
+
+/// Finds the holder from what this machine already knows: a claim, else the last fetched lock.
+pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lookup> {
+    let claim = Claims::of(state, project).get(task)?.unwrap_or_default();
+    let process = match claim.standing_holder() {
+        Some(holder) if holder.liveness() == Liveness::Hidden => {
+            return Err(ResolveError::Hidden(task.clone()).into());
+        }
+        Some(holder) => Ok(holder.process.clone()),
+        None => match task_lock::cached(project, task)? {
+            Some(lock) => locker(&lock),
+            None if claim.holder.is_some() => Err(Vacancy::HolderDead),
+            None => Err(Vacancy::Unlocked),
+        },
+    };
+    Ok(match process {
+        Ok(process) => {
+            let session =
+                registry::under(state, &process)?.filter(|session| session.is_in(project));
+            Ok(Holder { process, session })
+        }
+        Err(vacancy) => Err(vacancy),
+    })
+}
+
+fn locker(lock: &TaskLock) -> Result<Process, Vacancy> {
+    match lock.holder() {
+        LockHolder::Alive(process) => Ok(process),
+        LockHolder::Remote => Err(Vacancy::RemoteHost),
+        LockHolder::Dead => Err(Vacancy::HolderDead),
+        LockHolder::Unknown => Err(Vacancy::HolderUnknown),
+    }
+}
+
+#[derive(Debug)]
+pub enum Resolution {
+    Pane { pane: Pane, pid: u32, family: String },
+    None(Vacancy),
+    Error(Error),
+}
+
+impl Resolution {
+    pub fn line(&self) -> Line {
+        match self {
+            Self::Pane { pane, pid, family } => Line::new("LIVE_PANE")
+                .field("pane", &pane.id)
+                .field("target", pane.target())
+                .field("pid", pid)
+                .keyed("agent", family),
+            Self::None(vacancy) => vacancy.line(),
+            Self::Error(error) => Line::error("LIVE_ERROR", error),
+        }
+    }
+}
+
+/// Finds the pane in which a task is being worked on.
+pub fn resolve(project: &Project, task: &TaskId) -> Resolution {
+    find_pane(project, task).unwrap_or_else(Resolution::Error)
+}
+
+fn find_pane(project: &Project, task: &TaskId) -> Result<Resolution> {
+    let holder = match holder(&State::locate()?, project, task)? {
+        Ok(holder) => holder,
+        Err(vacancy) => return Ok(Resolution::None(vacancy)),
+    };
+    // Families are spelled as aitasks does, with no hyphen.
+    let family = match &holder.session {
+        Some(session) => Some(session.record.agent.replace('-', "")),
+        None => recorded_family(project, task)?,
+    };
+    Ok(match (PaneFinder::default().pane_of(holder.agent_process())?, family) {
+        (Some(pane), family) => {
+            let family = family.unwrap_or_else(|| "unknown".into());
+            Resolution::Pane { pane, pid: holder.process.pid, family }
+        }
+        (None, None) => Resolution::None(Vacancy::AgentUnknown),
+        (None, Some(family)) if holder.session.is_none() && family != "claudecode" => {
+            Resolution::None(Vacancy::AgentUnsupported(family))
+        }
+        (None, Some(_)) => Resolution::None(Vacancy::NoPane),
+    })
+}
+
+/// The agent that aitasks wrote into the task, as `family/model`, when its planning ended.
+fn recorded_family(project: &Project, task: &TaskId) -> Result<Option<String>> {
+    let file = project.task(task).map_err(|error| match error.downcast_ref::<TaskMissing>() {
+        Some(_) => ResolveError::NoFile(task.clone()).into(),
+        None => error,
+    })?;
+    let recorded = Parts::of(&file.read()?).fields().ok().and_then(|front| front.implemented_with);
+    Ok(recorded.and_then(|agent| Some(agent.split_once('/')?.0.to_owned())))
+}

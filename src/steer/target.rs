@@ -1,0 +1,98 @@
+//! What a person points at, and the session or the waiting place that it means.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use super::SteerError;
+use crate::claim::pane_process;
+use crate::error::{Error, Result};
+use crate::live::resolver::{self, Vacancy};
+use crate::live::state::Lock;
+use crate::live::tmux::PaneId;
+use crate::live::{Caller, Session, registry};
+use crate::task::TaskId;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    Task(TaskId),
+    /// On the caller's own tmux server.
+    Pane(PaneId),
+    /// `.`: the session that the caller runs in.
+    Calling,
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text {
+            "." => Ok(Self::Calling),
+            pane if pane.starts_with('%') => Ok(Self::Pane(pane.parse()?)),
+            task => {
+                task.parse().map(Self::Task).map_err(|_| SteerError::BadTarget(task.into()).into())
+            }
+        }
+    }
+}
+
+/// A target that is locked, so that it stays what it is while it is written to.
+pub enum Addressee {
+    Session {
+        session: Box<Session>,
+        lock: Lock,
+        /// Where letters go if the session dies, when the person named a task.
+        home: Option<PathBuf>,
+    },
+    Vacant {
+        task: TaskId,
+        why: Vacancy,
+        home: PathBuf,
+        _state_lock: Lock,
+    },
+}
+
+impl Addressee {
+    /// Refuses anyone but a person.
+    pub fn find(caller: &Caller, target: &Target) -> Result<Self> {
+        caller.must_be_a_person()?;
+        let session = match target {
+            Target::Task(task) => return Self::of_task(caller, task),
+            Target::Pane(id) => registry::under(&caller.state, &pane_process(id)?)?
+                .ok_or_else(|| SteerError::NoSessionInPane(id.clone()))?,
+            Target::Calling => caller.session.clone().ok_or(SteerError::NotInSession)?,
+        };
+        Self::lock(session, None)
+    }
+
+    fn of_task(caller: &Caller, task: &TaskId) -> Result<Self> {
+        let (state, project) = (&caller.state, caller.project()?);
+        let home = state.held(project, task);
+        // Without the remote, the last fetched locks must do: a person's words can wait here.
+        if let Ok(Ok(holder)) = resolver::holder(state, project, task)
+            && let Some(session) = holder.session
+            && let Ok(addressee) = Self::lock(session, Some(home.clone()))
+        {
+            return Ok(addressee);
+        }
+        project.task(task)?;
+        // Asked again under the lock, so that nobody takes the task just before words are left.
+        let state_lock = registry::lock_swept(state)?;
+        let holder = resolver::holder_here(state, project, task)?;
+        match holder.and_then(|holder| holder.session.ok_or(Vacancy::NoSessionMatch)) {
+            Ok(session) => Self::lock(session, Some(home)),
+            Err(why) => Ok(Self::Vacant { task: task.clone(), why, home, _state_lock: state_lock }),
+        }
+    }
+
+    fn lock(mut session: Session, home: Option<PathBuf>) -> Result<Self> {
+        Ok(Self::Session { lock: session.lock()?, session: Box::new(session), home })
+    }
+
+    /// For what only a running session can do.
+    pub fn into_session(self) -> Result<(Session, Lock)> {
+        match self {
+            Self::Session { session, lock, .. } => Ok((*session, lock)),
+            Self::Vacant { task, why, .. } => Err(SteerError::NoSession { task, why }.into()),
+        }
+    }
+}
