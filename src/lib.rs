@@ -9,6 +9,7 @@ pub mod cli;
 // Operations: what a user asks for, written once.
 pub mod claim;
 pub mod deliver;
+pub mod post;
 pub mod steer;
 
 // Effects: git, files, processes and tmux.

@@ -58,6 +58,13 @@ pub struct Repo {
     pub common_dir: PathBuf,
 }
 
+impl Repo {
+    /// A physical path, as git names it in this checkout.
+    pub fn relative(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.work_tree).unwrap_or(path).into()
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum GitError {
     #[error("cannot run git: {0}")]
@@ -120,6 +127,10 @@ impl Git {
         &self.repo
     }
 
+    pub fn is_confined(&self) -> bool {
+        self.confined
+    }
+
     /// `git`, at the top of the work tree, ready for a subcommand.
     pub fn command(&self) -> Result<Command, GitError> {
         let mut command = Command::new("git");
@@ -167,6 +178,26 @@ impl Git {
             command.env("GIT_ASKPASS", "false");
         }
         stdout_of(args, &finish(command, args, limit)?)
+    }
+
+    /// A commit's file by `git cat-file`, with `form` being `blob` or `--filters`.
+    pub(super) fn file_at(
+        &self,
+        commit: &str,
+        path: &Path,
+        form: &str,
+    ) -> Result<Option<Vec<u8>>, GitError> {
+        let object: OsString =
+            [commit.as_ref(), ":".as_ref(), path.as_os_str()].into_iter().collect();
+        let output = self.output(&["cat-file".as_ref(), form.as_ref(), &*object])?;
+        let said = String::from_utf8_lossy(&output.stderr);
+        if output.status.success() {
+            Ok(Some(output.stdout))
+        } else if said.contains("does not exist in") || said.contains("but not in") {
+            Ok(None)
+        } else {
+            Err(GitError::failed("cat-file", &output))
+        }
     }
 
     /// Git looks for branches through the `commondir` file even when told where they are, and

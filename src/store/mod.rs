@@ -1,16 +1,32 @@
 //! Task data on disk and in git. `docs/durability.md` tells how a write survives a crash.
 
+mod aftermath;
+mod batch;
+mod commit;
 mod discover;
 pub mod git;
+mod index;
+mod journal;
 mod lookup;
+mod mutex;
 mod project;
+pub mod provenance;
 mod reader;
+mod settle;
+pub mod sync;
 mod task_file;
 pub mod task_lock;
+mod turn;
+mod writer;
 
+pub use self::batch::{Addition, Batch, Fate};
 pub use self::discover::NoRepository;
 pub use self::git::{Git, GitError, Repo};
+pub use self::index::Index;
 pub use self::lookup::{TaskIndex, TaskMissing};
+pub use self::mutex::LockUnavailable;
 pub use self::project::{DATA_BRANCH, DATA_FOLDER, Layout, Project, SETUP_MARK};
 pub use self::reader::Reader;
 pub use self::task_file::{TaskFile, UnusableFile};
+pub use self::turn::NotReady;
+pub use self::writer::{Writer, rewrite_task};

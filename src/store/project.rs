@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::discover::{self, NoRepository};
 use super::git::{Git, Repo};
 use super::lookup::TaskIndex;
-use super::task_file::TaskFile;
+use super::task_file::{Shelf, TaskFile};
 use crate::error::{IoContext, Result};
 use crate::sys::env;
 use crate::task::TaskId;
@@ -79,6 +79,13 @@ impl Project {
         Self { confined: true, ..self.clone() }
     }
 
+    /// This project for a caller whose notes speak of the code in `folder`.
+    #[must_use]
+    pub fn seen_from(&self, folder: &Path) -> Self {
+        let own = folder.canonicalize().ok().and_then(|folder| discover::checkout_around(&folder));
+        Self { own, ..self.clone() }
+    }
+
     /// The checkout that holds the task data. It identifies the repository.
     pub fn root(&self) -> &Path {
         &self.root
@@ -105,6 +112,11 @@ impl Project {
 
     pub fn archived_dir(&self) -> &Path {
         &self.archived_dir
+    }
+
+    /// The physical path of a folder of the task data, unless a link leads it elsewhere.
+    pub fn folder(&self, relative: &Path) -> Result<PathBuf> {
+        Shelf::of(self).checked_folder(relative)
     }
 
     pub fn has_tasks(&self) -> bool {

@@ -3,10 +3,10 @@
 //! libgit2 saves a process per question, but cannot open every repository and cannot fetch what a
 //! partial clone lacks. So only its answers count, and a "not found" for a reference.
 
-use std::ffi::OsStr;
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
-use git2::{ErrorCode, Repository, RepositoryOpenFlags};
+use git2::{AttrCheckFlags, ErrorCode, Repository, RepositoryOpenFlags, Tree};
 
 use super::git::{Git, GitError};
 
@@ -54,28 +54,30 @@ impl Reader {
         }
     }
 
-    pub fn has_remote(&self, name: &str) -> Result<bool, GitError> {
-        let key = format!("remote.{name}.url");
-        match self.ask(|library| library.config()?.get_entry(&key).map(drop)) {
-            Some(answer) => Ok(answer.is_some()),
-            None => Ok(self.git.query(&["config", "--get", &key])?.is_some()),
+    /// A value from git's settings.
+    pub fn setting(&self, key: &str) -> Result<Option<String>, GitError> {
+        match self.ask(|library| library.config()?.get_string(key)) {
+            Some(answer) => Ok(answer),
+            None => self.git.query(&["config", "--get", key]),
         }
     }
 
     /// A file as a commit has it. `path` is relative to the top of the work tree.
     pub fn file(&self, commit: &str, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
-        let content = |library: &Repository| {
-            let tree = library.find_commit(commit.parse()?)?.tree()?;
-            let Ok(entry) = tree.get_path(path) else { return Ok(None) };
-            Ok(Some(library.find_blob(entry.id())?.content().to_vec()))
+        self.snapshot(commit).file(path)
+    }
+
+    /// For reading several files of one commit.
+    pub fn snapshot<'a>(&'a self, commit: &'a str) -> Snapshot<'a> {
+        Snapshot { reader: self, commit, folders: HashMap::new() }
+    }
+
+    /// Whether a commit may hold something other than the file's text, as with git-crypt.
+    pub fn may_be_filtered(&self, path: &Path) -> bool {
+        let has_filter = |library: &Repository| {
+            Ok(library.get_attr_bytes(path, "filter", AttrCheckFlags::default())?.is_some())
         };
-        if let Some(Some(answer)) = self.ask(content) {
-            return Ok(answer);
-        }
-        let mut object = OsStr::new(commit).to_owned();
-        object.extend([":".as_ref(), path.as_os_str()]);
-        let output = self.git.output(&["cat-file".as_ref(), "blob".as_ref(), &*object])?;
-        Ok(output.status.success().then_some(output.stdout))
+        self.ask(has_filter) != Some(Some(false))
     }
 
     /// The names at the top of a commit.
@@ -100,5 +102,41 @@ impl Reader {
             Ok(answer) => Some(Some(answer)),
             Err(error) => (error.code() == ErrorCode::NotFound).then_some(None),
         }
+    }
+}
+
+pub struct Snapshot<'a> {
+    reader: &'a Reader,
+    commit: &'a str,
+    /// A folder of thousands of tasks takes milliseconds to read, so each is read once.
+    folders: HashMap<PathBuf, Option<Tree<'a>>>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn file(&mut self, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
+        match self.reader.library.as_ref().map(|library| self.read(library, path)) {
+            Some(Ok(content)) => Ok(content),
+            _ => self.reader.git.file_at(self.commit, path, "blob"),
+        }
+    }
+
+    fn read(
+        &mut self,
+        library: &'a Repository,
+        path: &Path,
+    ) -> Result<Option<Vec<u8>>, git2::Error> {
+        let folder = path.parent().unwrap_or(path);
+        if !self.folders.contains_key(folder) {
+            let top = library.find_commit(self.commit.parse()?)?.tree()?;
+            let tree = if folder.as_os_str().is_empty() {
+                Some(top)
+            } else {
+                top.get_path(folder).ok().map(|entry| library.find_tree(entry.id())).transpose()?
+            };
+            self.folders.insert(folder.into(), tree);
+        }
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        let entry = self.folders[folder].as_ref().and_then(|tree| tree.get_name_bytes(name));
+        entry.map(|entry| Ok(library.find_blob(entry.id())?.content().to_vec())).transpose()
     }
 }

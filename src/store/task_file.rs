@@ -2,12 +2,14 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::journal;
 use super::lookup::TaskMissing;
 use super::project::Project;
-use crate::error::{Explain, IoContext, Result};
-use crate::inbox::Inbox;
-use crate::sys::fs::{if_found, read_regular};
+use crate::error::{Explain, IoContext, IoError, Result};
+use crate::inbox::{self, Inbox};
+use crate::sys::fs::{if_found, read_regular, write_durably};
 use crate::task::{self, TaskId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +20,8 @@ pub struct TaskFile {
     /// Relative to the root.
     pub shown_path: PathBuf,
     pub archived: bool,
+    /// Where tickets for this file are kept.
+    journal: Option<Arc<Path>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -47,6 +51,20 @@ impl Explain for UnusableFile {
             Self::Utf16(_) => "save it as UTF-8",
         };
         Some(hint.into())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub(super) struct AppendFailed(pub IoError);
+
+impl Explain for AppendFailed {
+    fn reason(&self) -> String {
+        "append-write-failed".into()
+    }
+
+    fn hint(&self) -> Option<String> {
+        self.0.hint()
     }
 }
 
@@ -89,8 +107,33 @@ impl TaskFile {
         Ok(bytes)
     }
 
+    /// The inbox, in which a receipt counts only once it is committed.
     pub fn inbox(&self) -> Result<Inbox> {
-        Ok(Inbox::parse(&self.read()?))
+        let bytes = self.read()?;
+        let inbox = Inbox::parse(&bytes);
+        let journal = self.journal.as_ref().filter(|_| !inbox.receipts().is_empty());
+        Ok(match journal.and_then(|journal| journal::unsettled_receipt(journal)) {
+            Some(receipt) => Inbox::parse_ignoring(&bytes, Some(&receipt)),
+            None => inbox,
+        })
+    }
+
+    /// Needs the task's mutexes, under which `old` was read.
+    pub(super) fn append(&self, old: &[u8], block: &str) -> Result<()> {
+        let new = inbox::insert(old, block.as_bytes());
+        self.check_size(&new)?;
+        Ok(write_durably(&self.path, &new).map_err(AppendFailed)?)
+    }
+
+    /// Needs the task's mutexes.
+    pub(super) fn replace(&self, new: &[u8]) -> Result<()> {
+        self.check_size(new)?;
+        Ok(write_durably(&self.path, new)?)
+    }
+
+    fn check_size(&self, new: &[u8]) -> Result<(), UnusableFile> {
+        let fits = new.len() as u64 <= Self::MAX_BYTES;
+        fits.then_some(()).ok_or_else(|| UnusableFile::TooLarge(self.shown_path.clone()))
     }
 
     fn name(&self) -> &str {
@@ -102,16 +145,24 @@ impl TaskFile {
 pub(super) struct Shelf {
     top: PathBuf,
     archived_dir: PathBuf,
+    journal: Option<Arc<Path>>,
 }
 
 impl Shelf {
     pub fn of(project: &Project) -> Self {
-        Self { top: project.data_top(), archived_dir: project.archived_dir().into() }
+        let journal = project.data_git().ok().map(|git| journal::folder_of(git.repo()).into());
+        Self { top: project.data_top(), archived_dir: project.archived_dir().into(), journal }
     }
 
     pub fn file(&self, id: TaskId, shown_path: PathBuf) -> TaskFile {
         let archived = shown_path.starts_with(&self.archived_dir);
-        TaskFile { id, path: self.top.join(&shown_path), shown_path, archived }
+        TaskFile {
+            id,
+            path: self.top.join(&shown_path),
+            shown_path,
+            archived,
+            journal: self.journal.clone(),
+        }
     }
 
     pub fn has_folder(&self, folder: &Path) -> bool {

@@ -126,7 +126,7 @@ pub fn held_here(project: &Project) -> Result<Vec<(TaskId, Process)>> {
 /// `None` where there is no `origin`, and so no task is ever locked.
 fn reader(project: &Project) -> Result<Option<Reader>, GitError> {
     let Ok(reader) = project.root_git().map(Reader::open) else { return Ok(None) };
-    Ok(reader.has_remote("origin")?.then_some(reader))
+    Ok(reader.setting("remote.origin.url")?.map(|_| reader))
 }
 
 fn last_fetched(reader: &Reader, task: &TaskId) -> Result<Option<TaskLock>, GitError> {

@@ -1,0 +1,221 @@
+//! Storing a note: in the task's inbox, then in git. Nothing here is live, and nothing is pushed.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Explain, Result};
+use crate::inbox::{self, Base, Body, Inbox, NoteId, Origin, Sender};
+use crate::report::Line;
+use crate::store::{
+    Addition, Batch, Fate, GitError, Project, TaskFile, TaskIndex, TaskMissing, provenance,
+};
+use crate::sys::{hostname, random_hex};
+use crate::task::TaskId;
+
+pub const ERROR: &str = "NOTE_ERROR";
+
+#[derive(Clone, Debug)]
+pub struct NewNote {
+    pub from: Sender,
+    /// Whether the caller is known to hold the sending task.
+    pub verified: bool,
+    pub body: Body,
+    /// With the same sender, task and key, a second attempt gives the first one's note.
+    pub key: Option<String>,
+}
+
+/// A note that is in its task file. It must not be sent again, committed or not.
+#[derive(Debug)]
+pub struct Stored {
+    pub id: NoteId,
+    pub file: TaskFile,
+    /// Why it is not in git yet. The next write commits it.
+    pub uncommitted: Option<Arc<Error>>,
+    /// An earlier attempt with the same key wrote it.
+    pub repeated: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NoteError {
+    #[error("task {0} cannot send a note to itself")]
+    ToSelf(TaskId),
+    #[error("the key was already used for a different note, {0}")]
+    KeyReused(NoteId),
+    #[error("another program overwrote {0} before the note was committed")]
+    Erased(String),
+    #[error("the note's fields would not make a valid block")]
+    Invalid,
+    #[error("{message}")]
+    Provenance { reason: String, message: String, hint: Option<String> },
+}
+
+impl Explain for NoteError {
+    fn reason(&self) -> String {
+        match self {
+            Self::ToSelf(task) => format!("note-to-self:{task}"),
+            Self::KeyReused(id) => format!("key-reused:{id}"),
+            Self::Erased(_) => "append-write-failed".into(),
+            Self::Invalid => "append-produced-no-id".into(),
+            Self::Provenance { reason, .. } => reason.clone(),
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::ToSelf(_) => "put it in the task's own text, or name another sender with --from",
+            Self::KeyReused(_) => "use a new key for each new note",
+            Self::Erased(_) => "the note is not stored; send it again",
+            Self::Invalid => return None,
+            Self::Provenance { hint, .. } => return hint.clone(),
+        };
+        Some(hint.into())
+    }
+}
+
+impl Stored {
+    pub fn is_committed(&self) -> bool {
+        self.uncommitted.is_none()
+    }
+
+    pub fn line(&self) -> Line {
+        self.line_at(&self.file.shown_path)
+    }
+
+    /// The result line, for a caller to whom the file has another path.
+    pub fn line_at(&self, path: &Path) -> Line {
+        let line = |code| Line::new(code).field("id", &self.id).field("path", path.display());
+        match &self.uncommitted {
+            None => line("NOTE_APPENDED"),
+            Some(error) => line("NOTE_APPENDED_UNCOMMITTED").field("why", failed_step(error)),
+        }
+    }
+
+    /// What to tell the sender of a note that is not committed: the cause, then what to do.
+    pub fn advice(&self) -> Option<(String, String)> {
+        let error = self.uncommitted.as_ref()?;
+        let cause = format!("the note is saved but not committed: {error}");
+        let remedy = error.hint().map(|hint| format!("{hint}. ")).unwrap_or_default();
+        let finish = "Do not send the note again: `taskpost sync`, or the next note, commits it";
+        Some((cause, format!("{remedy}{finish}")))
+    }
+}
+
+/// The result line for either outcome.
+pub fn line(outcome: &Result<Stored>) -> Line {
+    outcome.as_ref().map_or_else(error_line, Stored::line)
+}
+
+pub fn error_line(error: &Error) -> Line {
+    if let Some(missing) = error.downcast_ref::<TaskMissing>() {
+        Line::new("NOTE_TARGET_MISSING").field("task", &missing.id)
+    } else if let Some(NoteError::ToSelf(task)) = error.downcast_ref() {
+        Line::new("NOTE_SELF").field("task", task)
+    } else {
+        Line::error(ERROR, error)
+    }
+}
+
+/// Stores the note for each task, all in one commit. The outcomes are in the order of `targets`.
+pub fn write(project: &Project, targets: &[TaskId], note: &NewNote) -> Vec<Result<Stored>> {
+    let mut index = TaskIndex::new(project);
+    let mut find = |id: &TaskId| {
+        let file = index.find(id)?;
+        refuse_self(&note.from, id).map(|()| file)
+    };
+    let files: Vec<_> = targets.iter().map(&mut find).collect();
+    if !files.iter().any(Result::is_ok) {
+        return files.into_iter().filter_map(Result::err).map(Err).collect();
+    }
+    match observe(project, note.verified) {
+        Ok(origin) => store(project, files, note, &origin),
+        Err(error) => files.into_iter().map(|file| file.and(Err(copy_of(&error)))).collect(),
+    }
+}
+
+pub fn refuse_self(from: &Sender, target: &TaskId) -> Result<()> {
+    if from.project.is_none() && from.task == *target {
+        return Err(NoteError::ToSelf(target.clone()).into());
+    }
+    Ok(())
+}
+
+/// The origin of a note that is written now, from the caller's checkout.
+pub fn observe(project: &Project, verified: bool) -> Result<Origin, GitError> {
+    let (base, dirty) =
+        project.worktree_git().map_or(Ok((Base::None, false)), provenance::observe)?;
+    Ok(Origin::Observed { verified, base, dirty, host: hostname() })
+}
+
+/// As [`write`], for files that are found and an origin that is known.
+pub fn store(
+    project: &Project,
+    files: Vec<Result<TaskFile>>,
+    note: &NewNote,
+    origin: &Origin,
+) -> Vec<Result<Stored>> {
+    let mut batch = Batch::new(project);
+    let mut append = |file: TaskFile| {
+        let mut repeated = false;
+        let id = batch.append(&file, |bytes| {
+            let addition = addition(bytes, &file.id, note, origin)?;
+            repeated = matches!(addition, Addition::Present(_));
+            Ok(addition)
+        })?;
+        Ok(Stored { id, file, uncommitted: None, repeated })
+    };
+    let appended: Vec<_> = files.into_iter().map(|file| file.and_then(&mut append)).collect();
+    let mut fates = batch.commit().into_iter();
+    let mut settle = |stored: Stored| match fates.next() {
+        Some(Fate::Committed) => Ok(stored),
+        Some(Fate::Uncommitted(why)) => Ok(Stored { uncommitted: Some(why), ..stored }),
+        Some(Fate::Erased) | None => {
+            Err(NoteError::Erased(stored.file.shown_path.display().to_string()).into())
+        }
+    };
+    appended.into_iter().map(|stored| stored.and_then(&mut settle)).collect()
+}
+
+fn addition(file: &[u8], task: &TaskId, note: &NewNote, origin: &Origin) -> Result<Addition> {
+    let digits = match &note.key {
+        Some(key) => keyed_digits(&note.from, task, key),
+        None => random_hex(NoteId::BYTES),
+    };
+    if note.key.is_some()
+        && let Some(first) = Inbox::parse(file).notes().find(|first| first.id.digits() == digits)
+    {
+        // An editor may have trimmed the stored lines.
+        if !first.body.split_whitespace().eq(note.body.text().split_whitespace()) {
+            return Err(NoteError::KeyReused(first.id.clone()).into());
+        }
+        return Ok(Addition::Present(first.id.clone()));
+    }
+    let now = Timestamp::now();
+    let id = NoteId::new(now, &digits)?;
+    let block = inbox::note_block(&id, &note.from, &inbox::timestamp(now), origin, &note.body);
+    // One invalid block would hide this note, and turn every later merge into a conflict.
+    if !inbox::blocks(block.as_bytes()).map(|block| block.entry.is_some()).eq([true]) {
+        return Err(NoteError::Invalid.into());
+    }
+    Ok(Addition::New { id, block })
+}
+
+/// The format has no room for a key, so the id's digits stand for it.
+fn keyed_digits(from: &Sender, task: &TaskId, key: &str) -> String {
+    crate::text::hex(&Sha256::digest(format!("{from} {task} {key}"))[..NoteId::BYTES])
+}
+
+/// aitasks stages, then commits. Whatever stops git before its commit starts counts as the first.
+fn failed_step(error: &Error) -> &'static str {
+    match error.downcast_ref() {
+        Some(GitError::Failed { verb, .. }) if verb != "add" => "git-commit-failed",
+        _ => "git-add-failed",
+    }
+}
+
+fn copy_of(error: &GitError) -> Error {
+    let (reason, message, hint) = (error.reason(), error.to_string(), error.hint());
+    NoteError::Provenance { reason, message, hint }.into()
+}

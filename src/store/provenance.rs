@@ -1,0 +1,43 @@
+//! The state of the sender's checkout, which tells a reader what code a note speaks of.
+
+use super::git::{Git, GitError};
+use super::reader::Reader;
+use crate::inbox::Base;
+
+/// The checkout's commit, and whether `git status` shows anything.
+pub fn observe(git: Git) -> Result<(Base, bool), GitError> {
+    // libgit2 disagrees with `git status` in too many set-ups, so the program is asked.
+    let mut status = vec!["--no-optional-locks", "status", "--porcelain", "--no-renames"];
+    if git.is_confined() {
+        status.push("--ignore-submodules=dirty");
+    }
+    std::thread::scope(|scope| {
+        let base = scope.spawn(|| base(&Reader::open(git.clone())));
+        let dirty = !git.run(&status)?.is_empty();
+        let base = base.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Ok((base, dirty))
+    })
+}
+
+fn base(reader: &Reader) -> Result<Base, GitError> {
+    let Some(id) = reader.resolve("HEAD")? else { return Ok(Base::Unknown) };
+    let target = reader.target_of("HEAD")?;
+    let branch = target.as_deref().map_or("HEAD", |name| name.trim_start_matches("refs/heads/"));
+    let primary = primary(reader)?;
+    let tip = if branch == primary { None } else { reader.resolve(&local(&primary))? };
+    let merge_base = tip.and_then(|tip| reader.merge_base(&id, &tip).ok().flatten());
+    Ok(Base::Commit { id, branch: branch.into(), merge_base })
+}
+
+fn primary(reader: &Reader) -> Result<String, GitError> {
+    if let Some(target) = reader.target_of("refs/remotes/origin/HEAD")? {
+        return Ok(target.trim_start_matches("refs/remotes/origin/").into());
+    }
+    let is_master =
+        reader.resolve(&local("main"))?.is_none() && reader.resolve(&local("master"))?.is_some();
+    Ok(if is_master { "master" } else { "main" }.into())
+}
+
+fn local(branch: &str) -> String {
+    format!("refs/heads/{branch}")
+}

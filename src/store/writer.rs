@@ -1,0 +1,176 @@
+//! The exclusive right to change and commit a project's task data.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::commit::commit;
+use super::index::Index;
+use super::journal::{self, Journal, Kind, Ticket};
+use super::mutex::TaskMutex;
+use super::project::Project;
+use super::reader::Reader;
+use super::task_file::TaskFile;
+use super::{Git, turn};
+use crate::error::{Explain, IoContext, Result};
+use crate::inbox::{Inbox, NoteId};
+use crate::sys::flock::{Flock, Share};
+use crate::sys::fs::write_durably;
+use crate::task::TaskId;
+
+#[derive(Debug, thiserror::Error)]
+#[error("that change would add, drop or hide notes in {}", .0.display())]
+pub struct InboxChanged(PathBuf);
+
+impl Explain for InboxChanged {
+    fn reason(&self) -> String {
+        "inbox-changed".into()
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some("leave the `## Inbox` heading and every `> **… note:…**` line as they are".into())
+    }
+}
+
+/// While one exists, every other taskpost that would write waits. Keep it away from the network,
+/// editors and models.
+pub struct Writer<'a> {
+    pub(super) project: &'a Project,
+    pub(super) reader: Reader,
+    pub(super) journal: Journal,
+    _turn: Flock,
+}
+
+/// A task's `note_` and `gate_` mutexes, which keep aitasks' own writers out until dropped.
+pub struct Held(#[expect(dead_code, reason = "held for its drop")] TaskMutex);
+
+impl<'a> Writer<'a> {
+    /// Waits for the turn, clears up after crashes, and commits the notes that are waiting.
+    pub fn begin(project: &'a Project) -> Result<Self> {
+        let reader = Reader::open(project.data_git()?);
+        let turn = turn::take(&reader.git().repo().git_dir, Share::Exclusive)?;
+        let writer = Self::with_turn(project, reader, turn)?;
+        // Their senders were told, or will find out for themselves, if this fails.
+        let _ = writer.commit_notes(&writer.waiting_notes(&[])?);
+        Ok(writer)
+    }
+
+    pub(super) fn with_turn(project: &'a Project, reader: Reader, turn: Flock) -> Result<Self> {
+        Index::recover(&reader)?;
+        turn::check_ready(&reader, project.layout())?;
+        let journal = Journal::new(project.root(), reader.git().repo());
+        Ok(Self { project, reader, journal, _turn: turn })
+    }
+
+    pub fn git(&self) -> &Git {
+        self.reader.git()
+    }
+
+    pub fn reader(&self) -> &Reader {
+        &self.reader
+    }
+
+    /// Takes one task's mutexes. Drop them before taking another task's, or calling
+    /// [`Self::rewrite`].
+    pub fn hold(&self, task: &TaskId) -> Result<Held> {
+        TaskMutex::take_patiently(self.project.root(), task).map(Held)
+    }
+
+    /// Replaces a task file, under its mutexes, with what `change` makes of its bytes. Its notes
+    /// and receipts must stay. Tells whether anything changed, and does not commit.
+    pub fn rewrite(
+        &self,
+        file: &TaskFile,
+        change: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
+    ) -> Result<bool> {
+        let _held = self.hold(&file.id)?;
+        let old = file.read()?;
+        let new = change(&old)?;
+        if new == old {
+            return Ok(false);
+        }
+        if visible_ids(&new) != visible_ids(&old) {
+            return Err(InboxChanged(file.shown_path.clone()).into());
+        }
+        self.as_edit(&file.id, &file.shown_path, || file.replace(&new)).map(|()| true)
+    }
+
+    /// Writes a new task's file, at a path relative to the root, and does not commit.
+    pub fn create(&self, task: &TaskId, shown_path: &Path, bytes: &[u8]) -> Result<()> {
+        let path = self.project.data_top().join(shown_path);
+        let folder = path.parent().unwrap_or(&path);
+        fs::create_dir_all(folder).context("create", folder)?;
+        self.as_edit(task, shown_path, || Ok(write_durably(&path, bytes)?))
+    }
+
+    /// Commits these paths, which are relative to the root and may be new or gone, and no others.
+    pub fn commit(&self, paths: &[impl AsRef<Path>], message: &str) -> Result<()> {
+        self.try_commit(paths, message)?
+    }
+
+    /// For other git commands that change the index or `HEAD`. `paths`, relative to the work tree,
+    /// are reset in the index if `HEAD` moves and `work` then fails or dies.
+    pub fn with_index<T>(
+        &self,
+        paths: &[PathBuf],
+        work: impl FnOnce(&Index) -> Result<T>,
+    ) -> Result<T> {
+        Index::run(&self.reader, paths, work)?
+    }
+
+    /// The inner error is git's, after which whatever `HEAD` holds is still durable.
+    pub(super) fn try_commit(
+        &self,
+        paths: &[impl AsRef<Path>],
+        message: &str,
+    ) -> Result<Result<()>> {
+        let top = self.project.data_top();
+        let in_work_tree = |path: &Path| self.git().repo().relative(&top.join(path));
+        let paths: Vec<_> = paths.iter().map(|path| in_work_tree(path.as_ref())).collect();
+        Index::run(&self.reader, &paths, |index| {
+            commit(index, &paths, message, self.project.layout())
+        })
+    }
+
+    /// The ticket lets the next writer find a temporary file that a crash left.
+    fn as_edit(
+        &self,
+        task: &TaskId,
+        path: &Path,
+        write: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let ticket = Ticket { task: task.clone(), path: path.into(), kind: Kind::Edit };
+        let ticket = self.journal.add(&ticket)?;
+        write()?;
+        let _ = fs::remove_file(ticket);
+        Ok(())
+    }
+
+    pub(super) fn sweep(&self, ticket: &Ticket) {
+        if let Some(Ok(folder)) = ticket.path.parent().map(|folder| self.project.folder(folder)) {
+            journal::sweep(&folder);
+        }
+    }
+}
+
+/// Rewrites one task file and commits it. Tells whether anything changed. If the commit fails,
+/// the new text stays in the file.
+pub fn rewrite_task(
+    project: &Project,
+    file: &TaskFile,
+    subject: &str,
+    change: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
+) -> Result<bool> {
+    let writer = Writer::begin(project)?;
+    let changed = writer.rewrite(file, change)?;
+    if changed {
+        writer.commit(&[&file.shown_path], subject)?;
+    }
+    Ok(changed)
+}
+
+fn visible_ids(file: &[u8]) -> BTreeSet<NoteId> {
+    let inbox = Inbox::parse(file);
+    let notes = inbox.notes().map(|note| note.id.clone());
+    notes.chain(inbox.receipts().iter().map(|receipt| receipt.id.clone())).collect()
+}
