@@ -42,19 +42,19 @@ need_basics() {
   need_programs cc:build-essential git tmux ps:procps
 }
 
-# need_npm_packages [--omit=dev]
+# need_npm_packages --include=dev|--omit=dev
 need_npm_packages() {
   need_programs npm
   mkdir -p "$npm_prefix"
   cp scripts/setup/package.json scripts/setup/eslint.config.mjs "$npm_prefix"
   # This fails if a package is missing or is not the pinned version. The mark covers an
   # install that was stopped between unpacking and the packages' own scripts.
-  if [[ ! -e $npm_prefix/unfinished ]] && npm ls --prefix "$npm_prefix" "$@" &>/dev/null; then
+  if [[ ! -e $npm_prefix/unfinished ]] && npm ls --prefix "$npm_prefix" "$1" &>/dev/null; then
     return 0
   fi
   say "installing pinned npm packages in $npm_prefix"
   if [[ -e $npm_prefix/unfinished ]]; then rm -rf "$npm_prefix/node_modules"; fi
   touch "$npm_prefix/unfinished"
-  npm install --prefix "$npm_prefix" --no-audit --no-fund --loglevel=error "$@" >&2
+  npm install --prefix "$npm_prefix" --no-audit --no-fund --loglevel=error "$1" >&2
   rm "$npm_prefix/unfinished"
 }
