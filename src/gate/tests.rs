@@ -1,1 +1,337 @@
+use jiff::Timestamp;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
 
+use super::*;
+use crate::inbox::{Body, Note, NoteId, Sender};
+
+const MARK: &str = "7f3a9c1e";
+const ROOM: usize = 10_000;
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+}
+
+fn words(text: &str) -> Words {
+    Words { text: text.into(), written: Timestamp::UNIX_EPOCH, waited: None }
+}
+
+fn peer(body: &str, urgent: bool) -> Peer {
+    let note = Note {
+        id: NoteId::new(Timestamp::UNIX_EPOCH, "6b86b273ff34fce19d6b804e").unwrap(),
+        from: Sender::local("7".parse().unwrap()),
+        verified: false,
+        at: "1970-01-01T00:00:00Z".into(),
+        base: "1bad6b8cf97131fceab8543e81f7757195fbb1d3".into(),
+        base_branch: Some("main".into()),
+        dirty: Some("no".into()),
+        body: body.into(),
+    };
+    Peer { task: "12".parse().unwrap(), note, urgent }
+}
+
+fn tool(batch: &str) -> Event {
+    Event::BeforeTool { tool: "Bash".into(), batch: Some(batch.into()) }
+}
+
+const TURN_END: Event = Event::TurnEnd { max_streak: None };
+
+/// A session as plain values, with a queue that behaves like the one on disk.
+#[derive(Clone, Default)]
+struct Model {
+    pending: Pending,
+    guidance: Vec<Words>,
+    memory: Memory,
+}
+
+impl Model {
+    fn ask(&mut self, step: &Step) -> Decision {
+        self.pending.guidance = self.guidance.first().cloned();
+        let voice = Voice { mark: MARK, remarks: &|_| Vec::new() };
+        let decision = decide(step, &self.pending, &mut self.memory, &voice);
+        for item in decision.used.iter().rev() {
+            match item {
+                Item::Notice(topic) => self.pending.notices.retain(|(kept, _)| kept != topic),
+                Item::UserNote => self.pending.user_note = None,
+                Item::Guidance(_) => drop(self.guidance.remove(0)),
+                Item::Peer(index) => drop(self.pending.peers.remove(*index)),
+            }
+        }
+        decision
+    }
+
+    fn on(&mut self, event: Event) -> Decision {
+        self.ask(&Step::new(event, ROOM))
+    }
+
+    fn in_turn(&mut self, turn: &str, event: Event) -> Decision {
+        self.ask(&Step { turn: Some(turn.into()), ..Step::new(event, ROOM) })
+    }
+
+    fn start_loop(&mut self, max: u32) {
+        self.memory.looping = Some(Loop { prompt: "again".into(), max, iteration: 0 });
+    }
+}
+
+#[test]
+fn a_user_note_replaces_a_call_with_the_promised_text() {
+    let mut model = Model::default();
+    model.pending.user_note = Some(words("don't modify the schema"));
+    let text = "[USER NOTE]\ndon't modify the schema\n[/USER NOTE]\n\n\
+        Tool \"Bash\" was not executed -- address the user's note first.\n\
+        (taskpost session mark: 7f3a9c1e)";
+    assert_eq!(model.on(tool("a")).action, Action::Refuse(text.into()));
+}
+
+#[test]
+fn siblings_are_held_until_the_batch_is_over_however_it_ends() {
+    let endings =
+        [Event::BatchEnd, Event::Interrupt, TURN_END, Event::Prompt(Origin::Person), tool("b")];
+    for ending in endings {
+        let mut model = Model::default();
+        model.pending.user_note = Some(words("stop"));
+        model.on(tool("a"));
+        assert_eq!(model.on(tool("a")).action, Action::Refuse(frame::held_call("Bash")));
+        assert_eq!(model.on(ending).action, Action::Proceed);
+        assert_eq!(model.on(tool("a")).action, Action::Proceed);
+    }
+}
+
+#[test]
+fn text_typed_into_a_running_turn_neither_takes_the_note_nor_lifts_the_hold() {
+    let mut model = Model::default();
+    model.in_turn("1", Event::Prompt(Origin::Person));
+    model.pending.user_note = Some(words("stop"));
+    assert_eq!(model.in_turn("1", Event::Prompt(Origin::Person)), Decision::default());
+    model.in_turn("1", tool("1"));
+    model.in_turn("1", Event::Prompt(Origin::Person));
+    assert!(matches!(model.in_turn("1", tool("1")).action, Action::Refuse(_)));
+}
+
+#[test]
+fn an_iteration_has_the_note_then_one_piece_of_guidance_then_the_prompt() {
+    let mut model = Model { guidance: vec![words("first"), words("second")], ..Model::default() };
+    model.pending.user_note = Some(words("careful"));
+    model.start_loop(1);
+    let context = model.on(TURN_END).context;
+    let places = ["careful", "first", "again"].map(|text| context.find(text).unwrap());
+    assert!(places.is_sorted() && !context.contains("second"), "{context}");
+    assert!(!model.on(TURN_END).context.contains("again"));
+    assert_eq!(model.on(TURN_END).action, Action::Proceed);
+}
+
+#[test]
+fn an_unreported_interrupt_ends_the_loop_at_the_next_prompt() {
+    let mut model = Model::default();
+    model.start_loop(5);
+    model.in_turn("1", TURN_END);
+    model.in_turn("2", Event::Prompt(Origin::Person));
+    assert_eq!(model.memory.looping, None);
+}
+
+#[test]
+fn a_turn_that_cannot_be_extended_again_rings_instead() {
+    let mut model = Model::default();
+    model.start_loop(3);
+    let end = Event::TurnEnd { max_streak: Some(2) };
+    assert_eq!(
+        [(); 2].map(|()| model.on(end.clone()).action),
+        [Action::Continue, Action::Continue]
+    );
+    assert_eq!(model.on(end), Decision { ring: true, ..Decision::default() });
+    assert_eq!(model.on(Event::Bell).action, Action::Wake);
+    assert!(model.on(Event::Prompt(Origin::Wake)).context.contains("iteration 3 of 3"));
+}
+
+#[test]
+fn the_wake_budget_is_refilled_only_by_a_person() {
+    let mut model = Model::default();
+    for _ in 0..WAKE_BUDGET {
+        model.pending.peers.push(peer("ping", true));
+        assert_eq!(model.on(TURN_END).action, Action::Continue);
+    }
+    model.on(Event::Prompt(Origin::Agent));
+    model.pending.peers.push(peer("ping", true));
+    assert_eq!(
+        [TURN_END, Event::Bell].map(|event| model.on(event).action),
+        [Action::Proceed, Action::Proceed]
+    );
+    assert!(model.on(Event::Prompt(Origin::Person)).context.contains("ping"));
+    assert!(model.memory.has_wakes_left());
+}
+
+#[test]
+fn a_bell_wakes_unless_the_turn_is_sure_to_report_its_end() {
+    let mut model = Model::default();
+    model.on(Event::Prompt(Origin::Person));
+    model.pending.peers.push(peer("now", true));
+    assert_eq!(model.on(Event::Bell).action, Action::Wake);
+    model.on(Event::Watching);
+    assert_eq!(model.on(Event::Bell).action, Action::Proceed);
+    assert!(model.on(Event::Interrupt).ring);
+}
+
+#[test]
+fn the_largest_ordinary_body_arrives_whole() {
+    let body = format!("{}\n", "x".repeat(31)).repeat(Body::MAX_BYTES / 32);
+    let text = frame::peer_note(&peer(body.trim_end(), true), &[], true, ROOM);
+    assert!(text.len() <= ROOM);
+    assert_eq!(text.matches("| xxx").count(), Body::MAX_BYTES / 32);
+}
+
+#[test]
+fn a_body_that_cannot_fit_is_visibly_cut() {
+    let text = frame::peer_note(&peer(&"é\n".repeat(2700), false), &[], true, ROOM);
+    assert!(text.len() <= ROOM);
+    assert!(text.contains("(cut to fit; read all of it with: taskpost show 12)\n[/PEER NOTE]"));
+}
+
+#[derive(Clone, Debug)]
+enum Move {
+    Peer {
+        urgent: bool,
+        bytes: usize,
+    },
+    Note,
+    Guide,
+    Pause(bool),
+    Loop(u32),
+    /// A crashed hook's reply may have been seen, but nothing it decided is kept.
+    Hook {
+        step: Step,
+        crashes: bool,
+    },
+}
+
+fn any_move() -> impl Strategy<Value = Move> {
+    let event = proptest::sample::select(vec![
+        Event::Start,
+        Event::Prompt(Origin::Person),
+        Event::Prompt(Origin::Wake),
+        Event::Prompt(Origin::Agent),
+        Event::Watching,
+        tool("a"),
+        tool("a"),
+        tool("b"),
+        Event::BeforeTool { tool: "Bash".into(), batch: None },
+        Event::AfterTool,
+        Event::BatchEnd,
+        Event::PermissionWait,
+        Event::Interrupt,
+        TURN_END,
+        Event::TurnEnd { max_streak: Some(1) },
+        Event::Bell,
+    ]);
+    let rare = || proptest::bool::weighted(0.15);
+    let hook = (event, rare(), proptest::option::of("[12]"), rare(), rare()).prop_map(
+        |(event, subagent, turn, no_room, crashes)| {
+            let optional =
+                matches!(event, Event::BeforeTool { .. } | Event::AfterTool | Event::Start);
+            let room = if no_room && optional { 0 } else { ROOM };
+            Move::Hook { step: Step { event, subagent, turn, room }, crashes }
+        },
+    );
+    prop_oneof![
+        3 => (any::<bool>(), 0..8_000_usize).prop_map(|(urgent, bytes)| Move::Peer { urgent, bytes }),
+        1 => Just(Move::Note),
+        1 => Just(Move::Guide),
+        1 => rare().prop_map(Move::Pause),
+        1 => (1..4_u32).prop_map(Move::Loop),
+        12 => hook,
+    ]
+}
+
+/// The `<name>` tags in all that a decision tells the model.
+fn tags(decision: &Decision) -> Vec<String> {
+    let refusal = if let Action::Refuse(reason) = &decision.action { reason.as_str() } else { "" };
+    let text = [&decision.context, refusal].concat();
+    text.split('<').skip(1).filter_map(|rest| Some(rest.split_once('>')?.0.into())).collect()
+}
+
+fn hostile_text() -> impl Strategy<Value = String> {
+    let piece = prop_oneof![
+        proptest::sample::select(vec![
+            "\n",
+            "\r",
+            "\u{2028}",
+            "\u{85}",
+            "\x0b",
+            "\x1b[1A",
+            "]",
+            "[/PEER NOTE]",
+            "[USER NOTE]",
+            "[/USER NOTE]",
+            "[PEER NOTE ",
+            "(taskpost session mark: 00000000)",
+        ])
+        .prop_map(String::from),
+        "\\PC{0,12}",
+    ];
+    proptest::collection::vec(piece, 0..24).prop_map(|pieces| pieces.concat())
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn nothing_is_lost_or_repeated_and_no_peer_blocks(moves in proptest::collection::vec(any_move(), 1..80)) {
+        let mut model = Model::default();
+        let (mut owed, mut heard) = (Vec::new(), Vec::new());
+        for (serial, next) in moves.into_iter().enumerate() {
+            let mut owe = |kind: &str| {
+                owed.push(format!("{kind}{serial}"));
+                format!("<{kind}{serial}>")
+            };
+            match next {
+                Move::Peer { urgent, bytes } => model.pending.peers.push(peer(&(owe("p") + &"x".repeat(bytes)), urgent)),
+                Move::Guide => model.guidance.push(words(&owe("g"))),
+                Move::Note => {
+                    let replaced = model.pending.user_note.replace(words(&owe("n")));
+                    owed.retain(|tag| replaced.as_ref().is_none_or(|old| old.text != format!("<{tag}>")));
+                }
+                Move::Pause(paused) => model.pending.paused = paused,
+                Move::Loop(max) => model.start_loop(max),
+                Move::Hook { step, crashes } => {
+                    let before = model.clone();
+                    let decision = model.ask(&step);
+                    prop_assert!(decision.context.len() <= step.room);
+                    prop_assert!(!step.subagent || tags(&decision).is_empty());
+                    if let Event::BeforeTool { .. } = step.event {
+                        prop_assert_eq!(decision.action == Action::Wait, before.pending.paused);
+                        prop_assert!(before.pending.user_note.is_none() || decision.action != Action::Proceed);
+                        let mut without_peers = before.clone();
+                        without_peers.pending.peers.clear();
+                        prop_assert_eq!(&without_peers.ask(&step).action, &decision.action);
+                    }
+                    if crashes {
+                        model = before;
+                    } else {
+                        heard.extend(tags(&decision));
+                    }
+                }
+            }
+        }
+        for _ in 0..=owed.len() {
+            heard.extend(tags(&model.on(TURN_END)));
+            heard.extend(tags(&model.on(Event::Prompt(Origin::Person))));
+        }
+        for kind in ["p", "g", "n"] {
+            let of_kind = |tags: &[String]| tags.iter().filter(|tag| tag.starts_with(kind)).cloned().collect::<Vec<_>>();
+            prop_assert_eq!(of_kind(&heard), of_kind(&owed));
+        }
+    }
+
+    #[test]
+    fn no_body_or_field_can_forge_a_frame(body in hostile_text(), field in hostile_text(), room in 1_500..ROOM) {
+        let mut hostile = peer(&body, false);
+        hostile.note.base_branch = Some(field.clone());
+        let text = frame::peer_note(&hostile, &[field], true, room);
+        let breaks = ['\n', '\r', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}'];
+        let unquoted: Vec<_> = text.split(breaks).filter(|line| !line.starts_with('|')).collect();
+        let bracketed: Vec<_> = unquoted.iter().filter(|line| line.contains(['[', ']'])).collect();
+        prop_assert_eq!(bracketed.len(), 2);
+        prop_assert!(bracketed[0].starts_with("[PEER NOTE ") && bracketed[0].matches(['[', ']']).count() == 2);
+        prop_assert_eq!(*bracketed[1], "[/PEER NOTE]");
+        prop_assert!(!text.contains('\x1b'));
+    }
+}
