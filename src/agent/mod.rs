@@ -3,12 +3,14 @@
 mod claude_code;
 mod generic;
 pub mod hook;
+pub mod install;
 
 use std::io::Read;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
+use self::install::{Plan, Site};
 use crate::deliver::Visitor;
 use crate::error::{Explain, IoContext, Result};
 use crate::gate::{Decision, Step};
@@ -26,6 +28,11 @@ pub trait Adapter: Sync {
 
     /// Puts a decision into the agent's terms.
     fn reply(&self, call: &Call, session: &Session, decision: &Decision) -> Reply;
+
+    /// What `taskpost install` puts in the agent's files, if it has any.
+    fn plan(&self, _site: &Site) -> Option<Plan> {
+        None
+    }
 
     /// How long a paused call can be held: a little less than the agent waits for its hook before
     /// it would run the call anyway.
@@ -131,6 +138,11 @@ impl Explain for HookError {
 pub fn adapter(name: &str) -> Result<&'static dyn Adapter, HookError> {
     let found = ADAPTERS.iter().find(|adapter| adapter.name() == name);
     found.copied().ok_or_else(|| HookError::UnknownAgent(name.into()))
+}
+
+/// The name and the plan of each agent that has something to install.
+pub fn plans(site: &Site) -> Vec<(&'static str, Plan)> {
+    ADAPTERS.iter().filter_map(|adapter| Some((adapter.name(), adapter.plan(site)?))).collect()
 }
 
 /// Works out who ran this program: a person, or an agent's tool call, and in which session.

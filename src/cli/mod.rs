@@ -6,6 +6,7 @@
 mod claim;
 mod guide;
 mod hook;
+mod install;
 mod r#loop;
 pub mod output;
 mod pause;
@@ -14,6 +15,7 @@ mod resolve;
 mod resume;
 mod steer;
 mod target;
+mod uninstall;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -45,6 +47,8 @@ enum Command {
     Resume(resume::Args),
     Loop(r#loop::Args),
     Resolve(resolve::Args),
+    Install(install::Args),
+    Uninstall(uninstall::Args),
     Hook(hook::Args),
 }
 
@@ -64,6 +68,8 @@ fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Resume(args) => resume::run(args, output),
         Command::Loop(args) => r#loop::run(args, output),
         Command::Resolve(args) => resolve::run(args, output),
+        Command::Install(args) => install::run(args, output),
+        Command::Uninstall(args) => uninstall::run(args, output),
         Command::Hook(args) => hook::run(args, output),
     }
 }

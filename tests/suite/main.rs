@@ -3,5 +3,6 @@
 #[path = "../rig/mod.rs"]
 mod rig;
 
+mod install;
 mod rig_agents;
 mod rig_basics;

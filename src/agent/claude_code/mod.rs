@@ -1,5 +1,7 @@
 //! Claude Code: hooks in its settings, and a mod (`mod.js`) for what hooks cannot see or do.
 
+mod install;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -7,6 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use super::install::{Plan, Site};
 use super::{Adapter, Call, Command, HookError, Reply, Request, read_payload};
 use crate::deliver::Visitor;
 use crate::error::Result;
@@ -108,6 +111,10 @@ impl Adapter for ClaudeCode {
             stdout: if is_empty(&reply) { String::new() } else { reply.to_string() },
             ..Reply::default()
         }
+    }
+
+    fn plan(&self, site: &Site) -> Option<Plan> {
+        Some(install::plan(site))
     }
 
     fn patience(&self) -> Option<Duration> {
