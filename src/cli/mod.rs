@@ -3,13 +3,19 @@
 //! Each module has an `Args`, whose doc comment is its help, and a
 //! `run(Args, &Output) -> Result<ExitCode>`.
 
+mod body;
 mod claim;
+mod compat;
 mod guide;
 mod hook;
+mod inbox;
 mod install;
 mod r#loop;
+mod note;
+mod options;
 pub mod output;
 mod pause;
+mod read;
 mod release;
 mod resolve;
 mod resume;
@@ -46,13 +52,22 @@ enum Command {
     Pause(pause::Args),
     Resume(resume::Args),
     Loop(r#loop::Args),
+    Note(note::Args),
+    Read(read::Args),
+    Inbox(inbox::Args),
     Resolve(resolve::Args),
     Install(install::Args),
     Uninstall(uninstall::Args),
     Hook(hook::Args),
 }
 
-pub fn run(arguments: Vec<OsString>) -> ExitCode {
+pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
+    if arguments.len() == 1 {
+        arguments.push("--help".into());
+    }
+    if let Some(status) = compat::run(arguments.get(1..).unwrap_or_default()) {
+        return status;
+    }
     let Cli { json, command } = Cli::parse_from(arguments);
     let output = Output::new(json);
     dispatch(command, &output).unwrap_or_else(|error| output.explain(&error))
@@ -67,6 +82,9 @@ fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Pause(args) => pause::run(args, output),
         Command::Resume(args) => resume::run(args, output),
         Command::Loop(args) => r#loop::run(args, output),
+        Command::Note(args) => note::run(args, output),
+        Command::Read(args) => read::run(args, output),
+        Command::Inbox(args) => inbox::run(args, output),
         Command::Resolve(args) => resolve::run(args, output),
         Command::Install(args) => install::run(args, output),
         Command::Uninstall(args) => uninstall::run(args, output),

@@ -3,6 +3,7 @@
 //! Write errors are ignored on purpose. A reader that left, such as `head`, must not stop a
 //! command between its commit and its push, or turn a stored note into a failure.
 
+use std::borrow::Borrow;
 use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
@@ -32,8 +33,21 @@ impl Output {
 
     /// Prints the result line of a command that acts.
     pub fn line(&self, line: &Line) {
-        let text = if self.json { to_json(line) } else { line.to_string() };
-        let _ = std::io::stdout().write_all(format!("{text}\n").as_bytes());
+        self.lines([line]);
+    }
+
+    /// Prints many result lines in one write.
+    pub fn lines(&self, lines: impl IntoIterator<Item = impl Borrow<Line>>) {
+        let mut text = Vec::new();
+        for line in lines {
+            let line = line.borrow();
+            let _ = if self.json {
+                writeln!(text, "{}", to_json(line))
+            } else {
+                writeln!(text, "{line}")
+            };
+        }
+        let _ = std::io::stdout().write_all(&text);
     }
 
     /// Prints an operation's one result line, which on failure carries `error_code`.

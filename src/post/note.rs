@@ -122,7 +122,7 @@ pub fn error_line(error: &Error) -> Line {
 pub fn write(project: &Project, targets: &[TaskId], note: &NewNote) -> Vec<Result<Stored>> {
     let mut index = TaskIndex::new(project);
     let mut find = |id: &TaskId| {
-        let file = index.find(id)?;
+        let file = index.find_writable(id)?;
         refuse_self(&note.from, id).map(|()| file)
     };
     let files: Vec<_> = targets.iter().map(&mut find).collect();

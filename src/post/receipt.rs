@@ -9,7 +9,7 @@ use crate::error::{Error, Explain, Result};
 pub use crate::inbox::Mode;
 use crate::inbox::{self, Inbox, NoteId, Receipt};
 use crate::report::Line;
-use crate::store::{Project, TaskFile, TaskMissing, Writer, sync};
+use crate::store::{Project, TaskFile, TaskIndex, TaskMissing, Writer, sync};
 use crate::sys::random_hex;
 use crate::task::TaskId;
 
@@ -79,7 +79,17 @@ pub fn error_line(error: &Error) -> Line {
 
 /// Commits one receipt for those of the notes that have none, in the order given.
 pub fn write(project: &Project, task: &TaskId, ids: &[NoteId], mode: Mode) -> Result<Acknowledged> {
-    let file = project.task(task)?;
+    store(project, TaskIndex::new(project).find_writable(task)?, ids, mode)
+}
+
+/// As [`write`], for a file that is found.
+pub fn store(
+    project: &Project,
+    file: TaskFile,
+    ids: &[NoteId],
+    mode: Mode,
+) -> Result<Acknowledged> {
+    let task = &file.id;
     let receipt = Writer::begin(project)?.add_receipt(&file, |inbox| {
         let ids = still_unread(inbox, task, ids)?;
         let now = Timestamp::now();

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use super::bundle::Bundled;
 use super::project::Project;
 use super::task_file::{Shelf, TaskFile};
-use crate::error::{Explain, Result};
+use crate::error::{Error, Explain, Result};
+use crate::inbox::Inbox;
 use crate::sys::fs::names_in;
 use crate::task::TaskId;
 
@@ -90,6 +92,26 @@ impl<'a> TaskIndex<'a> {
         }
         let why = if self.project.has_tasks() { Why::NoFile } else { Why::NoTaskData };
         Err(TaskMissing { id: id.clone(), why }.into())
+    }
+
+    /// As [`Self::find`], but a task in a tar bundle is refused as such, not reported missing.
+    pub fn find_writable(&mut self, id: &TaskId) -> Result<TaskFile> {
+        self.find(id).map_err(|error| self.bundled(id, error).map_or_else(|it| it, Error::from))
+    }
+
+    /// A task's inbox, even if the task is in a tar bundle.
+    pub fn inbox(&mut self, id: &TaskId) -> Result<Inbox> {
+        match self.find(id) {
+            Ok(file) => file.inbox(),
+            Err(error) => Ok(Inbox::parse(&self.bundled(id, error)?.read()?)),
+        }
+    }
+
+    /// The bundle that explains why no file was found, or else that failure.
+    fn bundled(&self, id: &TaskId, error: Error) -> Result<Bundled> {
+        let has_no_file =
+            matches!(error.downcast_ref(), Some(TaskMissing { why: Why::NoFile, .. }));
+        has_no_file.then(|| Bundled::find(self.project, id)).flatten().ok_or(error)
     }
 
     /// Every task file. For one id, open files come before archived ones.

@@ -2,6 +2,7 @@
 
 mod aftermath;
 mod batch;
+mod bundle;
 mod commit;
 mod discover;
 pub mod git;

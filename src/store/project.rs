@@ -47,9 +47,18 @@ pub struct Project {
 impl Project {
     /// The project that `cwd` lies in, which need not have task data yet. Starts no program.
     pub fn discover(cwd: &Path) -> Result<Self> {
+        Self::with_folders(cwd, env::path("TASK_DIR"), env::path("ARCHIVED_DIR"))
+    }
+
+    /// Someone else's project, to which the caller's folder names do not apply.
+    pub fn registered_at(root: &Path) -> Result<Self> {
+        Self::with_folders(root, None, None)
+    }
+
+    fn with_folders(cwd: &Path, tasks: Option<PathBuf>, archived: Option<PathBuf>) -> Result<Self> {
         let cwd = cwd.canonicalize().context("find", cwd)?;
-        let task_dir = env::path("TASK_DIR").unwrap_or_else(|| "aitasks".into());
-        let archived_dir = env::path("ARCHIVED_DIR").unwrap_or_else(|| "aitasks/archived".into());
+        let task_dir = tasks.unwrap_or_else(|| "aitasks".into());
+        let archived_dir = archived.unwrap_or_else(|| "aitasks/archived".into());
         let (root, own) = discover::locate(&cwd, &task_dir)?;
         let relative = |dir: PathBuf| -> PathBuf {
             let dir = dir.strip_prefix(&root).or(dir.strip_prefix(".")).unwrap_or(&dir);

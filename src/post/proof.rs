@@ -1,0 +1,32 @@
+//! aitasks' proof that a sender works on the task it names: the task's lock names its anchor.
+
+use crate::live::tmux::Server;
+use crate::store::Project;
+use crate::store::task_lock::{self, LockHolder, TaskLock};
+use crate::sys::env;
+use crate::sys::process::Process;
+use crate::task::TaskId;
+
+/// Whether the caller holds the task's aitasks lock. The remote is asked only if the caller has an
+/// anchor and no local holder is known. What cannot be looked up proves nothing.
+pub fn holds_lock(project: &Project, task: &TaskId) -> bool {
+    let Some(anchor) = anchor() else { return false };
+    let living = |lock: Option<TaskLock>| match lock?.holder() {
+        LockHolder::Alive(process) => Some(process),
+        _ => None,
+    };
+    let holder = living(task_lock::cached(project, task).unwrap_or_default())
+        .or_else(|| living(task_lock::fetched(project, task).ok()?));
+    holder == Some(anchor)
+}
+
+/// The process that stands for the caller's session in a lock record.
+fn anchor() -> Option<Process> {
+    let named = env::text("AIT_AGENT_PID").and_then(|pid| pid.parse().ok()).filter(|&pid| pid > 1);
+    named.and_then(Process::find).or_else(|| {
+        let physical = |server: &Server| server.socket.canonicalize().ok();
+        let server = Server::from_variable(&env::text("TMUX")?)?;
+        (physical(&server)? == physical(&Server::aitasks())?).then_some(())?;
+        Process::find(server.pane(&env::text("TMUX_PANE")?.parse().ok()?).ok()?.pid)
+    })
+}
