@@ -10,6 +10,7 @@ pub mod cli;
 pub mod claim;
 pub mod deliver;
 pub mod post;
+pub mod status;
 pub mod steer;
 
 // Effects: git, files, processes and tmux.

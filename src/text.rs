@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use jiff::Timestamp;
+
 /// Replaces whatever could drive a terminal, reorder text or break a line unseen.
 /// Tabs and LF stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -35,6 +37,11 @@ pub fn age(seconds: i64) -> String {
         s @ ..86_400 => format!("{}h", s / 3_600),
         s => format!("{}d", s / 86_400),
     }
+}
+
+/// How long ago a moment was: `3m ago`.
+pub fn ago(moment: Timestamp) -> String {
+    format!("{} ago", age(Timestamp::now().duration_since(moment).as_secs()))
 }
 
 /// Bytes as lowercase hex.

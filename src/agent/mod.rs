@@ -4,6 +4,7 @@ mod claude_code;
 mod generic;
 pub mod hook;
 pub mod install;
+mod skill;
 
 use std::io::Read;
 use std::time::Duration;

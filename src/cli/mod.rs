@@ -3,6 +3,7 @@
 //! Each module has an `Args`, whose doc comment is its help, and a
 //! `run(Args, &Output) -> Result<ExitCode>`.
 
+mod ack;
 mod body;
 mod claim;
 mod compat;
@@ -19,8 +20,12 @@ mod read;
 mod release;
 mod resolve;
 mod resume;
+mod send;
+mod show;
+mod status;
 mod steer;
 mod target;
+mod trace;
 mod uninstall;
 
 use std::ffi::OsString;
@@ -45,6 +50,11 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Send(send::Args),
+    Show(show::Args),
+    Ack(ack::Args),
+    Status(status::Args),
+    Trace(trace::Args),
     Claim(claim::Args),
     Release(release::Args),
     Steer(steer::Args),
@@ -75,6 +85,11 @@ pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
 
 fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
     match command {
+        Command::Send(args) => send::run(args, output),
+        Command::Show(args) => show::run(args, output),
+        Command::Ack(args) => ack::run(args, output),
+        Command::Status(args) => status::run(args, output),
+        Command::Trace(args) => trace::run(args, output),
         Command::Claim(args) => claim::run(args, output),
         Command::Release(args) => release::run(args, output),
         Command::Steer(args) => steer::run(args, output),

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use super::options::{Misuse, Options};
 use super::{Output, body};
+use crate::agent;
 use crate::error::Result;
 use crate::inbox::{Body, Sender};
 use crate::live::resolver;
@@ -187,7 +188,11 @@ fn store(args: &Args) -> Result<(Project, Stored)> {
         (from, None)
     };
     let body = args.body()?;
-    let verified = migrated.is_none() && proof::holds_lock(&home, &from.task);
+    let has_claim = || {
+        let session = agent::caller().ok().and_then(|caller| caller.session);
+        session.is_some_and(|it| it.is_in(&home) && it.record.task.as_ref() == Some(&from.task))
+    };
+    let verified = migrated.is_none() && (has_claim() || proof::holds_lock(&home, &from.task));
     let origin = migrated.map_or_else(|| note::observe(&project, verified), Ok)?;
     let new = NewNote { from, verified, body, key: args.key.clone() };
     let stored = note::store(&project, vec![Ok(file)], &new, &origin).remove(0)?;

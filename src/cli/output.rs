@@ -10,6 +10,7 @@ use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
+use tabwriter::TabWriter;
 
 use crate::error::{Error, Result};
 use crate::report::Line;
@@ -99,6 +100,13 @@ impl Output {
     pub fn hint(&self, sentence: impl Display) {
         labelled(ACCENT, "hint: ", sentence);
     }
+}
+
+/// Aligns rows whose cells are separated by tabs.
+pub fn table(rows: &str) -> String {
+    let mut aligned = TabWriter::new(Vec::new()).ansi(true);
+    let _ = aligned.write_all(rows.as_bytes());
+    String::from_utf8_lossy(&aligned.into_inner().unwrap_or_default()).into_owned()
 }
 
 fn labelled(style: Style, label: &str, sentence: impl Display) {

@@ -2,6 +2,7 @@
 //!
 //! "Nobody is there" is a [`Vacancy`]; "could not look" is an error. The two never mix.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::claims::Claims;
@@ -46,6 +47,11 @@ pub struct Holder {
 }
 
 impl Holder {
+    fn at(state: &State, project: &Project, process: Process) -> Result<Self> {
+        let session = registry::under(state, &process)?.filter(|session| session.is_in(project));
+        Ok(Self { process, session })
+    }
+
     pub fn name(&self) -> String {
         self.session.as_ref().map_or_else(|| format!("pid-{}", self.process.pid), Session::name)
     }
@@ -133,13 +139,27 @@ pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lo
         },
     };
     Ok(match process {
-        Ok(process) => {
-            let session =
-                registry::under(state, &process)?.filter(|session| session.is_in(project));
-            Ok(Holder { process, session })
-        }
+        Ok(process) => Ok(Holder::at(state, project, process)?),
         Err(vacancy) => Err(vacancy),
     })
+}
+
+/// Every task with a live holder on this machine.
+pub fn holders(state: &State, project: &Project) -> Result<BTreeMap<TaskId, Holder>> {
+    let mut processes: BTreeMap<_, _> = task_lock::held_here(project)?.into_iter().collect();
+    for (task, claim) in Claims::of(state, project).all()? {
+        match claim.standing_holder() {
+            Some(holder) if holder.liveness() == Liveness::Hidden => {
+                return Err(ResolveError::Hidden(task).into());
+            }
+            Some(holder) => drop(processes.insert(task, holder.process.clone())),
+            None => {}
+        }
+    }
+    processes
+        .into_iter()
+        .map(|(task, process)| Ok((task, Holder::at(state, project, process)?)))
+        .collect()
 }
 
 fn locker(lock: &TaskLock) -> Result<Process, Vacancy> {

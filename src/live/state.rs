@@ -1,10 +1,10 @@
 //! The folder of local state, and the ways its files are locked, read and replaced.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::fs::{self, DirBuilder, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 use crate::error::{Explain, IoContext, IoError, Result};
 use crate::store::Project;
 use crate::sys::env;
+use crate::sys::flock::{Flock, Share};
 use crate::sys::fs::{TEMP_PREFIX, if_found, names_in};
 use crate::task::TaskId;
 use crate::text::hex;
@@ -83,38 +84,23 @@ impl State {
     /// Waits out such changes, without writing anything.
     pub fn lock_for_reading(&self) -> Result<Option<Lock>> {
         let sessions = self.sessions();
-        Ok(sessions.exists().then(|| Lock::take(&sessions, File::try_lock_shared)).transpose()?)
+        Ok(sessions.exists().then(|| Lock::take(&sessions, Share::Shared)).transpose()?)
     }
 }
 
-/// An advisory lock on a folder, which the kernel drops if its holder dies.
+/// A lock on a folder. Functions that change what it guards take it as proof.
 #[derive(Debug)]
 pub struct Lock {
-    _folder: File,
+    _held: Flock,
 }
 
 impl Lock {
     pub fn exclusive(folder: &Path) -> Result<Self, IoError> {
-        Self::take(folder, File::try_lock)
+        Self::take(folder, Share::Exclusive)
     }
 
-    fn take(
-        folder: &Path,
-        attempt: fn(&File) -> Result<(), TryLockError>,
-    ) -> Result<Self, IoError> {
-        let file = File::open(folder).context("open", folder)?;
-        let deadline = Instant::now() + LOCK_LIMIT;
-        let mut pause = Duration::from_micros(100);
-        loop {
-            match attempt(&file) {
-                Ok(()) => return Ok(Self { _folder: file }),
-                Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
-                    std::thread::sleep(pause)
-                }
-                Err(error) => return Err(error).context("lock", folder),
-            }
-            pause = (pause * 2).min(Duration::from_millis(10));
-        }
+    fn take(folder: &Path, share: Share) -> Result<Self, IoError> {
+        Ok(Self { _held: Flock::take(folder, share, LOCK_LIMIT).context("lock", folder)? })
     }
 }
 

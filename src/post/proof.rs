@@ -11,13 +11,23 @@ use crate::task::TaskId;
 /// anchor and no local holder is known. What cannot be looked up proves nothing.
 pub fn holds_lock(project: &Project, task: &TaskId) -> bool {
     let Some(anchor) = anchor() else { return false };
-    let living = |lock: Option<TaskLock>| match lock?.holder() {
-        LockHolder::Alive(process) => Some(process),
-        _ => None,
-    };
-    let holder = living(task_lock::cached(project, task).unwrap_or_default())
-        .or_else(|| living(task_lock::fetched(project, task).ok()?));
+    let holder =
+        known_holder(project, task).or_else(|| living(task_lock::fetched(project, task).ok()??));
     holder == Some(anchor)
+}
+
+/// As [`holds_lock`], for a sender that must not wait for the network.
+pub fn holds_known_lock(project: &Project, task: &TaskId) -> bool {
+    let could_have_anchor = env::is_set("AIT_AGENT_PID") || env::is_set("TMUX_PANE");
+    could_have_anchor && known_holder(project, task).is_some_and(|holder| anchor() == Some(holder))
+}
+
+fn known_holder(project: &Project, task: &TaskId) -> Option<Process> {
+    living(task_lock::cached(project, task).ok()??)
+}
+
+fn living(lock: TaskLock) -> Option<Process> {
+    if let LockHolder::Alive(process) = lock.holder() { Some(process) } else { None }
 }
 
 /// The process that stands for the caller's session in a lock record.

@@ -1,0 +1,101 @@
+// Written by `taskpost install`. It tells taskpost what Claude Code's hooks cannot: what a person
+// types while the agent is busy, and that a turn was interrupted. It decides nothing.
+
+const HOOK = "{{hook}}";
+
+/**
+ * @typedef {{ name: string, description: string, argumentHint?: string, immediate: true }} Spec
+ * @typedef {object} Engine
+ * @property {{ register(spec: Spec): Promise<unknown> }} command
+ * @property {{ run(argv: string[], init: { stdin: string }): Promise<{ stdout: string }> }} process
+ * @property {{ toast(text: string): unknown }} ui
+ *
+ * @typedef {object} EngineEvent
+ * @property {string} command
+ * @property {string} args
+ * @property {string} text
+ * @property {string} [turnId]
+ * @property {string} [agentId]
+ * @property {string} [reason]
+ * @property {unknown[]} [attachments]
+ * @property {{ kind: string }} origin
+ *
+ * @typedef {(event: EngineEvent) => unknown} Next
+ * @typedef {($: Engine, event: EngineEvent, next: Next) => unknown} Handler
+ */
+
+/** The typed name, the hook's name for it, and its help. Claude Code has a /resume of its own. */
+const COMMANDS = [
+  ["note", "note", "Replace the next tool call with a note from you", "<text>"],
+  ["guide", "guide", "Queue text for when this turn ends", "<text>"],
+  ["pause", "pause", "Hold tool calls until /unpause"],
+  ["unpause", "resume", "Let paused tool calls run"],
+];
+
+/** @param {EngineEvent} event */
+const isFromPerson = (event) => event.origin.kind === "composer" || event.origin.kind === "bridge";
+
+/**
+ * Runs the hook, and gives its toast if it has one.
+ * @param {Engine} $
+ * @param {Record<string, string>} payload
+ * @returns {Promise<string | undefined>}
+ */
+async function tell($, payload) {
+  try {
+    const { stdout } = await $.process.run([HOOK, "claude-code"], { stdin: JSON.stringify(payload) });
+    return stdout ? JSON.parse(stdout).systemMessage?.replace(/^taskpost: /, "") : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** @param {(name: string, handler: Handler) => void} on */
+export function register(on) {
+  /** @type {Map<string, string>} */
+  const registered = new Map();
+
+  on("session.start", async ($, event, next) => {
+    for (const [wanted, command, description, argumentHint] of COMMANDS) {
+      for (const name of [wanted, `taskpost-${wanted}`]) {
+        try {
+          await $.command.register({ name, description, argumentHint, immediate: true });
+          registered.set(name, command);
+          break;
+        } catch {
+          // The name is taken.
+        }
+      }
+    }
+    return next(event);
+  });
+
+  on("command.run", async ($, event, next) => {
+    const command = registered.get(event.command);
+    if (!command) return next(event);
+    if (!isFromPerson(event)) return { text: "Only a person can use this command." };
+    const toast = await tell($, { hook_event_name: "Command", command, prompt: event.args });
+    await $.ui.toast(toast ?? "failed; run `taskpost doctor`");
+    return {};
+  });
+
+  on("prompt.submit", async ($, event, next) => {
+    const isPlainText = isFromPerson(event) && !event.command && !event.attachments?.length;
+    if (!event.turnId || !isPlainText) return next(event);
+    const toast = await tell($, { hook_event_name: "Command", command: "typed", prompt: event.text });
+    return toast ? { drop: toast } : next(event);
+  });
+
+  on("turn.start", async ($, event, next) => {
+    if (!event.agentId) await tell($, { hook_event_name: "TurnStart" });
+    return next(event);
+  });
+
+  on("turn.complete", async ($, event, next) => {
+    if (!event.agentId && event.reason !== "answer") {
+      const toast = await tell($, { hook_event_name: "TurnAbort" });
+      if (toast) await $.ui.toast(toast);
+    }
+    return next(event);
+  });
+}

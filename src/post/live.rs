@@ -1,0 +1,108 @@
+//! The live step: pointing a task's holder at a note that is already committed.
+
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::inbox::NoteId;
+use crate::live::State;
+use crate::live::journal::{self, Journal, Stage};
+use crate::live::resolver::{self, Vacancy};
+use crate::report::Line;
+use crate::store::{Project, TaskFile};
+
+/// None of these is a failure of the note, or a reason to send it again.
+#[derive(Clone, Debug)]
+pub enum Live {
+    Queued { session: String, note: NoteId, wake: Waking },
+    Nobody(Vacancy),
+    Failed(Arc<Error>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Waking {
+    NotAsked,
+    Rung,
+    Impossible,
+    OverBudget,
+}
+
+impl Waking {
+    /// Why an urgent note will not start a turn.
+    pub fn obstacle(self) -> Option<&'static str> {
+        match self {
+            Self::NotAsked | Self::Rung => None,
+            Self::Impossible => Some(
+                "this agent cannot be woken, so if it is idle the note waits for its next prompt",
+            ),
+            Self::OverBudget => Some(
+                "the session has used up its budget of wakes, so the note waits for its next turn",
+            ),
+        }
+    }
+}
+
+impl Live {
+    pub fn line(&self) -> Line {
+        match self {
+            Self::Queued { session, note, .. } => {
+                Line::new("LIVE_QUEUED").field("session", session).field("id", note)
+            }
+            Self::Nobody(vacancy) => vacancy.line(),
+            Self::Failed(error) => Line::error("LIVE_ERROR", error),
+        }
+    }
+
+    /// What the sender should know, and what could be done about it.
+    pub fn advice(&self) -> Option<(String, Option<String>)> {
+        let waits = "it waits in the inbox; do not send it again";
+        Some(match self {
+            Self::Queued { wake, .. } => (wake.obstacle()?.into(), None),
+            Self::Nobody(vacancy) => {
+                let install = "to reach that agent live, run `taskpost install` and restart it";
+                let hint = (*vacancy == Vacancy::NoSessionMatch).then(|| install.into());
+                (format!("the note is stored, and {waits} ({})", vacancy.sentence()), hint)
+            }
+            Self::Failed(error) => {
+                (format!("the note is stored but not queued, so {waits} ({error})"), error.hint())
+            }
+        })
+    }
+}
+
+/// Queues a note to the task's holder as this machine knows it. It uses no network, and queuing
+/// the same note again changes nothing.
+pub fn queue(state: &State, project: &Project, file: &TaskFile, id: &NoteId, urgent: bool) -> Live {
+    try_queue(state, project, file, id, urgent).unwrap_or_else(|error| Live::Failed(error.into()))
+}
+
+fn try_queue(
+    state: &State,
+    project: &Project,
+    file: &TaskFile,
+    id: &NoteId,
+    urgent: bool,
+) -> Result<Live> {
+    // While this is held, the task cannot change hands and the session cannot be retired.
+    let settled = state.lock_for_reading()?;
+    let holder = resolver::holder_here(state, project, &file.id)?;
+    let mut session = match holder.and_then(|holder| holder.session.ok_or(Vacancy::NoSessionMatch))
+    {
+        Ok(session) => session,
+        Err(vacancy) => return Ok(Live::Nobody(vacancy)),
+    };
+    let lock = session.lock()?;
+    if session.enqueue(&lock, file, id, urgent)?
+        && let Err(error) =
+            Journal::of(state, project, &file.id).record(Stage::Queued, &session.name(), [id])
+    {
+        journal::fault(state, "send", &error);
+    }
+    drop((lock, settled));
+    let wake = match urgent {
+        false => Waking::NotAsked,
+        true if !session.record.memory.has_wakes_left() => Waking::OverBudget,
+        true if session.ring().unwrap_or(false) => Waking::Rung,
+        true => Waking::Impossible,
+    };
+    Ok(Live::Queued { session: session.name(), note: id.clone(), wake })
+}

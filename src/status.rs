@@ -1,0 +1,213 @@
+//! Who is live, what each is doing, and what waits for whom.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::gate::{Activity, Loop};
+use crate::live::claims::Claims;
+use crate::live::mailbox::{Entry, Mailbox};
+use crate::live::resolver::{self, Holder};
+use crate::live::tmux::{Pane, PaneFinder};
+use crate::live::{Session, State, registry};
+use crate::store::{Project, TaskIndex};
+use crate::task::TaskId;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Status {
+    /// Those with a task first, in task order.
+    pub agents: Vec<Agent>,
+    /// Tasks with no session, for which a worktree or a person's words wait.
+    pub waiting: Vec<Waiting>,
+    /// What could not be looked at.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Agent {
+    pub session: String,
+    /// `None` for a holder that has run no hook.
+    pub agent: Option<String>,
+    pub pid: u32,
+    pub pane: Option<Pane>,
+    pub repository: Option<PathBuf>,
+    pub task: Option<TaskSummary>,
+    pub activity: Activity,
+    #[serde(rename = "loop")]
+    pub looping: Option<Loop>,
+    #[serde(flatten)]
+    pub mail: Mail,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct TaskSummary {
+    pub id: TaskId,
+    pub title: String,
+    pub unread: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Waiting {
+    pub task: TaskId,
+    pub worktree: Option<PathBuf>,
+    #[serde(flatten)]
+    pub mail: Mail,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Mail {
+    pub paused: bool,
+    pub user_note: Option<UserNote>,
+    pub guidance: usize,
+    /// Peer notes that are queued and not injected yet.
+    pub queued: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct UserNote {
+    pub text: String,
+    pub written: Timestamp,
+}
+
+impl Agent {
+    /// What it is doing, in a few words.
+    pub fn doing(&self) -> String {
+        let activity = match self.activity {
+            _ if self.agent.is_none() => "no hooks",
+            _ if self.mail.paused => "paused",
+            Activity::Unknown => "unknown",
+            Activity::Working => "working",
+            Activity::AwaitingPermission => "awaiting permission",
+            Activity::Idle => "idle",
+        };
+        match &self.looping {
+            Some(Loop { iteration, max, .. }) => format!("{activity}, loop {iteration}/{max}"),
+            None => activity.into(),
+        }
+    }
+}
+
+/// The status of one repository or, with `None`, of every session on this machine.
+pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
+    let mut survey = Survey { state, panes: PaneFinder::default(), status: Status::default() };
+    let sessions = registry::standing(state)?;
+    let mut projects: BTreeMap<_, _> =
+        project.iter().map(|&project| (project.root(), project)).collect();
+    if project.is_none() {
+        projects
+            .extend(sessions.iter().flat_map(|it| &it.record.project).map(|it| (it.root(), it)));
+    }
+    for project in projects.values() {
+        survey.holders(project)?;
+    }
+    for session in
+        sessions.iter().filter(|session| project.is_none_or(|project| session.is_in(project)))
+    {
+        if survey.status.agents.iter().all(|listed| listed.session != session.name()) {
+            let holder = Holder {
+                process: session.identity.process.clone(),
+                session: Some(session.clone()),
+            };
+            survey.agent(&holder, session.record.project.as_ref(), None)?;
+        }
+    }
+    if let Some(project) = project {
+        survey.waiting(project)?;
+    }
+    Ok(survey.status)
+}
+
+struct Survey<'a> {
+    state: &'a State,
+    panes: PaneFinder,
+    status: Status,
+}
+
+impl Survey<'_> {
+    fn holders(&mut self, project: &Project) -> Result<()> {
+        let mut index = TaskIndex::new(project);
+        for (id, holder) in resolver::holders(self.state, project)? {
+            let read =
+                index.find(&id).and_then(|file| Ok((file.title(), file.inbox()?.unread().count())));
+            let (title, unread) = self.or_warn(read);
+            self.agent(&holder, Some(project), Some(TaskSummary { id, title, unread }))?;
+        }
+        Ok(())
+    }
+
+    fn agent(
+        &mut self,
+        holder: &Holder,
+        project: Option<&Project>,
+        task: Option<TaskSummary>,
+    ) -> Result<()> {
+        let pane = self.panes.pane_of(holder.agent_process());
+        let record = holder.session.as_ref().map(|session| &session.record);
+        let agent = Agent {
+            session: holder.name(),
+            agent: record.map(|record| record.agent.clone()),
+            pid: holder.agent_process().pid,
+            pane: self.or_warn(pane.map_err(Into::into)),
+            repository: project.map(|project| project.root().into()),
+            task,
+            activity: record.map(|record| record.memory.activity).unwrap_or_default(),
+            looping: record.and_then(|record| record.memory.looping.clone()),
+            mail: holder
+                .session
+                .as_ref()
+                .map(Session::mailbox)
+                .as_ref()
+                .map(mail)
+                .transpose()?
+                .unwrap_or_default(),
+        };
+        self.status.agents.push(agent);
+        Ok(())
+    }
+
+    fn waiting(&mut self, project: &Project) -> Result<()> {
+        // Sweeping brings back what dead sessions left. It is not for a sandbox to do, or to need.
+        if self.state.sessions().exists() {
+            let _ = registry::lock_swept(self.state);
+        }
+        let mut worktrees: BTreeMap<_, _> =
+            self.state.held_tasks(project)?.into_iter().map(|task| (task, None)).collect();
+        for (task, claim) in Claims::of(self.state, project).all()? {
+            if claim.worktree.is_some() && claim.standing_holder().is_none() {
+                worktrees.insert(task, claim.worktree);
+            }
+        }
+        for (task, worktree) in worktrees {
+            let mail = mail(&Mailbox::at(self.state.held(project, &task)))?;
+            if worktree.is_some() || mail.user_note.is_some() || mail.guidance > 0 {
+                self.status.waiting.push(Waiting { task, worktree, mail });
+            }
+        }
+        Ok(())
+    }
+
+    fn or_warn<T: Default>(&mut self, result: Result<T>) -> T {
+        result.map_err(|error| self.status.warnings.push(error.to_string())).unwrap_or_default()
+    }
+}
+
+fn mail(mailbox: &Mailbox) -> Result<Mail> {
+    let mut mail = Mail::default();
+    for entry in mailbox.entries()? {
+        match entry {
+            Entry::Paused => mail.paused = true,
+            Entry::UserNote => {
+                let letter = mailbox.letter(&entry)?;
+                mail.user_note =
+                    letter.map(|letter| UserNote { text: letter.text, written: letter.written });
+            }
+            Entry::Guidance(_) => mail.guidance += 1,
+            Entry::Peer(_) => mail.queued += 1,
+            Entry::Notice(_) => {}
+        }
+    }
+    Ok(mail)
+}
