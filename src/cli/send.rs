@@ -63,13 +63,15 @@ pub struct Args {
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let tell = |progress: Progress| {
         progress.line().inspect(|line| output.line(line));
-        let Some((sentence, hint)) = progress.advice() else { return };
-        match progress {
-            Progress::Refused(error) => return drop(output.explain(error)),
-            Progress::Live(_) => output.say(sentence),
-            Progress::Stored(_) | Progress::Unpushed(_) => output.warn(sentence),
+        if let Progress::Refused(error) = progress {
+            output.explain(error);
+        } else if let Some((sentence, hint)) = progress.advice() {
+            match progress {
+                Progress::Live(_) => output.say(sentence),
+                _ => output.warn(sentence),
+            }
+            hint.inspect(|hint| output.hint(hint));
         }
-        hint.inspect(|hint| output.hint(hint));
     };
     let sent = args.request().and_then(|request| send(&agent::caller()?, request, tell));
     let committed = sent.inspect_err(|error| output.line(&note::error_line(error)))?;

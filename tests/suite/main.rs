@@ -3,6 +3,7 @@
 #[path = "../rig/mod.rs"]
 mod rig;
 
+mod agents;
 mod install;
 mod rig_agents;
 mod rig_basics;

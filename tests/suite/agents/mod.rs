@@ -1,0 +1,114 @@
+//! One set of cases, run against each real agent. A line of the table below is a "yes" in the
+//! table of `docs/agents.md`.
+
+mod cases;
+mod claude_code;
+
+use serde_json::Value;
+
+use crate::rig::{Agent, Kind, Launch, Place, Reply, Repo, Step, World};
+
+macro_rules! suite {
+    ($agent:ident, $kind:expr, [$($case:ident),* $(,)?]) => {
+        mod $agent {
+            $(#[test]
+            fn $case() {
+                super::cases::$case($kind);
+            })*
+        }
+    };
+}
+
+suite!(
+    claude_code_can,
+    crate::rig::Kind::ClaudeCode,
+    [
+        take_peer_notes,
+        take_a_user_note_in_place_of_a_batch,
+        take_a_typed_note,
+        keep_notes_from_subagents,
+        pause,
+        loop_with_guidance,
+        take_typed_text_as_guidance,
+        stop_a_loop_at_an_interrupt,
+        be_woken,
+        be_woken_at_the_instant_a_turn_ends,
+        leave_a_permission_prompt_alone,
+        not_steer_itself,
+        work_without_taskpost,
+    ]
+);
+
+/// An agent that holds task 1 in a repository that also has a task 2.
+pub struct Scene {
+    pub repo: Repo,
+    pub agent: Agent,
+}
+
+impl Scene {
+    pub fn start(kind: Kind) -> Self {
+        Self::start_with(kind, |launch| launch)
+    }
+
+    pub fn start_with(kind: Kind, adjust: impl FnOnce(Launch) -> Launch) -> Self {
+        let repo =
+            World::new().repo("shop").task("1", "cart").task("2", "checkout").branch_layout();
+        repo.taskpost(&["install", kind.name()]).ok();
+        let agent = adjust(kind.at(repo.here().env("TASKPOST_TASK", "1"))).start();
+        Self { repo, agent }
+    }
+
+    /// Starts a turn, and returns during its first tool call. The model then says `replies`.
+    pub fn get_busy(&self, replies: impl IntoIterator<Item = Reply>) -> Step {
+        let step = Step::new(&self.repo);
+        self.agent.model.script([Reply::shell(step.command())].into_iter().chain(replies));
+        self.agent.submit("get to work");
+        self.agent.wait_for("its tool call to start", || step.has_started().then_some(()));
+        step
+    }
+
+    /// Has it take one turn, since some agents run no hook before their first.
+    pub fn get_idle(&self) {
+        self.agent.submit("say hello");
+        self.agent.request_with("say hello");
+        self.wait_idle();
+    }
+
+    pub fn status(&self) -> Value {
+        self.repo.taskpost(&["status", "--json"]).ok().json()["agents"][0].take()
+    }
+
+    pub fn wait_status(&self, key: &str, value: impl Into<Value>) {
+        let value = value.into();
+        self.agent.wait_for(&format!("{key} to be {value}"), || {
+            (self.status()[key] == value).then_some(())
+        });
+    }
+
+    pub fn wait_idle(&self) {
+        self.wait_status("activity", "idle");
+    }
+
+    pub fn wait_file(&self, name: &str) {
+        self.agent.wait_for(&format!("the file {name}"), || self.repo.has(name).then_some(()));
+    }
+
+    /// Sends a note from task 2, which must be queued, and gives its id.
+    pub fn send(&self, flags: &[&str], text: &str) -> String {
+        let sent =
+            self.repo.taskpost(&["send", "1", "--from", "2", "--text", text]).args(flags).ok();
+        sent.field("LIVE_QUEUED", 1)
+    }
+
+    pub fn state_of(&self, id: &str) -> Value {
+        self.repo.taskpost(&["trace", id, "--json"]).ok().json()["state"].take()
+    }
+
+    /// The mark that the first request announced.
+    pub fn mark(&self) -> String {
+        let request = self.agent.request(0);
+        let (_, rest) =
+            request.text().split_once("session mark\" and ").expect("the channel was announced");
+        rest[..8].into()
+    }
+}
