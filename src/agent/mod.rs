@@ -1,6 +1,7 @@
 //! The agents: one adapter for each, which only translates, and the hook that runs them.
 
 mod claude_code;
+mod codex;
 mod generic;
 pub mod hook;
 pub mod install;
@@ -12,13 +13,14 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 use self::install::{Plan, Site};
-use crate::deliver::Visitor;
+use crate::deliver::{Rebatch, Visitor};
 use crate::error::{Explain, IoContext, Result};
 use crate::gate::{Decision, Step};
-use crate::live::{Caller, Session, State};
+use crate::live::{Caller, Session, State, registry};
 use crate::sys::process::Process;
 
-pub static ADAPTERS: &[&dyn Adapter] = &[&claude_code::ClaudeCode, &generic::Generic];
+pub static ADAPTERS: &[&dyn Adapter] =
+    &[&claude_code::ClaudeCode, &codex::Codex, &generic::Generic];
 
 pub trait Adapter: Sync {
     /// As typed after `taskpost hook` and `taskpost install`.
@@ -35,9 +37,19 @@ pub trait Adapter: Sync {
         None
     }
 
+    /// Whether a person has let the installed hooks run, for an agent that asks them.
+    fn trusts_hooks(&self, _site: &Site) -> Result<Option<bool>> {
+        Ok(None)
+    }
+
     /// How long a paused call can be held: a little less than the agent waits for its hook before
     /// it would run the call anyway.
     fn patience(&self) -> Option<Duration> {
+        None
+    }
+
+    /// For an agent whose model can reply again while a call is paused.
+    fn batch_after_pause(&self) -> Option<Rebatch> {
         None
     }
 
@@ -51,9 +63,19 @@ pub trait Adapter: Sync {
         false
     }
 
-    /// The session that this process runs in, where its parents would name the wrong one.
+    /// Whether `process` runs the tools of many sessions, so that its parents say nothing of them.
+    fn serves_many(&self, _process: &Process) -> bool {
+        false
+    }
+
+    /// The session that this process's environment names, for when its parents name none.
     fn calling_session(&self, _state: &State) -> Result<Option<Session>> {
         Ok(None)
+    }
+
+    /// The session of a conversation, by the agent's own id for it.
+    fn session_of(&self, state: &State, conversation: &str) -> Result<Option<Session>> {
+        Ok(registry::in_conversation(state, conversation)?)
     }
 }
 
@@ -149,18 +171,22 @@ pub fn plans(site: &Site) -> Vec<(&'static str, Plan)> {
 /// Works out who ran this program: a person, or an agent's tool call, and in which session.
 pub fn caller() -> Result<Caller> {
     let state = State::locate()?;
-    let told = ADAPTERS.iter().find_map(|adapter| adapter.calling_session(&state).transpose());
-    let session = match told {
-        Some(session) => Some(session?),
-        None => {
-            Session::nearest(&state, &Process::caller().map(|it| it.lineage()).unwrap_or_default())?
-        }
-    };
+    let told = || ADAPTERS.iter().find_map(|adapter| adapter.calling_session(&state).transpose());
+    let session = session_above(&state)?.map(Ok).or_else(told).transpose()?;
     let typed =
         |session: &&Session| adapter(&session.record.agent).is_ok_and(|it| it.is_typed_by_person());
     let inside = session.as_ref().filter(|session| !typed(session));
     let sign = tool_call_sign().or_else(|| Some(format!("it runs inside {}", inside?.name())));
     Ok(Caller::new(state, session, sign))
+}
+
+/// The nearest session among this process's parents.
+pub fn session_above(state: &State) -> Result<Option<Session>> {
+    let mut lineage = Process::caller().map(|caller| caller.lineage()).unwrap_or_default();
+    let is_shared = |process| ADAPTERS.iter().any(|adapter| adapter.serves_many(process));
+    let own = lineage.iter().position(is_shared).unwrap_or(lineage.len());
+    lineage.truncate(own);
+    Ok(Session::nearest(state, &lineage)?)
 }
 
 fn tool_call_sign() -> Option<String> {

@@ -19,16 +19,28 @@ use crate::live::pause::Sleeper;
 use crate::live::{Session, State, registry};
 use crate::sys::process::Process;
 
+/// From the batch that a call had, the one that is running now.
+pub type Rebatch = fn(&str) -> Option<String>;
+
+/// How a paused call is held.
+#[derive(Default)]
+pub struct Hold {
+    /// After this long it is refused.
+    pub patience: Option<Duration>,
+    /// Makes it one batch with the calls of later replies, all chosen before any note was read.
+    pub rebatch: Option<Rebatch>,
+}
+
 /// Runs a step through the gate, and gives the decision to `answer`, which replies to the agent.
-/// A paused call is held for at most `patience`, and then refused.
 pub fn step<T>(
     state: &State,
     session: &mut Session,
     step: &Step,
-    patience: Option<Duration>,
+    hold: &Hold,
     answer: impl FnOnce(&Session, &Decision) -> io::Result<T>,
 ) -> Result<T> {
-    let deadline = patience.map(|patience| Instant::now() + patience);
+    let step = &mut step.clone();
+    let deadline = hold.patience.map(|patience| Instant::now() + patience);
     let mut held_in_epoch = None;
     let mut timed_out = false;
     loop {
@@ -55,6 +67,12 @@ pub fn step<T>(
             let sleeper = Sleeper::on(&session.mailbox())?;
             drop(lock);
             timed_out = sleeper.is_some_and(|sleeper| !sleeper.sleep(deadline));
+            if let (Event::BeforeTool { batch: Some(batch), .. }, Some(rebatch)) =
+                (&mut step.event, hold.rebatch)
+                && let Some(current) = rebatch(batch)
+            {
+                *batch = current;
+            }
             continue;
         }
 

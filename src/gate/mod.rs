@@ -91,8 +91,11 @@ impl Gate<'_> {
             return if origin == Origin::Wake { Action::CancelWake } else { Action::Proceed };
         }
         if self.memory.is_busy() && self.memory.turn.is_some() && self.step.turn.is_some() {
-            // The last turn never ended: the agent kept an interrupt to itself.
+            // The last turn never ended: the agent kept an interrupt to itself. That is no
+            // reason to stop a loop that was started afterwards.
+            let unbegun = self.memory.looping.take_if(|it| it.iteration == 0);
             self.interrupted();
+            self.memory.looping = unbegun;
         }
         self.rest();
         if origin == Origin::Wake {

@@ -27,6 +27,12 @@ pub fn standing(state: &State) -> Result<Vec<Session>, IoError> {
     Ok(sessions)
 }
 
+/// The newest session that is in this conversation. It needs no sight of any process.
+pub fn in_conversation(state: &State, conversation: &str) -> Result<Option<Session>, IoError> {
+    let is_in_it = |session: &Session| session.record.conversation.as_deref() == Some(conversation);
+    Ok(standing(state)?.into_iter().rfind(is_in_it))
+}
+
 /// The session of `anchor` itself, else the newest top-level one that runs below it, as an agent
 /// does below its pane's shell.
 pub fn under(state: &State, anchor: &Process) -> Result<Option<Session>, IoError> {

@@ -6,6 +6,7 @@ use std::io::ErrorKind;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -130,6 +131,11 @@ impl Session {
     pub fn save(&self, _: &Lock) -> Result<(), IoError> {
         let path = self.folder.join("record");
         replace(&path, &to_json(&path, &self.record)?)
+    }
+
+    /// How long ago the record was last saved.
+    pub fn unchanged_for(&self) -> Option<Duration> {
+        self.folder.join("record").metadata().ok()?.modified().ok()?.elapsed().ok()
     }
 
     pub fn notify(&self, _: &Lock, topic: Topic, text: &str) -> Result<(), IoError> {

@@ -25,7 +25,7 @@ pub use self::disk::Change;
 use self::edit::Edit;
 pub use self::fault::Fault;
 use self::ledger::{Ledger, Original, Part};
-pub use self::plan::{Plan, Site};
+pub use self::plan::{HOOK_PROGRAM, Plan, Site};
 use crate::error::Result;
 
 /// How an agent's files compare with its plan.

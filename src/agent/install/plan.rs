@@ -12,7 +12,7 @@ use crate::store::Project;
 use crate::sys::env;
 
 pub(super) const PROGRAM: &str = "taskpost";
-pub(super) const HOOK_PROGRAM: &str = "taskpost-hook";
+pub const HOOK_PROGRAM: &str = "taskpost-hook";
 
 /// Where things are on this machine.
 #[derive(Clone, Debug)]
