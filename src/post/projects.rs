@@ -40,6 +40,8 @@ pub enum ProjectError {
     SourceAmbiguous(String),
     #[error("{0} is not a name of this project")]
     SourceMismatch(String),
+    #[error("{0} is the project that the note goes to")]
+    SourceIsTarget(String),
     #[error("the sending task {0} does not exist")]
     SourceTaskMissing(Sender),
 }
@@ -56,6 +58,7 @@ impl Explain for ProjectError {
             Self::SourceUnregistered => "source-unregistered".into(),
             Self::SourceAmbiguous(names) => format!("source-ambiguous:{names}"),
             Self::SourceMismatch(name) => format!("from-project-mismatch:{name}"),
+            Self::SourceIsTarget(name) => format!("from-project-is-target:{name}"),
             Self::SourceTaskMissing(sender) => format!("source-task-missing:{sender}"),
         }
     }
@@ -84,20 +87,14 @@ pub fn route(home: &Project, name: &str, home_name: Option<&str>) -> Result<Rout
     check_name(name)?;
     let names = Names::read()?;
     let target = names.other(home, name)?;
-    let is_home = |name: &str| names.root(name).is_ok_and(|root| root == home.root());
     let home_name = match home_name {
-        Some(name) if is_home(check_name(name)?) => name.into(),
-        Some(name) => return Err(ProjectError::SourceMismatch(name.into()).into()),
-        None => {
-            // A session's name is chance, not something a project was given.
-            let declared = names.declared.iter().map(|(name, _)| name.as_str());
-            let own: BTreeSet<_> = declared.filter(|n| is_project_name(n) && is_home(n)).collect();
-            match Vec::from_iter(own)[..] {
-                [] => return Err(ProjectError::SourceUnregistered.into()),
-                [name] => name.into(),
-                ref several => return Err(ProjectError::SourceAmbiguous(several.join(",")).into()),
-            }
-        }
+        None => names.only_name_of(home)?,
+        Some(name) => match names.root(check_name(name)?) {
+            Ok(root) if root == home.root() => name.into(),
+            Ok(root) if root == target.root() => Err(ProjectError::SourceIsTarget(name.into()))?,
+            Err(error @ ProjectError::Ambiguous { .. }) => Err(error)?,
+            _ => Err(ProjectError::SourceMismatch(name.into()))?,
+        },
     };
     Ok(Route { target, home_name })
 }
@@ -148,6 +145,24 @@ impl Names {
             return Err(ProjectError::Ambiguous { name: name.into(), roots: roots.join(", ") });
         }
         checked_root(name, roots.pop_first().ok_or_else(|| ProjectError::NotFound(name.into()))?)
+    }
+
+    /// A session's name is chance, so only a declared name can be a project's own.
+    fn only_name_of(&self, home: &Project) -> Result<String, ProjectError> {
+        let (mut own, mut refusal) = (Vec::new(), ProjectError::SourceUnregistered);
+        for (name, root) in &self.declared {
+            let is_home = root.canonicalize().is_ok_and(|root| root == home.root());
+            if is_home && is_project_name(name) && !own.contains(name) {
+                match self.root(name) {
+                    Ok(_) => own.push(name.clone()),
+                    Err(error) => refusal = error,
+                }
+            }
+        }
+        if own.len() > 1 {
+            return Err(ProjectError::SourceAmbiguous(own.join(",")));
+        }
+        own.pop().ok_or(refusal)
     }
 
     fn other(&self, home: &Project, name: &str) -> Result<Project> {
