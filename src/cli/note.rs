@@ -193,8 +193,7 @@ fn store(args: &Args) -> Result<(Project, Stored)> {
         session.is_some_and(|it| it.is_in(&home) && it.record.task.as_ref() == Some(&from.task))
     };
     let verified = migrated.is_none() && (has_claim() || proof::holds_lock(&home, &from.task));
-    let origin = migrated.map_or_else(|| note::observe(&project, verified), Ok)?;
     let new = NewNote { from, verified, body, key: args.key.clone() };
-    let stored = note::store(&project, vec![Ok(file)], &new, &origin).remove(0)?;
+    let stored = note::store(&project, std::iter::once(Ok(file)), &new, migrated).remove(0)?;
     Ok((project, stored))
 }

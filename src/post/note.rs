@@ -121,18 +121,11 @@ pub fn error_line(error: &Error) -> Line {
 /// Stores the note for each task, all in one commit. The outcomes are in the order of `targets`.
 pub fn write(project: &Project, targets: &[TaskId], note: &NewNote) -> Vec<Result<Stored>> {
     let mut index = TaskIndex::new(project);
-    let mut find = |id: &TaskId| {
+    let find = |id: &TaskId| {
         let file = index.find_writable(id)?;
         refuse_self(&note.from, id).map(|()| file)
     };
-    let files: Vec<_> = targets.iter().map(&mut find).collect();
-    if !files.iter().any(Result::is_ok) {
-        return files.into_iter().filter_map(Result::err).map(Err).collect();
-    }
-    match observe(project, note.verified) {
-        Ok(origin) => store(project, files, note, &origin),
-        Err(error) => files.into_iter().map(|file| file.and(Err(copy_of(&error)))).collect(),
-    }
+    store(project, targets.iter().map(find), note, None)
 }
 
 pub fn refuse_self(from: &Sender, target: &TaskId) -> Result<()> {
@@ -142,21 +135,44 @@ pub fn refuse_self(from: &Sender, target: &TaskId) -> Result<()> {
     Ok(())
 }
 
-/// The origin of a note that is written now, from the caller's checkout.
-pub fn observe(project: &Project, verified: bool) -> Result<Origin, GitError> {
-    let (base, dirty) =
-        project.worktree_git().map_or(Ok((Base::None, false)), provenance::observe)?;
-    Ok(Origin::Observed { verified, base, dirty, host: hostname() })
-}
-
-/// As [`write`], for files that are found and an origin that is known.
+/// As [`write`], for a caller that finds the files itself, or knows the origin of an old note.
 pub fn store(
     project: &Project,
+    files: impl Iterator<Item = Result<TaskFile>> + Send,
+    note: &NewNote,
+    origin: Option<Origin>,
+) -> Vec<Result<Stored>> {
+    let git = project.worktree_git().filter(|_| origin.is_none());
+    // All that locks nothing is done while `git status` runs.
+    let prepare = || {
+        let base = git.clone().map_or(Ok(Base::None), provenance::base);
+        (files.collect::<Vec<_>>(), base, Batch::new(project))
+    };
+    let (dirty, prepared) = std::thread::scope(|scope| {
+        let prepared = scope.spawn(prepare);
+        (git.as_ref().map_or(Ok(false), provenance::is_dirty), prepared.join())
+    });
+    let (files, base, batch) = prepared.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    let observed = || {
+        Ok(Origin::Observed {
+            verified: note.verified,
+            base: base?,
+            dirty: dirty?,
+            host: hostname(),
+        })
+    };
+    match origin.map_or_else(observed, Ok) {
+        Ok(origin) => commit(batch, files, note, &origin),
+        Err(error) => files.into_iter().map(|file| file.and(Err(copy_of(&error)))).collect(),
+    }
+}
+
+fn commit(
+    mut batch: Batch,
     files: Vec<Result<TaskFile>>,
     note: &NewNote,
     origin: &Origin,
 ) -> Vec<Result<Stored>> {
-    let mut batch = Batch::new(project);
     let mut append = |file: TaskFile| {
         let mut repeated = false;
         let id = batch.append(&file, |bytes| {

@@ -7,44 +7,65 @@ use std::time::{Duration, Instant};
 use super::git::{GitError, literal};
 use super::index::Index;
 use super::project::Layout;
-use crate::error::Result;
 
 /// For another git that is moving the same branch.
 const PATIENCE: Duration = Duration::from_secs(3);
 const RETRY_EVERY: Duration = Duration::from_millis(20);
+/// From about 500 files on, asking whether anything is staged costs less than it saves.
+const LARGE_INDEX_BYTES: u64 = 48 * 1024;
 
-/// One `git commit` in the usual case. What is rarely needed is done only when git asks for it.
-pub(super) fn commit(
-    index: &Index,
-    paths: &[PathBuf],
-    message: &str,
-    layout: Layout,
-) -> Result<()> {
-    let with_paths = |words: &[&str]| -> Vec<OsString> {
-        let words = words.iter().chain(&["--"]).map(OsString::from);
-        words.chain(paths.iter().map(|path| literal(path))).collect()
-    };
-    let mut args = with_paths(&["commit", "-q", "--cleanup=whitespace", "-m", message]);
-    let (mut added, mut named) = (false, false);
-    let deadline = Instant::now() + PATIENCE;
-    loop {
-        let said = match index.git(&args) {
-            Err(GitError::Failed { message, .. }) => message,
-            outcome => return Ok(outcome?),
-        };
-        if !added && said.contains("did not match any file(s) known to git") {
-            added = true;
-            // The rule that hides `aitasks` from the code applies to every worktree.
-            let force = if layout == Layout::Branch { "--force" } else { "--no-force" };
-            index.git(&with_paths(&["add", force]))?;
-        } else if !named && said.contains("Please tell me who you are") {
-            named = true;
-            let email = format!("user.email=taskpost@{}", crate::sys::hostname());
-            args.splice(..0, ["-c", "user.name=taskpost", "-c", &email].map(OsString::from));
-        } else if said.contains("cannot lock ref") && Instant::now() < deadline {
-            std::thread::sleep(RETRY_EVERY);
-        } else {
-            return Err(GitError::Failed { verb: "commit".into(), message: said }.into());
+pub(super) struct Commit<'a> {
+    /// Relative to the work tree.
+    pub paths: &'a [PathBuf],
+    pub message: &'a str,
+    pub layout: Layout,
+    /// The caller will check that the commit has what it should.
+    pub is_read_back: bool,
+}
+
+impl Commit<'_> {
+    /// One `git commit` in the usual case. What is rarely needed is done when git asks for it.
+    pub fn make(&self, index: &Index) -> Result<(), GitError> {
+        // `--only` builds a second index from `HEAD`, which doubles the cost. With nothing staged,
+        // `--include` gives the same commit; but an older git lets it pass over an untracked path.
+        let mut include =
+            self.is_read_back && index.bytes() > LARGE_INDEX_BYTES && is_clean(index)?;
+        let mut identity = Vec::new();
+        let mut added = false;
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            let scope = if include { "--include" } else { "--only" };
+            let commit = ["commit", "-q", "--cleanup=whitespace", "-m", self.message, scope];
+            let said = match index.git(&[identity.clone(), self.with_paths(&commit)].concat()) {
+                Err(GitError::Failed { message, .. }) => message,
+                outcome => return outcome,
+            };
+            let is_untracked = said.contains("did not match any file(s) known to git")
+                || include && said.contains("nothing added to commit");
+            if is_untracked && !added {
+                added = true;
+                // The rule that hides `aitasks` from the code applies to every worktree.
+                let force = if self.layout == Layout::Branch { "--force" } else { "--no-force" };
+                index.git(&self.with_paths(&["add", force]))?;
+            } else if said.contains("Please tell me who you are") && identity.is_empty() {
+                let email = format!("user.email=taskpost@{}", crate::sys::hostname());
+                identity.extend(["-c", "user.name=taskpost", "-c", &email].map(OsString::from));
+            } else if said.contains("cannot lock ref") && Instant::now() < deadline {
+                std::thread::sleep(RETRY_EVERY);
+            } else {
+                return Err(GitError::Failed { verb: "commit".into(), message: said });
+            }
+            include = false;
         }
     }
+
+    fn with_paths(&self, words: &[&str]) -> Vec<OsString> {
+        let words = words.iter().chain(&["--"]).map(OsString::from);
+        words.chain(self.paths.iter().map(|path| literal(path))).collect()
+    }
+}
+
+fn is_clean(index: &Index) -> Result<bool, GitError> {
+    let diff = ["diff-index", "--cached", "--quiet", "--ignore-submodules=none", "HEAD", "--"];
+    Ok(index.output(&diff)?.status.success())
 }

@@ -19,12 +19,11 @@ use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
 use super::git::{GitError, LOCAL_LIMIT, literal, verb_in};
-use super::mutex::is_older;
 use super::reader::Reader;
 use super::{aftermath, journal};
 use crate::error::{Explain, IoContext, IoError, Result};
 use crate::sys::flock::{Flock, Share};
-use crate::sys::fs::{if_found, read_regular};
+use crate::sys::fs::{if_found, is_older, read_regular};
 
 /// Set for the hooks of taskpost's own commits, to the git folder that is being written.
 pub(super) const WRITING: &str = "TASKPOST_WRITING";
@@ -175,6 +174,10 @@ impl<'a> Index<'a> {
         } else {
             Err(GitError::failed(&verb_in(args), &output))
         }
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        fs::metadata(&self.files.private).map_or(0, |index| index.len())
     }
 
     fn new(reader: &'a Reader, record: File) -> Result<Self, IoError> {

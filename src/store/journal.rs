@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::git::Repo;
 use super::mutex;
+use super::task_file::TaskFile;
 use crate::error::{IoContext, IoError};
 use crate::inbox::NoteId;
 use crate::sys::fs::{TEMP_PREFIX, if_found, names_in, read_regular, sync_folder};
@@ -42,6 +43,10 @@ pub(super) enum Kind {
 }
 
 impl Ticket {
+    pub fn new(file: &TaskFile, kind: Kind) -> Self {
+        Self { task: file.id.clone(), path: file.shown_path.clone(), kind }
+    }
+
     fn name(&self) -> String {
         match &self.kind {
             Kind::Note(id) => format!("{id}.{}{SUFFIX}", self.task),

@@ -1,6 +1,6 @@
 //! From a task id to its file.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::bundle::Bundled;
@@ -62,8 +62,29 @@ impl Explain for TaskMissing {
 pub struct TaskIndex<'a> {
     project: &'a Project,
     shelf: Shelf,
-    /// The sorted names in each folder listed so far.
-    folders: HashMap<PathBuf, Vec<String>>,
+    folders: HashMap<PathBuf, Listing>,
+}
+
+struct Listing {
+    names: Vec<String>,
+    searches: usize,
+}
+
+impl Listing {
+    /// A few scans cost less than sorting a large folder.
+    const SCANS: usize = 8;
+
+    fn starting_with(&mut self, prefix: &str) -> Vec<&String> {
+        self.searches += 1;
+        if self.searches == Self::SCANS {
+            self.names.sort_unstable();
+        }
+        if self.searches < Self::SCANS {
+            return self.names.iter().filter(|name| name.starts_with(prefix)).collect();
+        }
+        let first = self.names.partition_point(|name| name.as_str() < prefix);
+        self.names[first..].iter().take_while(|name| name.starts_with(prefix)).collect()
+    }
 }
 
 impl<'a> TaskIndex<'a> {
@@ -76,14 +97,14 @@ impl<'a> TaskIndex<'a> {
         let prefix = format!("{}_", id.marker());
         for top in [self.project.task_dir(), self.project.archived_dir()] {
             let folder = id.parent().map_or_else(|| top.into(), |parent| top.join(parent.marker()));
-            let names = self.names(&folder)?;
-            let mut paths: Vec<_> = names[names.partition_point(|name| *name < prefix)..]
-                .iter()
-                .take_while(|name| name.starts_with(&prefix))
+            let names = self.listing(&folder)?.starting_with(&prefix);
+            let mut paths: Vec<_> = names
+                .into_iter()
                 .filter(|name| id.slug_in(name).is_some())
                 .map(|name| folder.join(name))
                 .collect();
             if paths.len() > 1 {
+                paths.sort();
                 return Err(TaskMissing { id: id.clone(), why: Why::SeveralFiles(paths) }.into());
             }
             if let Some(path) = paths.pop() {
@@ -120,7 +141,7 @@ impl<'a> TaskIndex<'a> {
         for top in [self.project.task_dir(), self.project.archived_dir()] {
             self.collect(top, None, &mut tasks)?;
         }
-        tasks.sort_by(|a, b| a.id.cmp(&b.id));
+        tasks.sort_by(|a, b| (&a.id, a.archived, &a.path).cmp(&(&b.id, b.archived, &b.path)));
         Ok(tasks)
     }
 
@@ -130,7 +151,7 @@ impl<'a> TaskIndex<'a> {
         parent: Option<&TaskId>,
         tasks: &mut Vec<TaskFile>,
     ) -> Result<()> {
-        for name in self.names(folder)?.to_vec() {
+        for name in self.listing(folder)?.names.clone() {
             let path = folder.join(&name);
             if let Some(id) = TaskId::of_file(&name, parent) {
                 tasks.push(self.shelf.file(id, path));
@@ -145,12 +166,13 @@ impl<'a> TaskIndex<'a> {
         Ok(())
     }
 
-    fn names(&mut self, folder: &Path) -> Result<&[String]> {
-        if !self.folders.contains_key(folder) {
-            let mut names = names_in(&self.shelf.checked_folder(folder)?)?;
-            names.sort_unstable();
-            self.folders.insert(folder.into(), names);
-        }
-        Ok(&self.folders[folder])
+    fn listing(&mut self, folder: &Path) -> Result<&mut Listing> {
+        Ok(match self.folders.entry(folder.into()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => {
+                let names = names_in(&self.shelf.checked_folder(folder)?)?;
+                unknown.insert(Listing { names, searches: 0 })
+            }
+        })
     }
 }

@@ -25,7 +25,7 @@ pub use self::discover::NoRepository;
 pub use self::git::{Git, GitError, Repo};
 pub use self::index::Index;
 pub use self::lookup::{TaskIndex, TaskMissing};
-pub use self::mutex::LockUnavailable;
+pub use self::mutex::{LockUnavailable, TaskMutex};
 pub use self::project::{DATA_BRANCH, DATA_FOLDER, Layout, Project, SETUP_MARK};
 pub use self::reader::Reader;
 pub use self::task_file::{TaskFile, UnusableFile};

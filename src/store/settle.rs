@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use super::journal::{Kind, Ticket};
 use super::lookup::TaskMissing;
-use super::mutex::TaskMutex;
 use super::reader::Reader;
 use super::task_file::{AppendFailed, TaskFile};
 use super::writer::Writer;
@@ -20,6 +19,12 @@ pub struct Waiting {
     pub id: NoteId,
     /// `None` outside a repository.
     pub(super) ticket: Option<PathBuf>,
+}
+
+impl Waiting {
+    pub(super) fn is_ticked_off(&self) -> bool {
+        self.ticket.as_ref().is_some_and(|ticket| matches!(ticket.try_exists(), Ok(false)))
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -92,7 +97,7 @@ impl Writer<'_> {
             }
         };
         let paths: BTreeSet<_> = notes.iter().map(|note| &note.file.shown_path).collect();
-        let outcome = self.try_commit(&Vec::from_iter(paths), &message)?;
+        let outcome = self.try_commit(&Vec::from_iter(paths), &message, true)?;
         if self.tick_off(notes)?.contains(&false) { outcome.and(Err(left_out())) } else { Ok(()) }
     }
 
@@ -103,17 +108,18 @@ impl Writer<'_> {
         file: &TaskFile,
         make: impl FnOnce(&Inbox) -> Result<Option<Receipt>>,
     ) -> Result<Option<Receipt>> {
-        let mut mutex = TaskMutex::take_patiently(self.project.root(), &file.id)?;
+        let mut mutex = self.hold(&file.id)?;
         let old = file.read()?;
         let Some(receipt) = make(&Inbox::parse(&old))? else { return Ok(None) };
         let kind = Kind::Receipt(receipt.id.clone());
-        let ticket = Ticket { task: file.id.clone(), path: file.shown_path.clone(), kind };
+        let ticket = Ticket::new(file, kind);
         let ticket = self.journal.add(&ticket).map_err(AppendFailed)?;
 
         let written = file.append(&old, &inbox::receipt_block(&receipt));
         mutex.release_gate();
         let subject = format!("ait: Record note read receipt for {}", file.id.marker());
-        let outcome = written.and_then(|()| self.commit(&[&file.shown_path], &subject));
+        let outcome =
+            written.and_then(|()| self.try_commit(&[&file.shown_path], &subject, true)?);
         drop(mutex);
 
         let outcome = if is_committed(&self.reader, file, &receipt.id)? {

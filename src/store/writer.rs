@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::commit::commit;
+use super::commit::Commit;
 use super::index::Index;
 use super::journal::{self, Journal, Kind, Ticket};
 use super::mutex::TaskMutex;
@@ -41,9 +41,6 @@ pub struct Writer<'a> {
     _turn: Flock,
 }
 
-/// A task's `note_` and `gate_` mutexes, which keep aitasks' own writers out until dropped.
-pub struct Held(#[expect(dead_code, reason = "held for its drop")] TaskMutex);
-
 impl<'a> Writer<'a> {
     /// Waits for the turn, clears up after crashes, and commits the notes that are waiting.
     pub fn begin(project: &'a Project) -> Result<Self> {
@@ -72,8 +69,8 @@ impl<'a> Writer<'a> {
 
     /// Takes one task's mutexes. Drop them before taking another task's, or calling
     /// [`Self::rewrite`].
-    pub fn hold(&self, task: &TaskId) -> Result<Held> {
-        TaskMutex::take_patiently(self.project.root(), task).map(Held)
+    pub fn hold(&self, task: &TaskId) -> Result<TaskMutex> {
+        TaskMutex::take_patiently(self.project.root(), task)
     }
 
     /// Replaces a task file, under its mutexes, with what `change` makes of its bytes. Its notes
@@ -105,7 +102,7 @@ impl<'a> Writer<'a> {
 
     /// Commits these paths, which are relative to the root and may be new or gone, and no others.
     pub fn commit(&self, paths: &[impl AsRef<Path>], message: &str) -> Result<()> {
-        self.try_commit(paths, message)?
+        self.try_commit(paths, message, false)?
     }
 
     /// For other git commands that change the index or `HEAD`. `paths`, relative to the work tree,
@@ -123,13 +120,13 @@ impl<'a> Writer<'a> {
         &self,
         paths: &[impl AsRef<Path>],
         message: &str,
+        is_read_back: bool,
     ) -> Result<Result<()>> {
         let top = self.project.data_top();
         let in_work_tree = |path: &Path| self.git().repo().relative(&top.join(path));
         let paths: Vec<_> = paths.iter().map(|path| in_work_tree(path.as_ref())).collect();
-        Index::run(&self.reader, &paths, |index| {
-            commit(index, &paths, message, self.project.layout())
-        })
+        let commit = Commit { paths: &paths, message, layout: self.project.layout(), is_read_back };
+        Index::run(&self.reader, &paths, |index| Ok(commit.make(index)?))
     }
 
     /// The ticket lets the next writer find a temporary file that a crash left.

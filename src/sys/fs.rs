@@ -56,11 +56,9 @@ pub fn names_in(folder: &Path) -> Result<Vec<String>, IoError> {
     list().context("list", folder)
 }
 
-/// Reads a regular file of at most `limit` bytes. It never follows a link in the last part of
-/// `path`, and never waits on a FIFO: those give [`io::ErrorKind::InvalidInput`], and a larger file
-/// gives [`io::ErrorKind::FileTooLarge`].
-pub fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    use std::io::Read;
+/// Opens a regular file, and tells its size. It never follows a link in the last part of `path`,
+/// and never waits on a FIFO: those give [`io::ErrorKind::InvalidInput`].
+pub fn open_regular(path: &Path) -> io::Result<(File, u64)> {
     use std::os::unix::fs::OpenOptionsExt;
 
     use nix::libc::{ELOOP, O_NOFOLLOW, O_NONBLOCK};
@@ -68,13 +66,24 @@ pub fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = File::options().read(true).custom_flags(O_NOFOLLOW | O_NONBLOCK).open(path);
     let file = file.map_err(|e| if e.raw_os_error() == Some(ELOOP) { irregular() } else { e })?;
     let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(irregular());
-    }
-    if metadata.len() > limit {
+    if metadata.is_file() { Ok((file, metadata.len())) } else { Err(irregular()) }
+}
+
+/// Reads what [`open_regular`] opens. Past `limit` bytes it gives [`io::ErrorKind::FileTooLarge`].
+pub fn read_regular(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    use std::io::Read;
+
+    let (file, size) = open_regular(path)?;
+    if size > limit {
         return Err(io::ErrorKind::FileTooLarge.into());
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    let mut bytes = Vec::with_capacity(size as usize + 1);
     file.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// Whether `path` is there, and was last changed more than `age` ago.
+pub fn is_older(path: &Path, age: std::time::Duration) -> bool {
+    let modified = fs::symlink_metadata(path).and_then(|metadata| metadata.modified());
+    modified.is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
 }
