@@ -123,16 +123,32 @@ pub fn claim(
 
 /// Ends a claim. An agent can end only its own.
 pub fn release(caller: &Caller, task: &TaskId) -> Result<Line> {
+    if !end(caller, task, "it was released")? {
+        return Err(ClaimError::NotClaimed(task.clone()).into());
+    }
+    Ok(Line::new("RELEASED").field("task", task))
+}
+
+/// Ends the task's claim, if it has one, and tells its holder `why`.
+pub fn end(caller: &Caller, task: &TaskId, why: &str) -> Result<bool> {
     let desk = Desk::open(&caller.state, caller.project()?)?;
-    let claim = desk.claims.get(task)?.ok_or_else(|| ClaimError::NotClaimed(task.clone()))?;
+    let Some(claim) = desk.claims.get(task)? else { return Ok(false) };
+    may_end(caller, task)?;
     if let Some(holder) = claim.standing_holder() {
-        if caller.session.as_ref().is_none_or(|own| own.identity != *holder) {
-            caller.must_be_a_person()?;
-        }
-        desk.unseat(task, Session::open(&caller.state, holder.clone())?, "it was released")?;
+        desk.unseat(task, Session::open(&caller.state, holder.clone())?, why)?;
     }
     desk.claims.remove(&desk.lock, task)?;
-    Ok(Line::new("RELEASED").field("task", task))
+    Ok(true)
+}
+
+/// Refuses an agent if another holds the task.
+pub fn may_end(caller: &Caller, task: &TaskId) -> Result<()> {
+    let claim = Claims::of(&caller.state, caller.project()?).get(task)?.unwrap_or_default();
+    let own = caller.session.as_ref().map(|session| &session.identity);
+    match claim.standing_holder() {
+        Some(holder) if Some(holder) != own => caller.must_be_a_person(),
+        _ => Ok(()),
+    }
 }
 
 /// The process of a pane on the caller's own tmux server.

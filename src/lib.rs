@@ -12,6 +12,7 @@ pub mod deliver;
 pub mod post;
 pub mod status;
 pub mod steer;
+pub mod tasks;
 
 // Effects: git, files, processes and tmux.
 pub mod live;

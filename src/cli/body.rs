@@ -38,12 +38,25 @@ pub fn from_text(text: &OsStr) -> Result<Body> {
 
 /// `-` is stdin.
 pub fn from_file(path: &Path) -> Result<Body> {
+    if path.as_os_str().is_empty() {
+        return Err(BadBody::Missing.into());
+    }
+    Ok(with_file(path, read)??)
+}
+
+/// At most `limit` bytes of a file, or of stdin.
+pub fn start_of(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    with_file(path, |file| file.take(limit as u64).read_to_end(&mut bytes))?;
+    Ok(bytes)
+}
+
+fn with_file<T>(path: &Path, read: impl FnOnce(File) -> io::Result<T>) -> Result<T, Unreadable> {
     let file = match path.to_str() {
-        Some("") => return Err(BadBody::Missing.into()),
         Some("-") => io::stdin().as_fd().try_clone_to_owned().map(File::from),
         _ => File::open(path),
     };
-    Ok(file.and_then(read).map_err(|source| Unreadable { path: path.into(), source })??)
+    file.and_then(read).map_err(|source| Unreadable { path: path.into(), source })
 }
 
 fn read(mut file: File) -> io::Result<Result<Body, BadBody>> {

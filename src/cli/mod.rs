@@ -7,11 +7,17 @@ mod ack;
 mod body;
 mod claim;
 mod compat;
+mod done;
+mod edit;
+mod editor;
 mod guide;
 mod hook;
 mod inbox;
+mod init;
 mod install;
+mod list;
 mod r#loop;
+mod new;
 mod note;
 mod options;
 pub mod output;
@@ -20,11 +26,13 @@ mod read;
 mod release;
 mod resolve;
 mod resume;
+mod search;
 mod send;
 mod show;
 mod status;
 mod steer;
 mod target;
+mod task_text;
 mod trace;
 mod uninstall;
 
@@ -50,6 +58,12 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
+    New(new::Args),
+    Edit(edit::Args),
+    Done(done::Args),
+    List(list::Args),
+    Search(search::Args),
     Send(send::Args),
     Show(show::Args),
     Ack(ack::Args),
@@ -85,6 +99,12 @@ pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
 
 fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
     match command {
+        Command::Init(args) => init::run(args, output),
+        Command::New(args) => new::run(args, output),
+        Command::Edit(args) => edit::run(args, output),
+        Command::Done(args) => done::run(args, output),
+        Command::List(args) => list::run(args, output),
+        Command::Search(args) => search::run(args, output),
         Command::Send(args) => send::run(args, output),
         Command::Show(args) => show::run(args, output),
         Command::Ack(args) => ack::run(args, output),

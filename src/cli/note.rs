@@ -153,8 +153,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
         output.line(&resolver::resolve(&project, &stored.file.id).line());
     }
     if let Err(error) = sync::publish(&project) {
-        output.warn(format!("the note is committed but not pushed: {error}"));
-        output.hint("`taskpost sync`, or the next note, pushes it");
+        output.unpushed("the note", &error);
     }
     Ok(ExitCode::SUCCESS)
 }

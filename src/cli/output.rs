@@ -89,6 +89,12 @@ impl Output {
         ExitCode::FAILURE
     }
 
+    /// Says that a commit stayed on this machine, which is no failure.
+    pub fn unpushed(&self, what: &str, error: &Error) {
+        self.warn(format!("{what} is committed but not pushed: {error}"));
+        self.hint(error.hint().unwrap_or("`taskpost sync`, or the next note, pushes it".into()));
+    }
+
     pub fn say(&self, sentence: impl Display) {
         labelled(Style::new(), "", sentence);
     }

@@ -14,6 +14,7 @@ use crate::live::resolver::{self, Vacancy};
 use crate::report::Line;
 use crate::store::{sync, task_lock};
 use crate::task::TaskId;
+use crate::tasks::open_children;
 
 /// Starts the first line of a reply, before the id of the note that it answers.
 const REPLY_PREFIX: &str = "Re: ";
@@ -229,9 +230,7 @@ fn recipients(
         }
         Recipients::ChildrenOf(parent) => {
             project.task(&parent)?;
-            let open =
-                project.tasks()?.into_iter().filter(|file| !file.archived).map(|file| file.id);
-            let children = open.filter(|task| task.parent().as_ref() == Some(&parent)).collect();
+            let children = open_children(project, &parent)?;
             (children, format!("open child of task {parent}"))
         }
     };

@@ -1,6 +1,7 @@
 //! What git leaves undone: folders that it does not sync, and locks that outlive it.
 
 use std::fs;
+use std::ops::RangeBounds;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -43,7 +44,6 @@ pub(super) fn sync_folders(reader: &Reader, since: SystemTime) -> Result<()> {
 /// index lock from before that moment, so no other commit has begun in this checkout.
 pub(super) fn clear_locks(repo: &Repo, since: SystemTime) {
     let Repo { git_dir, common_dir, .. } = repo;
-    let made_at = |path: &Path| fs::symlink_metadata(path).ok()?.modified().ok();
     for name in names_in(git_dir).iter().flatten() {
         let path = git_dir.join(name);
         if name.starts_with("next-index-") && made_at(&path).is_some_and(|time| time >= since) {
@@ -68,14 +68,30 @@ pub(super) fn clear_locks(repo: &Repo, since: SystemTime) {
     ];
     let branch = branch.filter(|name| !name.contains(".."));
     let branch = branch.map(|name| common_dir.join(format!("refs/heads/{name}.lock")));
-    for lock in locks.into_iter().chain(branch) {
-        let fits = |time: &SystemTime| (message..message + MESSAGE_TO_REFERENCES).contains(time);
-        let Some(made) = made_at(&lock).filter(fits) else { continue };
+    clear_abandoned(locks.into_iter().chain(branch), message..message + MESSAGE_TO_REFERENCES);
+}
+
+/// Removes those locks that were made while a git of ours ran, and have outlasted any living one's.
+pub(super) fn clear_abandoned(
+    locks: impl IntoIterator<Item = PathBuf>,
+    ran: impl RangeBounds<SystemTime>,
+) {
+    for lock in locks {
+        let Some(made) = made_at(&lock).filter(|time| ran.contains(time)) else { continue };
         std::thread::sleep(GRACE.saturating_sub(made.elapsed().unwrap_or_default()));
         if made_at(&lock) == Some(made) {
             let _ = fs::remove_file(lock);
         }
     }
+}
+
+/// A time that no file changed from now on can predate, though its clock is coarser than ours.
+pub(super) fn just_now() -> SystemTime {
+    SystemTime::now() - Duration::from_secs(1)
+}
+
+fn made_at(path: &Path) -> Option<SystemTime> {
+    fs::symlink_metadata(path).ok()?.modified().ok()
 }
 
 fn is_since(found: &fs::Metadata, since: SystemTime) -> bool {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::git::{GitError, literal};
+use super::git::{GitError, STAND_IN_NAME, literal, stand_in_email};
 use super::index::Index;
 use super::project::Layout;
 
@@ -48,8 +48,9 @@ impl Commit<'_> {
                 let force = if self.layout == Layout::Branch { "--force" } else { "--no-force" };
                 index.git(&self.with_paths(&["add", force]))?;
             } else if said.contains("Please tell me who you are") && identity.is_empty() {
-                let email = format!("user.email=taskpost@{}", crate::sys::hostname());
-                identity.extend(["-c", "user.name=taskpost", "-c", &email].map(OsString::from));
+                let name = format!("user.name={STAND_IN_NAME}");
+                let email = format!("user.email={}", stand_in_email());
+                identity.extend(["-c", &name, "-c", &email].map(OsString::from));
             } else if said.contains("cannot lock ref") && Instant::now() < deadline {
                 std::thread::sleep(RETRY_EVERY);
             } else {

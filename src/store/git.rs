@@ -2,15 +2,16 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::discover::common_dir_of;
 use crate::error::Explain;
-use crate::sys::command::output_within;
+use crate::sys::command::output_from;
 use crate::sys::env;
 
 /// Ends a git that hangs; no local command comes near it.
@@ -154,12 +155,38 @@ impl Git {
 
     /// Runs a local command, whatever its exit status.
     pub fn output(&self, args: &[impl AsRef<OsStr>]) -> Result<Output, GitError> {
-        finish(self.command()?, args, LOCAL_LIMIT)
+        finish(self.command()?, args, Stdio::null(), LOCAL_LIMIT)
     }
 
     /// Runs a local command that must succeed, and gives its output without the final newline.
     pub fn run(&self, args: &[impl AsRef<OsStr>]) -> Result<String, GitError> {
         stdout_of(args, &self.output(args)?)
+    }
+
+    /// As [`Self::run`], with a file for stdin.
+    pub(super) fn feed(&self, args: &[&str], input: std::fs::File) -> Result<String, GitError> {
+        stdout_of(args, &finish(self.command()?, args, input.into(), LOCAL_LIMIT)?)
+    }
+
+    /// As [`Self::run`], with more environment variables.
+    pub(super) fn run_with(
+        &self,
+        args: &[&str],
+        variables: &[(&str, &str)],
+    ) -> Result<String, GitError> {
+        let mut command = self.command()?;
+        command.envs(variables.iter().copied());
+        stdout_of(args, &finish(command, args, Stdio::null(), LOCAL_LIMIT)?)
+    }
+
+    /// The NUL-ended records that a local command prints, byte for byte.
+    pub(super) fn records(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<OsString>, GitError> {
+        let output = self.output(args)?;
+        if !output.status.success() {
+            return Err(GitError::failed(&verb_in(args), &output));
+        }
+        let records = output.stdout.split(|&byte| byte == 0).filter(|record| !record.is_empty());
+        Ok(records.map(|record| OsStr::from_bytes(record).into()).collect())
     }
 
     /// Runs a local command whose exit status 1 means "there is none", as `rev-parse -q --verify`.
@@ -177,7 +204,7 @@ impl Git {
         if !env::is_set("GIT_ASKPASS") {
             command.env("GIT_ASKPASS", "false");
         }
-        stdout_of(args, &finish(command, args, limit)?)
+        stdout_of(args, &finish(command, args, Stdio::null(), limit)?)
     }
 
     /// A commit's file by `git cat-file`, with `form` being `blob` or `--filters`.
@@ -215,6 +242,13 @@ impl Git {
     }
 }
 
+/// Who commits where git knows no identity.
+pub(super) const STAND_IN_NAME: &str = "taskpost";
+
+pub(super) fn stand_in_email() -> String {
+    format!("{STAND_IN_NAME}@{}", crate::sys::hostname())
+}
+
 /// A pathspec for exactly this path. `--literal-pathspecs` would reach the user's hooks too, and
 /// break their patterns.
 pub fn literal(path: &Path) -> OsString {
@@ -224,9 +258,10 @@ pub fn literal(path: &Path) -> OsString {
 fn finish(
     mut command: Command,
     args: &[impl AsRef<OsStr>],
+    input: Stdio,
     limit: Duration,
 ) -> Result<Output, GitError> {
-    output_within(command.args(args), limit).map_err(|error| match error.kind() {
+    output_from(command.args(args), input, limit).map_err(|error| match error.kind() {
         io::ErrorKind::TimedOut => GitError::TimedOut { verb: verb_in(args), limit },
         _ => GitError::Unavailable(error),
     })

@@ -145,6 +145,22 @@ impl<'a> TaskIndex<'a> {
         Ok(tasks)
     }
 
+    /// The tasks that are not archived, in the order of their ids.
+    pub fn open(&mut self) -> Result<Vec<TaskFile>> {
+        self.sorted(self.project.task_dir(), None)
+    }
+
+    pub fn open_children(&mut self, parent: &TaskId) -> Result<Vec<TaskFile>> {
+        self.sorted(&self.project.task_dir().join(parent.marker()), Some(parent))
+    }
+
+    fn sorted(&mut self, folder: &Path, parent: Option<&TaskId>) -> Result<Vec<TaskFile>> {
+        let mut tasks = Vec::new();
+        self.collect(folder, parent, &mut tasks)?;
+        tasks.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(tasks)
+    }
+
     fn collect(
         &mut self,
         folder: &Path,

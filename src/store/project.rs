@@ -15,6 +15,8 @@ use crate::task::TaskId;
 /// The worktree of [`DATA_BRANCH`], in the root.
 pub const DATA_FOLDER: &str = ".aitask-data";
 pub const DATA_BRANCH: &str = "aitask-data";
+/// Where aitasks keeps plans, beside the task folder.
+pub const PLAN_DIR: &str = "aiplans";
 /// In the task folder of a repository that `taskpost init` set up.
 pub const SETUP_MARK: &str = "metadata/taskpost.yaml";
 

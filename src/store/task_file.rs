@@ -109,13 +109,17 @@ impl TaskFile {
 
     /// The inbox, in which a receipt counts only once it is committed.
     pub fn inbox(&self) -> Result<Inbox> {
-        let bytes = self.read()?;
-        let inbox = Inbox::parse(&bytes);
+        Ok(self.inbox_in(&self.read()?))
+    }
+
+    /// As [`Self::inbox`], for a file that was just read.
+    pub fn inbox_in(&self, bytes: &[u8]) -> Inbox {
+        let inbox = Inbox::parse(bytes);
         let journal = self.journal.as_ref().filter(|_| !inbox.receipts().is_empty());
-        Ok(match journal.and_then(|journal| journal::unsettled_receipt(journal)) {
-            Some(receipt) => Inbox::parse_ignoring(&bytes, Some(&receipt)),
+        match journal.and_then(|journal| journal::unsettled_receipt(journal)) {
+            Some(receipt) => Inbox::parse_ignoring(bytes, Some(&receipt)),
             None => inbox,
-        })
+        }
     }
 
     /// Needs the task's mutexes, under which `old` was read.

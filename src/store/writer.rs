@@ -1,10 +1,12 @@
 //! The exclusive right to change and commit a project's task data.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::commit::Commit;
+use super::git::literal;
 use super::index::Index;
 use super::journal::{self, Journal, Kind, Ticket};
 use super::mutex::TaskMutex;
@@ -15,7 +17,7 @@ use super::{Git, turn};
 use crate::error::{Explain, IoContext, Result};
 use crate::inbox::{Inbox, NoteId};
 use crate::sys::flock::{Flock, Share};
-use crate::sys::fs::write_durably;
+use crate::sys::fs::{sync_folder, write_durably};
 use crate::task::TaskId;
 
 #[derive(Debug, thiserror::Error)]
@@ -94,10 +96,55 @@ impl<'a> Writer<'a> {
 
     /// Writes a new task's file, at a path relative to the root, and does not commit.
     pub fn create(&self, task: &TaskId, shown_path: &Path, bytes: &[u8]) -> Result<()> {
-        let path = self.project.data_top().join(shown_path);
-        let folder = path.parent().unwrap_or(&path);
-        fs::create_dir_all(folder).context("create", folder)?;
+        let path = self.make_room(shown_path)?;
         self.as_edit(task, shown_path, || Ok(write_durably(&path, bytes)?))
+    }
+
+    /// Moves one of a task's files, under its mutexes, and does not commit. It replaces no file.
+    pub fn rename(&self, task: &TaskId, from: &Path, to: &Path) -> Result<()> {
+        let _held = self.hold(task)?;
+        let (from, to) = (self.project.data_top().join(from), self.make_room(to)?);
+        if fs::symlink_metadata(&to).is_ok() {
+            Err(io::ErrorKind::AlreadyExists).context("create", &to)?;
+        }
+        fs::rename(&from, &to).context("move", &from)?;
+        let folders = [&to, &from].map(|path| path.parent().unwrap_or(path));
+        folders.into_iter().try_for_each(sync_folder)?;
+        // A folder of children goes with the last of them.
+        let _ = task.parent().map(|_| fs::remove_dir(folders[1]));
+        Ok(())
+    }
+
+    /// Makes the folders above a path, through no link, and gives the absolute path.
+    pub(super) fn make_room(&self, shown_path: &Path) -> Result<PathBuf> {
+        let above: Vec<_> = shown_path.ancestors().skip(1).collect();
+        for folder in above.into_iter().rev() {
+            let folder = self.project.folder(folder)?;
+            fs::create_dir_all(&folder).context("create", folder)?;
+        }
+        Ok(self.project.data_top().join(shown_path))
+    }
+
+    /// The files at or below these paths that differ from `HEAD`, new and deleted ones too.
+    pub fn uncommitted(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>> {
+        let (top, repo) = (self.project.data_top(), self.git().repo());
+        let status = [
+            "--no-optional-locks",
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "-uall",
+            "--ignored",
+            "--",
+        ];
+        let paths = paths.iter().map(|path| literal(&repo.relative(&top.join(path))));
+        let args: Vec<_> = status.into_iter().map(Into::into).chain(paths).collect();
+        let shown = |record: &OsString| {
+            let path = repo.work_tree.join(record.to_str()?.get("XY ".len()..)?);
+            Some(path.strip_prefix(&top).ok()?.into())
+        };
+        Ok(self.git().records(&args)?.iter().filter_map(shown).collect())
     }
 
     /// Commits these paths, which are relative to the root and may be new or gone, and no others.

@@ -14,8 +14,13 @@ use nix::unistd::Pid;
 /// Like [`Command::output`], but past `limit` the program and its children are killed and the
 /// error is [`io::ErrorKind::TimedOut`].
 pub fn output_within(command: &mut Command, limit: Duration) -> io::Result<Output> {
+    output_from(command, Stdio::null(), limit)
+}
+
+/// As [`output_within`], with `input` for the program's stdin.
+pub fn output_from(command: &mut Command, input: Stdio, limit: Duration) -> io::Result<Output> {
     let mut child = command
-        .stdin(Stdio::null())
+        .stdin(input)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .process_group(0)

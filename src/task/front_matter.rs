@@ -37,6 +37,21 @@ impl Explain for BadFrontMatter {
 
 impl FrontMatter {
     pub fn parse(yaml: &[u8]) -> Result<Self, BadFrontMatter> {
+        let keys = Self::value(yaml)?;
+        Ok(Self {
+            status: scalar(&keys["status"]),
+            labels: list(&keys["labels"]),
+            issue_type: scalar(&keys["issue_type"]),
+            implemented_with: scalar(&keys["implemented_with"]),
+        })
+    }
+
+    /// The items of any key that holds a list. Front matter that cannot be read has none.
+    pub fn list(yaml: &[u8], key: &str) -> Vec<String> {
+        Self::value(yaml).map(|keys| list(&keys[key])).unwrap_or_default()
+    }
+
+    fn value(yaml: &[u8]) -> Result<Value, BadFrontMatter> {
         if yaml.len() > MAX_BYTES {
             return Err(BadFrontMatter::TooLarge(yaml.len()));
         }
@@ -46,19 +61,15 @@ impl FrontMatter {
             strict_booleans: true,
             with_snippet: false,
         };
-        let keys: Value =
-            serde_saphyr::from_str_with_options(&String::from_utf8_lossy(yaml), options)
-                .map_err(|error| BadFrontMatter::NotYaml(error.to_string()))?;
-        let labels = match &keys["labels"] {
-            Value::Array(labels) => labels.iter().filter_map(scalar).collect(),
-            one => scalar(one).iter().flat_map(|s| s.split(',')).map(|s| s.trim().into()).collect(),
-        };
-        Ok(Self {
-            status: scalar(&keys["status"]),
-            labels,
-            issue_type: scalar(&keys["issue_type"]),
-            implemented_with: scalar(&keys["implemented_with"]),
-        })
+        serde_saphyr::from_str_with_options(&String::from_utf8_lossy(yaml), options)
+            .map_err(|error| BadFrontMatter::NotYaml(error.to_string()))
+    }
+}
+
+fn list(value: &Value) -> Vec<String> {
+    match value {
+        Value::Array(items) => items.iter().filter_map(scalar).collect(),
+        one => scalar(one).iter().flat_map(|s| s.split(',')).map(|s| s.trim().into()).collect(),
     }
 }
 

@@ -50,6 +50,20 @@ impl TaskId {
         self.0.split_once('_').map(|(parent, _)| Self(parent.into()))
     }
 
+    /// The id whose last number is one higher.
+    #[must_use]
+    pub fn next(&self) -> Self {
+        let (parent, number) = self.0.split_at(self.0.find('_').map_or(0, |at| at + 1));
+        let number = number.trim_start_matches('0');
+        let kept = number.trim_end_matches('9');
+        let (kept, raised) = match kept.as_bytes() {
+            [] => ("", '1'),
+            [rest @ .., last] => (&kept[..rest.len()], char::from(last + 1)),
+        };
+        let zeros = "0".repeat(number.len() - number.trim_end_matches('9').len());
+        Self(format!("{parent}{kept}{raised}{zeros}"))
+    }
+
     /// The id that a file name starts with. Only its folder tells whether `t12_3_x.md` is child 3
     /// of task 12, or task 12 with the title "3 x".
     pub fn of_file(file_name: &str, parent: Option<&Self>) -> Option<Self> {
@@ -130,6 +144,12 @@ mod tests {
         for bad in ["", "t", "tt1", "1_", "_1", "1_2_3", "1*", " 1", "T1", "١"] {
             assert!(bad.parse::<TaskId>().is_err(), "{bad}");
         }
+    }
+
+    #[test]
+    fn the_next_id_carries() {
+        let next = ["0", "08", "199", "99", "3_9"].map(|it| id(it).next());
+        assert_eq!(next, ["1", "9", "200", "100", "3_10"].map(id));
     }
 
     #[test]

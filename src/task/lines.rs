@@ -67,3 +67,14 @@ fn split(
         (!rest.is_empty()).then(|| Line { bytes: &rest[..length], range: start..next })
     })
 }
+
+/// The line ending that the file's first line has.
+pub fn ending_in(file: &[u8]) -> &'static str {
+    let first = markdown(file).next();
+    if first.is_some_and(|line| file[line.range].ends_with(b"\r\n")) { "\r\n" } else { "\n" }
+}
+
+/// The text with every line, the last too, ended by `ending`.
+pub fn ended_by(text: &[u8], ending: &str) -> Vec<u8> {
+    markdown(text).flat_map(|line| [line.bytes, ending.as_bytes()]).collect::<Vec<_>>().concat()
+}

@@ -2,8 +2,12 @@
 
 mod front_matter;
 mod id;
+pub mod keys;
 pub mod lines;
+pub mod merge;
+pub mod own_text;
 mod parts;
+pub mod rank;
 
 pub use self::front_matter::{BadFrontMatter, FrontMatter};
 pub use self::id::{BadTaskId, TaskId};

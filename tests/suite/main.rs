@@ -4,6 +4,8 @@
 mod rig;
 
 mod agents;
+mod init;
 mod install;
 mod rig_agents;
 mod rig_basics;
+mod tasks;

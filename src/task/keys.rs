@@ -1,0 +1,78 @@
+//! Front matter as a row of top-level keys, so that one can change while the rest keep their bytes.
+
+use std::ops::Range;
+
+use super::lines::{self, Line};
+use super::parts::Parts;
+
+/// A key's line, and the indented lines, list items and comments below it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry<'a> {
+    /// Empty for whatever stands before the first key.
+    pub key: &'a [u8],
+    pub range: Range<usize>,
+}
+
+pub fn entries(yaml: &[u8]) -> impl Iterator<Item = Entry<'_>> {
+    let mut lines = lines::markdown(yaml).peekable();
+    std::iter::from_fn(move || {
+        let first = lines.next()?;
+        let mut entry = Entry { key: key_on(&first).unwrap_or_default(), range: first.range };
+        while let Some(line) = lines.next_if(|line| key_on(line).is_none()) {
+            entry.range.end = line.range.end;
+        }
+        Some(entry)
+    })
+}
+
+/// The lines of the first entry with this key.
+pub fn find(yaml: &[u8], key: &str) -> Option<Range<usize>> {
+    entries(yaml).find(|entry| entry.key == key.as_bytes()).map(|entry| entry.range)
+}
+
+/// The task file with `key: value` in its front matter, which is made if there is none.
+pub fn set(file: &[u8], key: &str, value: &str) -> Vec<u8> {
+    let Parts { front_matter, yaml, .. } = Parts::of(file);
+    let ending = lines::ending_in(file);
+    let line = format!("{key}: {value}{ending}");
+    let (place, new) = match find(&file[yaml.clone()], key) {
+        Some(old) => {
+            let old = yaml.start + old.start..yaml.start + old.end;
+            let is_value = |line: &Line| !line.is_blank() && !line.bytes.starts_with(b"#");
+            let last = lines::markdown(&file[old.clone()]).filter(is_value).last();
+            (old.start..last.map_or(old.end, |last| old.start + last.range.end), line)
+        }
+        None if yaml.start > 0 => (yaml.end..yaml.end, line),
+        None => (front_matter.end..front_matter.end, format!("---{ending}{line}---{ending}")),
+    };
+    [&file[..place.start], new.as_bytes(), &file[place.end..]].concat()
+}
+
+fn key_on<'a>(line: &Line<'a>) -> Option<&'a [u8]> {
+    line.bytes.first().filter(|first| !b" \t#-".contains(first))?;
+    let key = line.bytes[..memchr::memchr(b':', line.bytes)?].trim_ascii_end();
+    Some(if let [b'"' | b'\'', quoted @ .., b'"' | b'\''] = key { quoted } else { key })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn done(file: &str) -> String {
+        String::from_utf8(set(file.as_bytes(), "status", "Done")).unwrap()
+    }
+
+    #[test]
+    fn only_the_one_value_changes() {
+        assert_eq!(
+            done("---\na:\n  status: x\n\"status\" :\n  Ready\n\n# why\nb: 1\n---\nstatus: y\n"),
+            "---\na:\n  status: x\nstatus: Done\n\n# why\nb: 1\n---\nstatus: y\n"
+        );
+    }
+
+    #[test]
+    fn a_missing_key_or_block_is_added_in_the_style_of_the_file() {
+        assert_eq!(done("---\r\na: 1\r\n---\r\n"), "---\r\na: 1\r\nstatus: Done\r\n---\r\n");
+        assert_eq!(done("\u{feff}Text"), "\u{feff}---\nstatus: Done\n---\nText");
+    }
+}

@@ -1,0 +1,47 @@
+use super::{Saved, TaskError, check_text, commit, now, require_task_data};
+use crate::error::Result;
+use crate::store::{Project, TaskFile, Writer, ids};
+use crate::task::own_text;
+use crate::text::one_line;
+
+const SUBJECT_TITLE_CHARS: usize = 60;
+
+/// Makes and commits a task with the next free id.
+pub fn create(project: &Project, title: &str, labels: &[String], text: &[u8]) -> Result<Saved> {
+    let title = one_line(title, usize::MAX);
+    if title.is_empty() {
+        return Err(TaskError::NoTitle.into());
+    }
+    check_text(text)?;
+    require_task_data(project)?;
+    ids::check_ours(project)?;
+
+    let writer = Writer::begin(project)?;
+    let id = ids::next(project)?;
+    let path = project.task_dir().join(format!("{}_{}.md", id.marker(), own_text::slug(&title)));
+    writer.create(&id, &path, &content(&title, labels, text))?;
+    let subject =
+        format!("ait: Add task {}: {}", id.marker(), one_line(&title, SUBJECT_TITLE_CHARS));
+    commit(&writer, &id, &[&path], &subject)?;
+    let file = TaskFile::reopen(project, id, &path)?;
+    drop(writer);
+    Ok(Saved::published(project, file, true))
+}
+
+/// The keys are those that aitasks gives a new task. The heading keeps what the slug loses.
+fn content(title: &str, labels: &[String], text: &[u8]) -> Vec<u8> {
+    let labels: Vec<_> = labels.iter().map(|label| label_name(label)).collect();
+    let (labels, now) = (labels.join(", "), now());
+    let front_matter = format!(
+        "---\npriority: medium\neffort: medium\ndepends: []\nissue_type: feature\nstatus: Ready\n\
+         labels: [{labels}]\ncreated_at: {now}\nupdated_at: {now}\n---\n"
+    );
+    let (heading, text) = (format!("# {title}\n"), own_text::tidied(text));
+    let rest = text.strip_prefix(heading.as_bytes()).map_or(text.clone(), own_text::tidied);
+    own_text::replace(front_matter.as_bytes(), &[heading.as_bytes(), b"\n", &rest].concat())
+}
+
+/// aitasks reads labels without a YAML parser, so none may need quotes.
+fn label_name(label: &str) -> String {
+    label.split('-').map(own_text::slug).collect::<Vec<_>>().join("-")
+}

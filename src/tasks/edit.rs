@@ -1,0 +1,51 @@
+use super::{Saved, TaskError, check_text, commit, touched};
+use crate::error::Result;
+use crate::store::{Project, TaskFile, TaskIndex, Writer};
+use crate::task::merge::{self, Sides};
+use crate::task::{Parts, TaskId, own_text};
+
+/// A task's own text as it was at one moment. It holds no lock.
+#[derive(Debug)]
+pub struct Opened {
+    pub file: TaskFile,
+    pub text: Vec<u8>,
+}
+
+impl Opened {
+    pub fn read(project: &Project, task: &TaskId) -> Result<Self> {
+        let file = TaskIndex::new(project).find_writable(task)?;
+        Ok(Self { text: text_of(&file.read()?), file })
+    }
+}
+
+/// Commits `text` in place of the text that was opened. Notes that came meanwhile stay, and so do
+/// others' changes to other lines.
+pub fn edit(project: &Project, opened: &Opened, text: &[u8]) -> Result<Saved> {
+    check_text(text)?;
+    let mine = own_text::tidied(text);
+    if mine.is_empty() && !opened.text.is_empty() {
+        return Err(TaskError::NoText.into());
+    }
+    let writer = Writer::begin(project)?;
+    let file = TaskFile::reopen(project, opened.file.id.clone(), &opened.file.shown_path)?;
+    let changed_meanwhile = || TaskError::ChangedMeanwhile(file.id.clone());
+    // A sync may have given the id to another task.
+    if file.title() != opened.file.title() {
+        return Err(changed_meanwhile().into());
+    }
+    let changed = writer.rewrite(&file, |old| {
+        let sides = Sides { base: &opened.text, mine: &mine, theirs: &text_of(old) };
+        let new = own_text::replace(old, &merge::text(sides, None).ok_or_else(changed_meanwhile)?);
+        Ok(if new == old { new } else { touched(new) })
+    })?;
+    if changed {
+        let subject = format!("ait: Update task {}", file.id.marker());
+        commit(&writer, &file.id, &[&file.shown_path], &subject)?;
+    }
+    drop(writer);
+    Ok(Saved::published(project, file, changed))
+}
+
+fn text_of(file: &[u8]) -> Vec<u8> {
+    own_text::tidied(&Parts::of(file).text())
+}
