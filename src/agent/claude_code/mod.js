@@ -8,6 +8,7 @@ const HOOK = "{{hook}}";
  * @typedef {object} Engine
  * @property {{ register(spec: Spec): Promise<unknown> }} command
  * @property {{ run(argv: string[], init: { stdin: string }): Promise<{ stdout: string }> }} process
+ * @property {{ fill(draft: { text: string }): Promise<unknown> }} prompt
  * @property {{ toast(text: string): unknown }} ui
  *
  * @typedef {object} EngineEvent
@@ -54,6 +55,8 @@ async function tell($, payload) {
 export function register(on) {
   /** @type {Map<string, string>} */
   const registered = new Map();
+  /** @type {string | undefined} */
+  let caught;
 
   on("session.start", async ($, event, next) => {
     for (const [wanted, command, description, argumentHint] of COMMANDS) {
@@ -83,7 +86,17 @@ export function register(on) {
     const isPlainText = isFromPerson(event) && !event.command && !event.attachments?.length;
     if (!event.turnId || !isPlainText) return next(event);
     const toast = await tell($, { hook_event_name: "Command", command: "typed", prompt: event.text });
-    return toast ? { drop: toast } : next(event);
+    if (!toast) return next(event);
+    caught = event.text;
+    return { drop: toast };
+  });
+
+  // Claude Code puts a dropped prompt back in the input, from where it would be sent again.
+  on("prompt.change", async ($, event, next) => {
+    const cameBack = event.text === caught;
+    if (event.text) caught = undefined;
+    if (cameBack) await $.prompt.fill({ text: "" });
+    return next(event);
   });
 
   on("turn.start", async ($, event, next) => {

@@ -139,7 +139,9 @@ impl Payload {
             "UserPromptSubmit" => (Event::Prompt(self.origin()), ROOM),
             "PreToolUse" => {
                 let batch = Some(self.prompt_id.clone().unwrap_or_default());
-                (Event::BeforeTool { tool: self.tool_name.clone(), batch }, ROOM)
+                // Context given here is lost if the call is interrupted. The batch's end comes
+                // before the same request, so waiting for it costs nothing.
+                (Event::BeforeTool { tool: self.tool_name.clone(), batch }, 0)
             }
             "PostToolUse" | "PostToolUseFailure" => (Event::AfterTool, ROOM),
             "PostToolBatch" => (Event::BatchEnd, ROOM),
