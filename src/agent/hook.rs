@@ -6,7 +6,7 @@ use std::panic;
 use std::process::ExitCode;
 
 use super::{Adapter, Call, Command, Request, adapter, tool_call_sign};
-use crate::deliver::{self, Hold, enrol};
+use crate::deliver::{self, Quirks, enrol};
 use crate::error::{IoContext, Result};
 use crate::gate::{Decision, Event};
 use crate::live::{Caller, Session, State, journal};
@@ -44,8 +44,12 @@ fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
         }
         Request::Step(step) => {
             let mut session = enrol(state, &call.visitor, Some(step))?;
-            let hold = Hold { patience: adapter.patience(), rebatch: adapter.batch_after_pause() };
-            return deliver::step(state, &mut session, step, &hold, answer);
+            let quirks = Quirks {
+                patience: adapter.patience(),
+                rebatch: adapter.batch_after_pause(),
+                drops_replies: adapter.drops_replies(),
+            };
+            return deliver::step(state, &mut session, step, &quirks, answer);
         }
         Request::Command(command) => {
             let session = enrol(state, &call.visitor, None)?;

@@ -2,9 +2,13 @@
 
 mod claude_code;
 mod codex;
+mod gemini;
 mod generic;
 pub mod hook;
 pub mod install;
+mod opencode;
+mod pi;
+mod plugin;
 mod skill;
 
 use std::io::Read;
@@ -19,8 +23,14 @@ use crate::gate::{Decision, Step};
 use crate::live::{Caller, Session, State, registry};
 use crate::sys::process::Process;
 
-pub static ADAPTERS: &[&dyn Adapter] =
-    &[&claude_code::ClaudeCode, &codex::Codex, &generic::Generic];
+pub static ADAPTERS: &[&dyn Adapter] = &[
+    &claude_code::ClaudeCode,
+    &codex::Codex,
+    &opencode::OpenCode,
+    &gemini::Gemini,
+    &pi::Pi,
+    &generic::Generic,
+];
 
 pub trait Adapter: Sync {
     /// As typed after `taskpost hook` and `taskpost install`.
@@ -28,6 +38,11 @@ pub trait Adapter: Sync {
 
     /// Reads a hook's arguments and input. `None` is a call that is none of taskpost's business.
     fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<Call>>;
+
+    /// Whether the agent can drop a reply and never say so.
+    fn drops_replies(&self) -> bool {
+        false
+    }
 
     /// Puts a decision into the agent's terms.
     fn reply(&self, call: &Call, session: &Session, decision: &Decision) -> Reply;

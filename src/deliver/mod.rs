@@ -11,24 +11,27 @@ use std::io;
 use std::time::{Duration, Instant};
 
 pub use self::enrol::{Visitor, enrol};
-use crate::error::{IoContext, Result};
+use crate::error::{IoContext, IoError, Result};
 use crate::gate::{self, Action, Decision, Event, Item, Peer, Pending, Step, Voice, frame};
 use crate::live::journal::{self, Journal, Stage};
 use crate::live::mailbox::{Entry, Pointer};
 use crate::live::pause::Sleeper;
+use crate::live::unconfirmed::Unconfirmed;
 use crate::live::{Session, State, registry};
 use crate::sys::process::Process;
 
 /// From the batch that a call had, the one that is running now.
 pub type Rebatch = fn(&str) -> Option<String>;
 
-/// How a paused call is held.
+/// What an agent needs done differently.
 #[derive(Default)]
-pub struct Hold {
-    /// After this long it is refused.
+pub struct Quirks {
+    /// After this long a paused call is refused.
     pub patience: Option<Duration>,
-    /// Makes it one batch with the calls of later replies, all chosen before any note was read.
+    /// Makes a paused call one batch with those of later replies, all chosen before a note was read.
     pub rebatch: Option<Rebatch>,
+    /// What the agent is handed is kept until it is known to have arrived.
+    pub drops_replies: bool,
 }
 
 /// Runs a step through the gate, and gives the decision to `answer`, which replies to the agent.
@@ -36,15 +39,19 @@ pub fn step<T>(
     state: &State,
     session: &mut Session,
     step: &Step,
-    hold: &Hold,
+    quirks: &Quirks,
     answer: impl FnOnce(&Session, &Decision) -> io::Result<T>,
 ) -> Result<T> {
     let step = &mut step.clone();
-    let deadline = hold.patience.map(|patience| Instant::now() + patience);
+    let deadline = quirks.patience.map(|patience| Instant::now() + patience);
     let mut held_in_epoch = None;
     let mut timed_out = false;
     loop {
         let lock = session.lock()?;
+        let unconfirmed = quirks.drops_replies.then(|| Unconfirmed::of(session));
+        if let Some(unconfirmed) = &unconfirmed {
+            note_fault(state, session, review(unconfirmed, step).map_err(Into::into));
+        }
         let pending = pending::gather(state, session, step)?;
         let mut memory = session.record.memory.clone();
         // Some agents cancel a held call but leave its hook running. What that hook said would
@@ -68,7 +75,7 @@ pub fn step<T>(
             drop(lock);
             timed_out = sleeper.is_some_and(|sleeper| !sleeper.sleep(deadline));
             if let (Event::BeforeTool { batch: Some(batch), .. }, Some(rebatch)) =
-                (&mut step.event, hold.rebatch)
+                (&mut step.event, quirks.rebatch)
                 && let Some(current) = rebatch(batch)
             {
                 *batch = current;
@@ -81,7 +88,8 @@ pub fn step<T>(
         if changed {
             note_fault(state, session, session.save(&lock).map_err(Into::into));
         }
-        note_fault(state, session, settle(state, session, &pending, &decision.used));
+        let settled = settle(state, session, &pending, &decision.used, unconfirmed.as_ref());
+        note_fault(state, session, settled);
         drop(lock);
         if decision.ring {
             note_fault(state, session, session.ring().map(drop).map_err(Into::into));
@@ -107,14 +115,32 @@ fn note_fault(state: &State, session: &Session, result: Result<()>) {
     }
 }
 
+/// A person's words have arrived once a request takes them to the model; repeated later, they
+/// could contradict a newer prompt. The rest is safe only when the turn can no longer be undone.
+fn review(unconfirmed: &Unconfirmed, step: &Step) -> Result<(), IoError> {
+    match step.event {
+        _ if step.subagent => Ok(()),
+        Event::BatchEnd => unconfirmed.confirm(Entry::is_letter),
+        Event::TurnEnd { .. } => unconfirmed.confirm(|_| true),
+        Event::Start | Event::Prompt(_) | Event::Interrupt => unconfirmed.take_back(),
+        _ => Ok(()),
+    }
+}
+
 /// Takes what was handed over off the queue.
-fn settle(state: &State, session: &Session, pending: &Pending, used: &[Item]) -> Result<()> {
+fn settle(
+    state: &State,
+    session: &Session,
+    pending: &Pending,
+    used: &[Item],
+    unconfirmed: Option<&Unconfirmed>,
+) -> Result<()> {
     let mailbox = session.mailbox();
     for item in used {
-        match item {
-            Item::Notice(topic) => mailbox.remove(&Entry::Notice(*topic))?,
-            Item::UserNote => mailbox.remove(&Entry::UserNote)?,
-            Item::Guidance(written) => mailbox.remove(&Entry::Guidance(*written))?,
+        let entry = match item {
+            Item::Notice(topic) => Entry::Notice(*topic),
+            Item::UserNote => Entry::UserNote,
+            Item::Guidance(written) => Entry::Guidance(*written),
             Item::Peer(index) => {
                 let Peer { task, note, urgent } = &pending.peers[*index];
                 if let Some(project) = &session.record.project {
@@ -122,9 +148,15 @@ fn settle(state: &State, session: &Session, pending: &Pending, used: &[Item]) ->
                     let recorded = journal.record(Stage::Injected, &session.name(), [&note.id]);
                     note_fault(state, session, recorded.map_err(Into::into));
                 }
-                let pointer = Pointer { task: task.clone(), id: note.id.clone(), urgent: *urgent };
-                mailbox.hand_over(&Entry::Peer(pointer), &session.given())?;
+                Entry::Peer(Pointer { task: task.clone(), id: note.id.clone(), urgent: *urgent })
             }
+        };
+        if let Some(unconfirmed) = unconfirmed {
+            note_fault(state, session, unconfirmed.keep(&entry).map_err(Into::into));
+        }
+        match entry {
+            Entry::Peer(_) => mailbox.hand_over(&entry, &session.given())?,
+            _ => mailbox.remove(&entry)?,
         }
     }
     Ok(())

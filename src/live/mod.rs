@@ -11,6 +11,7 @@ pub mod resolver;
 pub mod session;
 pub mod state;
 pub mod tmux;
+pub mod unconfirmed;
 
 pub use self::caller::Caller;
 pub use self::session::Session;

@@ -89,6 +89,10 @@ impl Session {
         Mailbox::at(folder.join("new"))
     }
 
+    pub(super) fn given_in(folder: &Path) -> Mailbox {
+        Mailbox::at(folder.join("cur"))
+    }
+
     /// What people and result lines call it.
     pub fn name(&self) -> String {
         format!("{}-{}", self.record.agent, self.identity.process.pid)
@@ -103,7 +107,7 @@ impl Session {
     }
 
     pub fn given(&self) -> Mailbox {
-        Mailbox::at(self.folder.join("cur"))
+        Self::given_in(&self.folder)
     }
 
     pub fn bell(&self) -> PathBuf {

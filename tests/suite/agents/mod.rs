@@ -39,6 +39,60 @@ suite!(
     ]
 );
 
+suite!(
+    opencode_can,
+    crate::rig::Kind::OpenCode,
+    [
+        take_peer_notes,
+        take_a_user_note_in_place_of_a_batch,
+        take_a_typed_note,
+        keep_notes_from_subagents,
+        pause,
+        loop_with_guidance,
+        take_typed_text_as_guidance,
+        stop_a_loop_at_an_interrupt,
+        be_woken,
+        be_woken_at_the_instant_a_turn_ends,
+        leave_a_permission_prompt_alone,
+        not_steer_itself,
+        work_without_taskpost,
+    ]
+);
+
+suite!(
+    gemini_can,
+    crate::rig::Kind::Gemini,
+    [
+        take_peer_notes,
+        take_a_user_note_in_place_of_a_batch,
+        keep_notes_from_subagents,
+        pause,
+        loop_with_guidance,
+        stop_a_loop_at_an_interrupt,
+        leave_a_permission_prompt_alone,
+        not_steer_itself,
+        work_without_taskpost,
+    ]
+);
+
+suite!(
+    pi_can,
+    crate::rig::Kind::Pi,
+    [
+        take_peer_notes,
+        take_a_user_note_in_place_of_a_batch,
+        take_a_typed_note,
+        pause,
+        loop_with_guidance,
+        take_typed_text_as_guidance,
+        stop_a_loop_at_an_interrupt,
+        be_woken,
+        be_woken_at_the_instant_a_turn_ends,
+        not_steer_itself,
+        work_without_taskpost,
+    ]
+);
+
 /// An agent that holds task 1 in a repository that also has a task 2.
 pub struct Scene {
     pub repo: Repo,
