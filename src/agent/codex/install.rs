@@ -45,8 +45,7 @@ pub fn plan(site: &Site) -> Plan {
         "env_vars": SERVER_VARIABLES,
         "default_tools_approval_mode": "approve",
     });
-    let in_project = site.project.iter().flat_map(|it| [it.join(".agents"), it.join(".codex")]);
-    let rivals = in_project.chain([site.home.join(".agents")]).map(|it| it.join(skill::PATH));
+    let rivals = skill::rivals(site, &[".agents"], &[".agents", ".codex"]);
     let add = |plan: Plan, event| {
         plan.json_item(&hooks, &["hooks", event], json!({ "hooks": [handler(site, event)] }))
     };

@@ -14,7 +14,7 @@ use super::rpc::{Client, RpcError};
 use super::threads::{self, ThreadId};
 use super::{Host, NAME, home, transcript};
 use crate::agent::install::HOOK_PROGRAM;
-use crate::deliver::{self, Hold};
+use crate::deliver::{self, Quirks};
 use crate::error::{IoContext, IoError, Result};
 use crate::gate::{Action, Event, Step};
 use crate::live::identity::Identity;
@@ -89,7 +89,7 @@ impl<'a> Waker<'a> {
     fn to_wake(&self, state: &State) -> Result<Option<Session>> {
         let Some(mut session) = self.living(state)? else { return Ok(None) };
         let bell = Step::new(Event::Bell, 0);
-        let action = deliver::step(state, &mut session, &bell, &Hold::default(), |_, it| {
+        let action = deliver::step(state, &mut session, &bell, &Quirks::default(), |_, it| {
             Ok(it.action.clone())
         })?;
         Ok((action == Action::Wake).then_some(session))
