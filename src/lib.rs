@@ -10,6 +10,7 @@ pub mod cli;
 pub mod claim;
 pub mod deliver;
 pub mod post;
+pub mod staleness;
 pub mod status;
 pub mod steer;
 pub mod tasks;

@@ -7,10 +7,12 @@ use crate::agent;
 use crate::error::Result;
 use crate::gate::frame;
 use crate::post::show::{Shown, ShownNote, show};
-use crate::text::{ago, counted, printable};
+use crate::staleness::Level;
+use crate::text::{ago, counted, one_line, printable};
 
 /// Show a task's unread notes
 ///
+/// Lines that start with `~` say how your worktree differs from the tree that a note speaks of.
 /// Showing a note does not acknowledge it; `taskpost ack` does.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  taskpost show\n  taskpost show 12 --all")]
@@ -48,7 +50,7 @@ fn render(shown: &Shown) -> String {
     let about = format!("{}, {}", shown.path.display(), counted(shown.unread, "unread note"));
     let mut text =
         format!("{BOLD}{}{BOLD:#}  {DIM}{}{DIM:#}\n", printable(&heading), printable(&about));
-    for ShownNote { note, state, .. } in &shown.notes {
+    for ShownNote { note, state, staleness, .. } in &shown.notes {
         let when = note.at.parse().map_or_else(|_| note.at.clone(), ago);
         let (id, sender, base) = (note.id.short(), frame::sender(note), frame::base(note));
         let _ = writeln!(
@@ -57,6 +59,10 @@ fn render(shown: &Shown) -> String {
         );
         for line in printable(&note.body).lines() {
             let _ = writeln!(text, "{DIM}|{DIM:#} {line}");
+        }
+        let style = if staleness.level == Level::Stale { NOTICE } else { DIM };
+        for sentence in &staleness.sentences {
+            let _ = writeln!(text, "{style}~ {}{style:#}", one_line(sentence, usize::MAX));
         }
     }
     text

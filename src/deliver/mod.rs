@@ -7,6 +7,7 @@
 mod enrol;
 mod pending;
 
+use std::cell::LazyCell;
 use std::io;
 use std::time::{Duration, Instant};
 
@@ -18,6 +19,7 @@ use crate::live::mailbox::{Entry, Pointer};
 use crate::live::pause::Sleeper;
 use crate::live::unconfirmed::Unconfirmed;
 use crate::live::{Session, State, registry};
+use crate::staleness::Checker;
 use crate::sys::process::Process;
 
 /// From the batch that a call had, the one that is running now.
@@ -57,7 +59,9 @@ pub fn step<T>(
         // Some agents cancel a held call but leave its hook running. What that hook said would
         // reach nobody, so it must use nothing up.
         let abandoned = !step.subagent && held_in_epoch.is_some_and(|epoch| epoch != memory.epoch);
-        let voice = Voice { mark: &session.record.mark, remarks: &|_| Vec::new() };
+        let checker = LazyCell::new(|| session.project().as_ref().map(Checker::for_delivery));
+        let remarks = |peer: &Peer| checker.iter().flat_map(|it| it.remarks(&peer.note)).collect();
+        let voice = Voice { mark: &session.record.mark, remarks: &remarks };
         let decision = match &step.event {
             Event::BeforeTool { tool, .. } if abandoned => refusal(frame::abandoned_call(tool)),
             Event::BeforeTool { tool, .. } if timed_out => refusal(frame::still_paused(tool)),

@@ -12,6 +12,7 @@ use crate::inbox::{Inbox, Note, NoteId};
 use crate::live::journal::{Journal, Stage};
 use crate::live::mailbox::Entry;
 use crate::live::{Session, State, resolver};
+use crate::staleness::{Checker, Staleness};
 use crate::store::{Project, TaskFile};
 use crate::task::TaskId;
 
@@ -54,27 +55,32 @@ pub struct ShownNote {
     pub note: Note,
     pub state: NoteState,
     pub reply_to: Option<NoteId>,
+    pub staleness: Staleness,
 }
 
 /// The unread notes or, with `all`, the acknowledged ones too.
 pub fn show(state: &State, project: &Project, file: &TaskFile, all: bool) -> Result<Shown> {
     let inbox = file.inbox()?;
     let states = States::of(state, project, &file.id)?;
-    let shown = |note: &Note| ShownNote {
-        note: note.clone(),
-        state: states.get(&inbox, &note.id),
-        reply_to: answered_by(note),
+    let checker = Checker::for_showing(project);
+    let shown = |note: &Note| {
+        let state = states.get(&inbox, &note.id);
+        (all || state != NoteState::Acknowledged).then(|| ShownNote {
+            note: note.clone(),
+            state,
+            reply_to: answered_by(note),
+            staleness: checker.check(note),
+        })
     };
+    // The newest are checked first, in case time runs out.
+    let mut notes: Vec<_> = inbox.notes().rev().filter_map(shown).collect();
+    notes.reverse();
     Ok(Shown {
         task: file.id.clone(),
         title: file.title(),
         path: file.shown_path.clone(),
         unread: inbox.unread().count(),
-        notes: inbox
-            .notes()
-            .map(shown)
-            .filter(|note| all || note.state != NoteState::Acknowledged)
-            .collect(),
+        notes,
         malformed_lines: inbox.malformed().iter().map(|block| block.line).collect(),
     })
 }

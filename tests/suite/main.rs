@@ -4,8 +4,13 @@
 mod rig;
 
 mod agents;
+mod broadcast;
 mod init;
 mod install;
+mod install;
+mod rig_agents;
 mod rig_agents;
 mod rig_basics;
+mod rig_basics;
+mod staleness;
 mod tasks;
