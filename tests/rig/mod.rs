@@ -36,4 +36,4 @@ pub use self::repo::{Repo, RepoBuilder, task_text};
 pub use self::stand_in::StandIn;
 pub use self::tmux::{Pane, Tmux};
 pub use self::wait::{PATIENCE, wait_for, wait_until};
-pub use self::world::{World, bin_dir};
+pub use self::world::{World, bin_dir, residents_of};

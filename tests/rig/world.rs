@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -42,6 +43,7 @@ pub struct World(Arc<Scratch>);
 
 struct Scratch {
     root: TempDir,
+    janitor: Child,
     environment: BTreeMap<String, OsString>,
     serial: AtomicUsize,
     has_residents: AtomicBool,
@@ -70,6 +72,7 @@ impl World {
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
         ];
         let world = Self(Arc::new(Scratch {
+            janitor: hire_janitor(root.path()),
             root,
             environment: environment.map(|(name, value)| (name.to_owned(), value)).into(),
             serial: AtomicUsize::new(0),
@@ -171,12 +174,22 @@ impl Drop for Scratch {
                 residents.is_empty().then_some(())
             });
         }
+        let _ = self.janitor.kill();
+        let _ = self.janitor.wait();
     }
+}
+
+/// Ctrl-C runs no destructor, so a process outside the terminal's group waits to do their work.
+fn hire_janitor(root: &Path) -> Child {
+    let mut janitor = Command::new("/bin/sh");
+    janitor.args(["-c", include_str!("janitor.sh"), "janitor"]).arg(root);
+    janitor.env_clear().env("PATH", "/usr/bin:/bin").process_group(0);
+    janitor.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
 }
 
 /// Daemons leave their parent and its process group, but keep the scratch home, which nothing
 /// outside the world knows.
-fn residents_of(root: &Path) -> Vec<Process> {
+pub fn residents_of(root: &Path) -> Vec<Process> {
     let listing = Command::new("ps").args(["-A", "-o", "pid="]).output().expect("ps is installed");
     String::from_utf8_lossy(&listing.stdout)
         .split_whitespace()

@@ -5,6 +5,7 @@ mod rig;
 
 mod agents;
 mod broadcast;
+mod demo;
 mod init;
 mod install;
 mod rig_agents;

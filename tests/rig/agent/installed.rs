@@ -29,7 +29,10 @@ pub fn with_node(place: impl Place) -> Spot {
 pub fn command(spot: &Spot, program: &str) -> Cmd {
     let program = locate(program);
     spot.world().expect_residents();
-    spot.world().agent_slot().get_or_init(take_slot);
+    // The demo does not queue behind tests.
+    if cfg!(test) {
+        spot.world().agent_slot().get_or_init(take_slot);
+    }
     with_node(spot).cmd(program, &[])
 }
 
