@@ -8,6 +8,7 @@ mod broadcast;
 mod demo;
 mod init;
 mod install;
+mod live;
 mod rig_agents;
 mod rig_basics;
 mod staleness;
