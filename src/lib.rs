@@ -5,6 +5,7 @@
 // Doors: parse, call one operation, print.
 pub mod agent;
 pub mod cli;
+pub mod doctor;
 
 // Operations: what a user asks for, written once.
 pub mod claim;

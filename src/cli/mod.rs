@@ -7,6 +7,7 @@ mod ack;
 mod body;
 mod claim;
 mod compat;
+mod doctor;
 mod done;
 mod edit;
 mod editor;
@@ -82,6 +83,7 @@ enum Command {
     Resolve(resolve::Args),
     Install(install::Args),
     Uninstall(uninstall::Args),
+    Doctor(doctor::Args),
     Hook(hook::Args),
 }
 
@@ -123,6 +125,7 @@ fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Resolve(args) => resolve::run(args, output),
         Command::Install(args) => install::run(args, output),
         Command::Uninstall(args) => uninstall::run(args, output),
+        Command::Doctor(args) => doctor::run(args, output),
         Command::Hook(args) => hook::run(args, output),
     }
 }

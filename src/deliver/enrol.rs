@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::claim::{ClaimError, Desk};
 use crate::error::Result;
 use crate::gate::{Event, Memory, Step, Topic, frame};
-use crate::live::caller::locked_by;
+use crate::live::caller::task_of;
 use crate::live::claims::Claim;
 use crate::live::identity::Identity;
 use crate::live::session::{Record, Wake};
@@ -127,9 +127,9 @@ fn welcome(
 
 fn take(desk: &Desk, session: &mut Session, lock: &Lock, task: Option<TaskId>) -> Result<()> {
     let process = &session.identity.process;
-    let by_lock =
-        || (!session.record.nested).then(|| locked_by(desk.project, &process.lineage()))?;
-    let Some(wanted) = task.clone().or_else(by_lock) else { return Ok(()) };
+    let Some(wanted) = task.clone().or_else(|| task_of(session, desk.project)) else {
+        return Ok(());
+    };
     let file = desk.project.task(&wanted)?;
     match desk.rival(&wanted, Some(process))? {
         Some(rival) => Err(ClaimError::Held { task: wanted, holder: rival.name() }.into()),
@@ -179,7 +179,7 @@ fn adopt_for_late_lock(state: &State, session: &mut Session) -> Result<()> {
     if state.held_tasks(&project)?.is_empty() {
         return Ok(());
     }
-    let Some(task) = locked_by(&project, &session.identity.process.lineage()) else {
+    let Some(task) = task_of(session, &project) else {
         return Ok(());
     };
     let desk = Desk::with_lock(state, &project, state.lock()?);

@@ -73,18 +73,13 @@ impl Caller {
         self.tool_call.clone().map_or(Ok(()), |sign| Err(CallerError::NotAPerson(sign).into()))
     }
 
-    /// The task that the calling session holds here, by a claim or else by aitasks' lock.
+    /// The task that the calling session holds here.
     pub fn held_task(&self) -> Result<Option<TaskId>> {
         let project = self.project()?;
-        let session = self.session.as_ref().filter(|session| session.is_in(project));
-        let process = match session {
-            Some(Session { record, .. }) if record.task.is_some() || record.nested => {
-                return Ok(record.task.clone());
-            }
-            Some(session) => Some(session.identity.process.clone()),
-            None => Process::caller(),
-        };
-        Ok(process.and_then(|process| locked_by(project, &process.lineage())))
+        Ok(match self.session.as_ref().filter(|session| session.is_in(project)) {
+            Some(session) => task_of(session, project),
+            None => Process::caller().and_then(|process| locked_by(project, &process.lineage())),
+        })
     }
 
     /// The task that the caller works on: the one it holds or, outside any known session, the one
@@ -114,9 +109,15 @@ impl Caller {
     }
 }
 
+/// The task that a session holds, by a claim or else by aitasks' lock.
+pub fn task_of(session: &Session, project: &Project) -> Option<TaskId> {
+    let by_lock = || locked_by(project, &session.identity.process.lineage());
+    session.record.task.clone().or_else(|| (!session.record.nested).then(by_lock)?)
+}
+
 /// The task whose aitasks lock names one of these processes. Of a parent and its child, which
 /// aitasks locks together, the work is on the child.
-pub fn locked_by(project: &Project, lineage: &[Process]) -> Option<TaskId> {
+fn locked_by(project: &Project, lineage: &[Process]) -> Option<TaskId> {
     let locks = task_lock::held_here(project).unwrap_or_default();
     let own =
         locks.into_iter().filter(|(_, anchor)| lineage.contains(anchor)).map(|(task, _)| task);

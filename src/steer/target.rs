@@ -6,6 +6,7 @@ use std::str::FromStr;
 use super::SteerError;
 use crate::claim::pane_process;
 use crate::error::{Error, Result};
+use crate::live::caller::task_of;
 use crate::live::resolver::{self, Vacancy};
 use crate::live::state::Lock;
 use crate::live::tmux::PaneId;
@@ -40,7 +41,7 @@ pub enum Addressee {
     Session {
         session: Box<Session>,
         lock: Lock,
-        /// Where letters go if the session dies, when the person named a task.
+        /// Where letters go if the session dies.
         home: Option<PathBuf>,
     },
     Vacant {
@@ -61,7 +62,11 @@ impl Addressee {
                 .ok_or_else(|| SteerError::NoSessionInPane(id.clone()))?,
             Target::Calling => caller.session.clone().ok_or(SteerError::NotInSession)?,
         };
-        Self::lock(session, None)
+        // Noted now, since after a power cut nothing else may tell which task this was.
+        let home = session
+            .project()
+            .and_then(|project| Some(caller.state.held(&project, &task_of(&session, &project)?)));
+        Self::lock(session, home)
     }
 
     fn of_task(caller: &Caller, task: &TaskId) -> Result<Self> {

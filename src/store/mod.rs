@@ -34,5 +34,5 @@ pub use self::place::Place;
 pub use self::project::{DATA_BRANCH, DATA_FOLDER, Layout, Project, SETUP_MARK};
 pub use self::reader::Reader;
 pub use self::task_file::{TaskFile, UnusableFile};
-pub use self::turn::NotReady;
+pub use self::turn::{NotReady, check_ready};
 pub use self::writer::{Writer, rewrite_task};

@@ -81,7 +81,7 @@ pub(super) fn take(folder: &Path, share: Share) -> Result<Flock> {
 }
 
 /// Refuses where a commit would become part of something else, or be left on no branch.
-pub(super) fn check_ready(reader: &Reader, layout: Layout) -> Result<()> {
+pub fn check_ready(reader: &Reader, layout: Layout) -> Result<()> {
     let repo = reader.git().repo();
     let place = repo.work_tree.clone();
     let in_reftable = repo.common_dir.join("reftable").is_dir();

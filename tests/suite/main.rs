@@ -6,6 +6,7 @@ mod rig;
 mod agents;
 mod broadcast;
 mod demo;
+mod doctor;
 mod init;
 mod install;
 mod live;
