@@ -173,10 +173,10 @@ fn commit(
     note: &NewNote,
     origin: &Origin,
 ) -> Vec<Result<Stored>> {
-    let mut append = |file: TaskFile| {
-        let mut repeated = false;
-        let id = batch.append(&file, |bytes| {
-            let addition = addition(bytes, &file.id, note, origin)?;
+    let mut append = |mut file: TaskFile| {
+        let (task, mut repeated) = (file.id.clone(), false);
+        let id = batch.append(&mut file, |bytes| {
+            let addition = addition(bytes, &task, note, origin)?;
             repeated = matches!(addition, Addition::Present(_));
             Ok(addition)
         })?;

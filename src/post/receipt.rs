@@ -89,8 +89,10 @@ pub fn store(
     ids: &[NoteId],
     mode: Mode,
 ) -> Result<Acknowledged> {
+    let writer = Writer::begin(project)?;
+    let file = file.followed(project)?;
     let task = &file.id;
-    let receipt = Writer::begin(project)?.add_receipt(&file, |inbox| {
+    let receipt = writer.add_receipt(&file, |inbox| {
         let ids = still_unread(inbox, task, ids)?;
         let now = Timestamp::now();
         let id = NoteId::new(now, &random_hex(NoteId::BYTES))?;

@@ -58,15 +58,18 @@ impl<'a> Batch<'a> {
     }
 
     /// Puts a note into the file, durably. `make` sees the file's bytes. On an error nothing was
-    /// written.
+    /// written. `file` follows a task that has moved.
     pub fn append(
         &mut self,
-        file: &TaskFile,
+        file: &mut TaskFile,
         make: impl FnOnce(&[u8]) -> Result<Addition>,
     ) -> Result<NoteId> {
         let _one_at_a_time =
             mutex::patiently(self.project.root(), &file.id, || self.try_lock(file))?;
-        let appended = self.append_locked(file, make);
+        let appended = file.followed(self.project).and_then(|followed| {
+            *file = followed;
+            self.append_locked(file, make)
+        });
         self.mutex.release();
         appended
     }
@@ -153,12 +156,15 @@ fn settle(project: &Project, reader: Option<Reader>, own: &[Waiting]) -> Result<
     let is_done = |note: &&Waiting| {
         note.is_ticked_off() && is_committed(&reader, &note.file, &note.id).unwrap_or(false)
     };
-    let own: Vec<_> = own.iter().filter(|note| !is_done(note)).cloned().collect();
+    let mut own: Vec<_> = own.iter().filter(|note| !is_done(note)).cloned().collect();
     if own.is_empty() {
         return Ok(());
     }
     let turn = turn.map_or_else(|| turn::take(git_dir, Share::Exclusive), Ok)?;
     let writer = Writer::with_turn(project, reader, turn)?;
+    for note in &mut own {
+        note.file = note.file.followed(project)?;
+    }
     let others = writer.waiting_notes(&own)?;
     match writer.commit_notes(&[&others[..], &own].concat()) {
         // One note that cannot be committed must not hold up the rest.

@@ -86,6 +86,11 @@ impl TaskFile {
         if fits && file.path.exists() { Ok(file) } else { project.task(&id) }
     }
 
+    /// This task where it is now. Until the writers' turn is taken, another may rename or archive it.
+    pub fn followed(&self, project: &Project) -> Result<Self> {
+        if self.path.exists() { Ok(self.clone()) } else { project.task(&self.id) }
+    }
+
     pub fn title(&self) -> String {
         task::title(&self.id, self.name())
     }
