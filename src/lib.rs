@@ -10,6 +10,7 @@ pub mod doctor;
 // Operations: what a user asks for, written once.
 pub mod claim;
 pub mod deliver;
+pub mod draft;
 pub mod post;
 pub mod staleness;
 pub mod status;
@@ -28,5 +29,6 @@ pub mod task;
 // Shared by every layer.
 pub mod error;
 pub mod report;
+pub mod settings;
 pub mod sys;
 pub mod text;

@@ -9,9 +9,11 @@ mod claim;
 mod compat;
 mod doctor;
 mod done;
+mod draft;
 mod edit;
 mod editor;
 mod guide;
+mod history;
 mod hook;
 mod inbox;
 mod init;
@@ -27,6 +29,7 @@ mod read;
 mod release;
 mod resolve;
 mod resume;
+mod revert;
 mod search;
 mod send;
 mod show;
@@ -77,6 +80,9 @@ enum Command {
     Pause(pause::Args),
     Resume(resume::Args),
     Loop(r#loop::Args),
+    Draft(draft::Args),
+    History(history::Args),
+    Revert(revert::Args),
     Note(note::Args),
     Read(read::Args),
     Inbox(inbox::Args),
@@ -119,6 +125,9 @@ fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Pause(args) => pause::run(args, output),
         Command::Resume(args) => resume::run(args, output),
         Command::Loop(args) => r#loop::run(args, output),
+        Command::Draft(args) => draft::run(args, output),
+        Command::History(args) => history::run(args, output),
+        Command::Revert(args) => revert::run(args, output),
         Command::Note(args) => note::run(args, output),
         Command::Read(args) => read::run(args, output),
         Command::Inbox(args) => inbox::run(args, output),

@@ -95,6 +95,24 @@ impl Output {
         self.hint(error.hint().unwrap_or("`taskpost sync`, or the next note, pushes it".into()));
     }
 
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// Prints a piece of text at once, however it ends. With `--json` there is none.
+    pub fn stream(&self, text: &str) {
+        if !self.json {
+            let mut stdout = std::io::stdout();
+            let _ = stdout.write_all(printable(&text.replace('\r', "")).as_bytes());
+            let _ = stdout.flush();
+        }
+    }
+
+    /// Tells of a step of a long command.
+    pub fn progress(&self, step: impl Display) {
+        labelled(DIM, &format!("· {}", printable(&step.to_string())), "");
+    }
+
     pub fn say(&self, sentence: impl Display) {
         labelled(Style::new(), "", sentence);
     }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use git2::{AttrCheckFlags, ErrorCode, Repository, RepositoryOpenFlags, Tree};
 
 use super::git::{Git, GitError};
+use super::revisions::Blob;
 
 pub struct Reader {
     git: Git,
@@ -65,6 +66,20 @@ impl Reader {
     /// A file as a commit has it. `path` is relative to the top of the work tree.
     pub fn file(&self, commit: &str, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
         self.snapshot(commit).file(path)
+    }
+
+    /// A stored file, as it would be checked out.
+    pub fn blob(&self, Blob { id, path }: &Blob) -> Result<Vec<u8>, GitError> {
+        let content = |library: &Repository| Ok(library.find_blob(id.parse()?)?.content().to_vec());
+        if !self.may_be_filtered(path)
+            && let Some(Some(content)) = self.ask(content)
+        {
+            return Ok(content);
+        }
+        let path = format!("--path={}", path.display());
+        let output = self.git.output(&["cat-file", "--filters", &path, id])?;
+        let failure = GitError::failed("cat-file", &output);
+        output.status.success().then_some(output.stdout).ok_or(failure)
     }
 
     /// For reading several files of one commit.

@@ -35,17 +35,27 @@ pub fn set(file: &[u8], key: &str, value: &str) -> Vec<u8> {
     let Parts { front_matter, yaml, .. } = Parts::of(file);
     let ending = lines::ending_in(file);
     let line = format!("{key}: {value}{ending}");
-    let (place, new) = match find(&file[yaml.clone()], key) {
-        Some(old) => {
-            let old = yaml.start + old.start..yaml.start + old.end;
-            let is_value = |line: &Line| !line.is_blank() && !line.bytes.starts_with(b"#");
-            let last = lines::markdown(&file[old.clone()]).filter(is_value).last();
-            (old.start..last.map_or(old.end, |last| old.start + last.range.end), line)
-        }
+    let (place, new) = match lines_of(file, &yaml, key) {
+        Some(old) => (old, line),
         None if yaml.start > 0 => (yaml.end..yaml.end, line),
         None => (front_matter.end..front_matter.end, format!("---{ending}{line}---{ending}")),
     };
     [&file[..place.start], new.as_bytes(), &file[place.end..]].concat()
+}
+
+/// The task file without this key in its front matter.
+pub fn unset(file: &[u8], key: &str) -> Vec<u8> {
+    let old = lines_of(file, &Parts::of(file).yaml, key).unwrap_or_default();
+    [&file[..old.start], &file[old.end..]].concat()
+}
+
+/// Where in the file a key and its value are, without the comments that follow.
+fn lines_of(file: &[u8], yaml: &Range<usize>, key: &str) -> Option<Range<usize>> {
+    let entry = find(&file[yaml.clone()], key)?;
+    let entry = yaml.start + entry.start..yaml.start + entry.end;
+    let is_value = |line: &Line| !line.is_blank() && !line.bytes.starts_with(b"#");
+    let last = lines::markdown(&file[entry.clone()]).filter(is_value).last();
+    Some(entry.start..last.map_or(entry.end, |last| entry.start + last.range.end))
 }
 
 fn key_on<'a>(line: &Line<'a>) -> Option<&'a [u8]> {

@@ -44,14 +44,22 @@ pub fn replace(file: &[u8], text: &[u8]) -> Vec<u8> {
     }
     let markers: HashSet<_> = lines::records(&old).filter(is_marker).map(|it| it.bytes).collect();
     let mut safe = if parts.yaml.start > 0 { b"\n".to_vec() } else { Vec::new() };
-    for line in lines::records(&text) {
-        let is_new_marker = is_marker(&line) && !markers.contains(line.bytes);
+    safe.extend(defused(&text, |marker| markers.contains(marker)));
+    parts.with_text(&lines::ended_by(&safe, lines::ending_in(file)))
+}
+
+/// The text with a space before each records' heading, and before each marker that `may_stay`
+/// does not accept. Code fences are no shelter, as aitasks does not know them.
+pub fn defused(text: &[u8], may_stay: impl Fn(&[u8]) -> bool) -> Vec<u8> {
+    let mut safe = Vec::with_capacity(text.len());
+    for line in lines::records(text) {
+        let is_new_marker = is_marker(&line) && !may_stay(line.bytes);
         if is_new_marker || is_heading(&line, INBOX) || is_heading(&line, GATE_RUNS) {
             safe.push(b' ');
         }
         safe.extend_from_slice(&text[line.range]);
     }
-    parts.with_text(&lines::ended_by(&safe, lines::ending_in(file)))
+    safe
 }
 
 fn is_marker(line: &Line) -> bool {

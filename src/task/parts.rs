@@ -19,6 +19,8 @@ pub struct Parts<'a> {
     /// From the heading to the next `##` heading, or to the end.
     pub inbox: Option<Range<usize>>,
     pub gate_runs: Option<Range<usize>>,
+    /// Records outside those two sections, for a caller that knows their format to fill in.
+    pub strays: Vec<Range<usize>>,
     /// The opening marks of the first code fence that nothing closes.
     pub open_fence: Option<Range<usize>>,
 }
@@ -34,16 +36,17 @@ impl<'a> Parts<'a> {
             Some(headings[index].range.start..end)
         };
         let (inbox, gate_runs) = (section(INBOX), section(GATE_RUNS));
-        Self { file, front_matter, yaml, inbox, gate_runs, open_fence }
+        Self { file, front_matter, yaml, inbox, gate_runs, strays: Vec::new(), open_fence }
     }
 
     pub fn fields(&self) -> Result<FrontMatter, BadFrontMatter> {
         FrontMatter::parse(&self.file[self.yaml.clone()])
     }
 
-    /// The inbox and the gate runs, in file order.
+    /// The inbox, the gate runs and any strays, in file order.
     pub fn records(&self) -> Vec<Range<usize>> {
-        let mut records: Vec<_> = self.inbox.iter().chain(&self.gate_runs).cloned().collect();
+        let mut records: Vec<_> =
+            self.inbox.iter().chain(&self.gate_runs).chain(&self.strays).cloned().collect();
         records.sort_by_key(|range| range.start);
         records
     }

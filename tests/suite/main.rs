@@ -7,6 +7,7 @@ mod agents;
 mod broadcast;
 mod demo;
 mod doctor;
+mod draft;
 mod init;
 mod install;
 mod live;

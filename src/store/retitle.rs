@@ -1,0 +1,35 @@
+//! Giving a task another title, which is the name of its file and of its plan's.
+
+use super::place::Place;
+use super::task_file::TaskFile;
+use super::writer::Writer;
+use crate::error::Result;
+
+impl Writer<'_> {
+    /// Commits the task's file under the title `slug`. Its children and its holder go by its id,
+    /// and so need no change. If the commit fails, the old names are back.
+    pub fn commit_as(&self, file: &TaskFile, slug: &str, message: &str) -> Result<TaskFile> {
+        let (project, id) = (self.project, &file.id);
+        let Some(task) = Place::of(project, &file.shown_path).filter(|it| it.slug != slug) else {
+            return self.commit(&[&file.shown_path], message).map(|()| file.clone());
+        };
+        let plans = Place::plans_of(project, id)?.into_iter().filter(|it| it.slug == task.slug);
+        let (mut moves, mut paths) = (Vec::new(), Vec::new());
+        for place in plans.chain([task.clone()]) {
+            let step = [place.path(project), Place { slug: slug.into(), ..place }.path(project)];
+            // A plan that git does not know is renamed, but stays out of the commit.
+            if self.reader.committed(&project.data_top().join(&step[0]))?.is_some() {
+                paths.extend(step.clone());
+            }
+            moves.push(step);
+        }
+        let mut done = Vec::new();
+        let moved = (moves.iter())
+            .try_for_each(|[from, to]| self.rename(id, from, to).map(|()| done.push([from, to])));
+        if let Err(error) = moved.and_then(|()| self.commit(&paths, message)) {
+            done.iter().try_for_each(|[from, to]| self.rename(id, to, from))?;
+            return Err(error);
+        }
+        project.task(id)
+    }
+}
