@@ -57,16 +57,24 @@ pub struct IoError {
     pub source: io::Error,
 }
 
+impl IoError {
+    /// Whether writing there is not allowed, as from inside a sandbox.
+    pub fn is_forbidden(&self) -> bool {
+        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        matches!(self.source.kind(), PermissionDenied | ReadOnlyFilesystem)
+    }
+}
+
 impl Explain for IoError {
     fn reason(&self) -> String {
         "io-failed".into()
     }
 
     fn hint(&self) -> Option<String> {
-        use io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+        use io::ErrorKind::{QuotaExceeded, StorageFull};
         let hint = match self.source.kind() {
             StorageFull | QuotaExceeded => "free some disk space",
-            PermissionDenied | ReadOnlyFilesystem => {
+            _ if self.is_forbidden() => {
                 "check the path's permissions; inside an agent's sandbox, use taskpost's MCP tools"
             }
             _ => return None,

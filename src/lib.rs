@@ -6,6 +6,7 @@
 pub mod agent;
 pub mod cli;
 pub mod doctor;
+pub mod mcp;
 
 // Operations: what a user asks for, written once.
 pub mod claim;

@@ -15,12 +15,13 @@ use std::io::Read;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 
 use self::install::{Plan, Site};
 use crate::deliver::{Rebatch, Visitor};
 use crate::error::{Explain, IoContext, Result};
 use crate::gate::{Decision, Step};
-use crate::live::{Caller, Session, State, registry};
+use crate::live::{Caller, Session, State};
 use crate::sys::process::Process;
 
 pub static ADAPTERS: &[&dyn Adapter] = &[
@@ -88,9 +89,9 @@ pub trait Adapter: Sync {
         Ok(None)
     }
 
-    /// The session of a conversation, by the agent's own id for it.
-    fn session_of(&self, state: &State, conversation: &str) -> Result<Option<Session>> {
-        Ok(registry::in_conversation(state, conversation)?)
+    /// The session that the `_meta` of an MCP call names, for when the server's parents name none.
+    fn mcp_session(&self, _state: &State, _meta: &Map<String, Value>) -> Result<Option<Session>> {
+        Ok(None)
     }
 }
 
@@ -195,8 +196,14 @@ pub fn caller() -> Result<Caller> {
     Ok(Caller::new(state, session, sign))
 }
 
+/// The session behind a call to the MCP server.
+pub fn mcp_session(state: &State, meta: &Map<String, Value>) -> Result<Option<Session>> {
+    let told = || ADAPTERS.iter().find_map(|adapter| adapter.mcp_session(state, meta).transpose());
+    session_above(state)?.map(Ok).or_else(told).transpose()
+}
+
 /// The nearest session among this process's parents.
-pub fn session_above(state: &State) -> Result<Option<Session>> {
+fn session_above(state: &State) -> Result<Option<Session>> {
     let mut lineage = Process::caller().map(|caller| caller.lineage()).unwrap_or_default();
     let is_shared = |process| ADAPTERS.iter().any(|adapter| adapter.serves_many(process));
     let own = lineage.iter().position(is_shared).unwrap_or(lineage.len());

@@ -20,6 +20,7 @@ mod init;
 mod install;
 mod list;
 mod r#loop;
+mod mcp;
 mod new;
 mod note;
 mod options;
@@ -90,6 +91,7 @@ enum Command {
     Install(install::Args),
     Uninstall(uninstall::Args),
     Doctor(doctor::Args),
+    Mcp(mcp::Args),
     Hook(hook::Args),
 }
 
@@ -135,6 +137,7 @@ fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Install(args) => install::run(args, output),
         Command::Uninstall(args) => uninstall::run(args, output),
         Command::Doctor(args) => doctor::run(args, output),
+        Command::Mcp(args) => mcp::run(args, output),
         Command::Hook(args) => hook::run(args, output),
     }
 }

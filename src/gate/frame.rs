@@ -34,7 +34,8 @@ pub fn holding(task: &TaskId, title: &str, path: &Path, unread: usize) -> String
     let unread = counted(unread, "unread note");
     format!(
         "taskpost: you hold task {task}, \"{title}\", described in {path}. It has {unread}. To \
-         tell another task something it should know, run: taskpost send TASK \"TEXT\""
+         tell another task something it should know, run: taskpost send TASK \"TEXT\" \
+         (if your shell is in a sandbox, use taskpost's MCP tools instead of its commands)"
     )
 }
 
@@ -191,6 +192,6 @@ fn signature(mark: &str) -> String {
 }
 
 /// A value that someone else chose, unable to end its line or to open or close a frame.
-fn field(value: &str) -> String {
+pub fn field(value: &str) -> String {
     one_line(value, FIELD_WIDTH).replace(['[', '<'], "(").replace([']', '>'], ")")
 }

@@ -123,6 +123,8 @@ impl Gate<'_> {
             self.notices();
             self.memory.held_batch = batch.cloned();
             self.spend_user_note(note);
+            // No step need follow a call that did not run.
+            self.peer_notes();
             return Action::Refuse(frame::replaced_call(note, tool, self.voice.mark));
         }
         if batch.is_some() && batch == self.memory.held_batch.as_ref() {

@@ -28,6 +28,12 @@ pub fn standing(state: &State) -> Result<Vec<Session>, IoError> {
     Ok(sessions)
 }
 
+/// Whether there are sessions, and this process can see none of them, as in a sandbox.
+pub fn is_out_of_sight(state: &State) -> Result<bool, IoError> {
+    let seen: Vec<_> = identities(state)?.iter().map(Identity::liveness).collect();
+    Ok(seen.contains(&Liveness::Hidden) && !seen.contains(&Liveness::Alive))
+}
+
 /// The newest session that is in this conversation. It needs no sight of any process.
 pub fn in_conversation(state: &State, conversation: &str) -> Result<Option<Session>, IoError> {
     let is_in_it = |session: &Session| session.record.conversation.as_deref() == Some(conversation);

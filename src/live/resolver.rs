@@ -133,7 +133,13 @@ pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lo
         }
         Some(holder) => Ok(holder.process.clone()),
         None => match task_lock::cached(project, task)? {
-            Some(lock) => locker(&lock),
+            Some(lock) => match locker(&lock) {
+                // Where no session's process can be seen, neither could the lock's.
+                Err(Vacancy::HolderDead) if registry::is_out_of_sight(state)? => {
+                    return Err(ResolveError::Hidden(task.clone()).into());
+                }
+                found => found,
+            },
             None if claim.holder.is_some() => Err(Vacancy::HolderDead),
             None => Err(Vacancy::Unlocked),
         },

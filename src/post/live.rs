@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, IoError, Result};
 use crate::inbox::NoteId;
 use crate::live::State;
 use crate::live::journal::{self, Journal, Stage};
-use crate::live::resolver::{self, Vacancy};
+use crate::live::resolver::{self, ResolveError, Vacancy};
 use crate::report::Line;
 use crate::store::{Project, TaskFile};
 
@@ -63,7 +63,11 @@ impl Live {
                 (format!("the note is stored, and {waits} ({})", vacancy.sentence()), hint)
             }
             Self::Failed(error) => {
-                (format!("the note is stored but not queued, so {waits} ({error})"), error.hint())
+                let is_sandboxed = matches!(error.downcast_ref(), Some(ResolveError::Hidden(_)))
+                    || error.downcast_ref().is_some_and(IoError::is_forbidden);
+                let later = "from a sandbox, send later notes with taskpost's MCP tool `send`";
+                let hint = if is_sandboxed { Some(later.into()) } else { error.hint() };
+                (format!("the note is stored but not queued, so {waits} ({error})"), hint)
             }
         })
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
-use crate::error::{Error, Explain, Result};
+use crate::error::{Error, Explain, IoError, Result};
 use crate::inbox::{self, Base, Body, Inbox, NoteId, Origin, Sender};
 use crate::report::Line;
 use crate::store::{
@@ -97,6 +97,11 @@ impl Stored {
     pub fn advice(&self) -> Option<(String, String)> {
         let error = self.uncommitted.as_ref()?;
         let cause = format!("the note is saved but not committed: {error}");
+        if error.downcast_ref().is_some_and(IoError::is_forbidden) {
+            let remedy = "do not send this note again, by any means: the next write from outside a \
+                sandbox commits it. From a sandbox, send later notes with taskpost's MCP tool `send`";
+            return Some((cause, remedy.into()));
+        }
         let remedy = error.hint().map(|hint| format!("{hint}. ")).unwrap_or_default();
         let finish = "Do not send the note again: `taskpost sync`, or the next note, commits it";
         Some((cause, format!("{remedy}{finish}")))

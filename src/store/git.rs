@@ -13,6 +13,7 @@ use super::discover::common_dir_of;
 use crate::error::Explain;
 use crate::sys::command::output_from;
 use crate::sys::env;
+use crate::sys::fs::read_regular;
 
 /// Ends a git that hangs; no local command comes near it.
 pub const LOCAL_LIMIT: Duration = Duration::from_secs(120);
@@ -235,7 +236,16 @@ impl Git {
             return Err(GitError::Redirected(git_dir.join("commondir")));
         }
         let moved = |path: &&PathBuf| path.canonicalize().ok().as_ref() != Some(*path);
-        match [work_tree, git_dir, common_dir].into_iter().find(moved) {
+        // Git replaces its other files by renaming, which follows no link.
+        let head = read_regular(&git_dir.join("HEAD"), 4096).unwrap_or_default();
+        let branch = OsStr::from_bytes(head.strip_prefix(b"ref: ").unwrap_or(b"HEAD").trim_ascii());
+        let written_in_place = [
+            git_dir.join("COMMIT_EDITMSG"),
+            git_dir.join("logs/HEAD"),
+            common_dir.join("logs").join(branch),
+        ];
+        let present = written_in_place.iter().filter(|path| path.symlink_metadata().is_ok());
+        match [work_tree, git_dir, common_dir].into_iter().chain(present).find(moved) {
             Some(path) => Err(GitError::Redirected(path.clone())),
             None => Ok(()),
         }

@@ -91,12 +91,8 @@ impl Journal {
 
     /// Writes the ticket, and gives its path.
     pub fn add(&self, ticket: &Ticket) -> Result<PathBuf, IoError> {
-        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
         match write(&self.folder, ticket) {
-            Err(error)
-                if matches!(ticket.kind, Kind::Note(_))
-                    && matches!(error.source.kind(), PermissionDenied | ReadOnlyFilesystem) =>
-            {
+            Err(error) if matches!(ticket.kind, Kind::Note(_)) && error.is_forbidden() => {
                 write(&self.spare, ticket)
             }
             written => written,

@@ -87,7 +87,9 @@ impl Project {
     /// the agent could have put in the repository.
     #[must_use]
     pub fn confined(&self) -> Self {
-        Self { confined: true, ..self.clone() }
+        // An earlier session may have pointed the data folder at a repository of its own making.
+        let data = self.data.clone().filter(|data| self.is_own_worktree(data));
+        Self { confined: true, data, ..self.clone() }
     }
 
     /// This project for a caller whose notes speak of the code in `folder`.
@@ -169,14 +171,16 @@ impl Project {
     }
 
     fn data_checkout(&self) -> Option<Repo> {
-        self.data.clone().or_else(|| {
-            // `init` may have run since discovery. Only a worktree of the known repository counts.
-            let (top, known) = (self.root.join(DATA_FOLDER), &self.code.as_ref()?.common_dir);
-            discover::checkout_at(&top).filter(|data| {
-                data.work_tree == top
-                    && data.common_dir == *known
-                    && data.git_dir.starts_with(known.join("worktrees"))
-            })
+        // `init` may have run since discovery.
+        let since = || discover::checkout_at(&self.root.join(DATA_FOLDER));
+        self.data.clone().or_else(|| since().filter(|data| self.is_own_worktree(data)))
+    }
+
+    fn is_own_worktree(&self, data: &Repo) -> bool {
+        self.code.as_ref().is_some_and(|Repo { common_dir: known, .. }| {
+            data.work_tree == self.root.join(DATA_FOLDER)
+                && data.common_dir == *known
+                && data.git_dir.starts_with(known.join("worktrees"))
         })
     }
 }

@@ -18,6 +18,7 @@
 
 mod agent;
 mod command;
+mod mcp;
 mod model;
 mod place;
 mod repo;
@@ -30,6 +31,7 @@ pub use self::agent::{
     Agent, Kind, Launch, Step, agents_dir, codex_app_server, trust_codex_hooks, with_node,
 };
 pub use self::command::{Cmd, Ran, Running};
+pub use self::mcp::McpClient;
 pub use self::model::{Api, Cue, Lane, Model, Reply, Request};
 pub use self::place::{Place, Spot};
 pub use self::repo::{Repo, RepoBuilder, task_text};

@@ -11,6 +11,8 @@ mod draft;
 mod init;
 mod install;
 mod live;
+mod mcp;
+mod mcp_confinement;
 mod rig_agents;
 mod rig_basics;
 mod staleness;

@@ -14,8 +14,9 @@ use super::{Adapter, Call, Command, HookError, Reply, Request, read_payload};
 use crate::deliver::Visitor;
 use crate::error::Result;
 use crate::gate::{Action, Decision, Event, Origin, Step};
+use crate::live::identity::Liveness;
 use crate::live::session::Wake;
-use crate::live::{Session, State};
+use crate::live::{Session, State, registry};
 use crate::sys::env;
 use crate::sys::process::Process;
 
@@ -124,6 +125,13 @@ impl Adapter for ClaudeCode {
     fn tool_call_sign(&self) -> Option<&'static str> {
         let is_hook = env::text("AI_AGENT").is_some_and(|agent| agent.ends_with("_harness"));
         (env::is_set("CLAUDECODE") && !is_hook).then_some("CLAUDECODE")
+    }
+
+    /// Its sandbox hides a command's parents.
+    fn calling_session(&self, state: &State) -> Result<Option<Session>> {
+        let conversation = env::text("CLAUDE_CODE_SESSION_ID");
+        let found = conversation.map(|id| registry::in_conversation(state, &id)).transpose()?;
+        Ok(found.flatten().filter(|it| it.identity.liveness() == Liveness::Hidden))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where mutexes live, and the private folder that holds ours while they are not in place.
 
 use std::fs::{self, DirBuilder, File};
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -76,8 +76,12 @@ impl Aside {
         fs::create_dir(self.part(GUARD).join(&self.record))?;
         for mutex in KINDS.map(|kind| self.part(kind)) {
             fs::create_dir(&mutex)?;
-            fs::write(mutex.join("pid"), format!("{}\n", std::process::id()))?;
-            fs::write(mutex.join("owner"), format!("{}\n", self.record))?;
+            // A sandboxed agent can write here too, so a link in a file's place is not followed.
+            let write = |name, line: String| {
+                File::create_new(mutex.join(name))?.write_all(format!("{line}\n").as_bytes())
+            };
+            write("pid", std::process::id().to_string())?;
+            write("owner", self.record.clone())?;
         }
         self.in_use = Some(in_use);
         Ok(())

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use crate::error::Result;
-use crate::store::{Git, GitError, Layout, Project, Reader};
+use crate::store::{DATA_BRANCH, Git, GitError, Layout, Project, Reader};
 
 const LIMIT: Duration = Duration::from_secs(10);
 
@@ -25,6 +25,10 @@ impl Upstream {
         }
         let reader = Reader::open(project.data_git()?);
         let Some(own) = reader.target_of("HEAD")? else { return Ok(None) };
+        // A sandboxed agent may be able to put another branch there, but not to push it.
+        if reader.git().is_confined() && short(&own) != DATA_BRANCH {
+            return Ok(None);
+        }
         let setting = |key| reader.setting(&format!("branch.{}.{key}", short(&own)));
         let (Some(remote), Some(branch)) = (setting("remote")?, setting("merge")?) else {
             return Ok(None);
