@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use self::threads::ThreadId;
 use super::install::{Plan, Site};
@@ -153,11 +153,12 @@ impl Adapter for Codex {
     }
 
     fn calling_session(&self, state: &State) -> Result<Option<Session>> {
-        env::text("CODEX_SESSION_ID").map_or(Ok(None), |thread| self.session_of(state, &thread))
+        env::text("CODEX_SESSION_ID").map_or(Ok(None), |thread| threads::session(state, &thread))
     }
 
-    fn session_of(&self, state: &State, conversation: &str) -> Result<Option<Session>> {
-        threads::session(state, conversation)
+    fn mcp_session(&self, state: &State, meta: &Map<String, Value>) -> Result<Option<Session>> {
+        let thread = meta.get("sessionId").and_then(Value::as_str);
+        thread.map_or(Ok(None), |thread| threads::session(state, thread))
     }
 }
 
@@ -170,7 +171,8 @@ impl Payload {
 
     fn step(&self, session: Option<&Session>) -> Option<Step> {
         let (event, room) = match self.hook_event_name.as_str() {
-            "SessionStart" => (Event::Start, ROOM),
+            // It comes with a prompt, which must still find the reason for a wake.
+            "SessionStart" => (Event::Start, 0),
             "UserPromptSubmit" if self.prompt == wake::MARKER => {
                 (Event::Prompt(Origin::Wake), ROOM)
             }

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use taskpost::sys::process::Process;
 use toml_edit::{DocumentMut, Item, Table, value};
 
+use super::super::command::quote;
 use super::{Cmd, DUMMY_KEY, Driver, Launch, Place, installed, press_escape};
 
 const CONFIG: &str = ".codex/config.toml";
@@ -41,6 +42,10 @@ fn configure(launch: &Launch, command: Cmd) -> Cmd {
     home.write(CONFIG, config.to_string());
     let no_updates = json!({"updater": {"autoUpdateEnabled": false}});
     launch.merge_settings(".codex/app-server-daemon/settings.json", no_updates);
+
+    // Its commands run in a login shell, whose system profile may reset the `PATH`.
+    let path = quote(launch.spot.variable("PATH").unwrap());
+    home.write(".bash_profile", format!("PATH={path}\n"));
 
     if launch.trusts_hooks && home.has(".codex/hooks.json") {
         trust_codex_hooks(&launch.spot);

@@ -18,7 +18,8 @@ impl Dialect for Responses {
     }
 
     fn shell(&self, command: &str, request: &Request) -> Block {
-        let input = json!({"cmd": command});
+        // The longest that Codex waits before it moves a command to the background.
+        let input = json!({"cmd": command, "yield_time_ms": 30_000});
         // In code mode, tools are called from a JavaScript cell.
         if request.tools().contains(&"exec") {
             Block::call("exec", format!("text((await tools.exec_command({input})).output);").into())

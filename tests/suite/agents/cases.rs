@@ -7,7 +7,7 @@ use super::Scene;
 use crate::rig::{Cue, Kind, Lane, Launch, Place, Reply, Step, World, bin_dir};
 
 /// Time for something that must not happen to show itself. A slow machine cannot fail by it.
-const GRACE: Duration = Duration::from_millis(1500);
+pub const GRACE: Duration = Duration::from_millis(1500);
 
 pub fn take_peer_notes(kind: Kind) {
     let scene = Scene::start(kind);
@@ -222,7 +222,11 @@ pub fn be_woken_at_the_instant_a_turn_ends(kind: Kind) {
 pub fn leave_a_permission_prompt_alone(kind: Kind) {
     let scene = Scene::start_with(kind, Launch::asking_permission);
     let Scene { repo, agent } = &scene;
-    agent.model.script([Reply::shell("touch asked"), Reply::shell("touch replaced")]);
+    let asking = match kind {
+        Kind::Codex => super::codex::outside_the_sandbox("touch asked"),
+        _ => Reply::shell("touch asked"),
+    };
+    agent.model.script([asking, Reply::shell("touch replaced")]);
     agent.submit("get to work");
     scene.wait_status("activity", "awaiting-permission");
     agent.pane.wait_for("touch asked");

@@ -3,6 +3,8 @@
 
 mod cases;
 mod claude_code;
+mod codex;
+mod sandboxed;
 
 use serde_json::Value;
 
@@ -30,6 +32,25 @@ suite!(
         pause,
         loop_with_guidance,
         take_typed_text_as_guidance,
+        stop_a_loop_at_an_interrupt,
+        be_woken,
+        be_woken_at_the_instant_a_turn_ends,
+        leave_a_permission_prompt_alone,
+        not_steer_itself,
+        work_without_taskpost,
+    ]
+);
+
+suite!(
+    codex_can,
+    crate::rig::Kind::Codex,
+    [
+        take_peer_notes,
+        take_a_user_note_in_place_of_a_batch,
+        take_a_typed_note,
+        keep_notes_from_subagents,
+        pause,
+        loop_with_guidance,
         stop_a_loop_at_an_interrupt,
         be_woken,
         be_woken_at_the_instant_a_turn_ends,
@@ -129,7 +150,7 @@ impl Scene {
     }
 
     pub fn status(&self) -> Value {
-        self.repo.taskpost(&["status", "--json"]).ok().json()["agents"][0].take()
+        self.repo.taskpost(&["status", "--json"]).ok().json()["agents"][0].clone()
     }
 
     pub fn wait_status(&self, key: &str, value: impl Into<Value>) {
