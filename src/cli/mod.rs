@@ -7,6 +7,7 @@ mod ack;
 mod body;
 mod claim;
 mod compat;
+mod completions;
 mod doctor;
 mod done;
 mod draft;
@@ -20,6 +21,7 @@ mod init;
 mod install;
 mod list;
 mod r#loop;
+mod man;
 mod mcp;
 mod new;
 mod note;
@@ -92,10 +94,16 @@ enum Command {
     Uninstall(uninstall::Args),
     Doctor(doctor::Args),
     Mcp(mcp::Args),
+    Completions(completions::Args),
+    Man(man::Args),
     Hook(hook::Args),
 }
 
 pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
+    crate::sys::names::use_built_in_services();
+    if completions::answer_shell(&arguments) {
+        return ExitCode::SUCCESS;
+    }
     if arguments.len() == 1 {
         arguments.push("--help".into());
     }
@@ -138,6 +146,8 @@ fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Uninstall(args) => uninstall::run(args, output),
         Command::Doctor(args) => doctor::run(args, output),
         Command::Mcp(args) => mcp::run(args, output),
+        Command::Completions(args) => completions::run(args, output),
+        Command::Man(args) => man::run(args, output),
         Command::Hook(args) => hook::run(args, output),
     }
 }

@@ -4,6 +4,7 @@ pub mod command;
 pub mod env;
 pub mod flock;
 pub mod fs;
+pub mod names;
 pub mod process;
 
 /// `bytes` random bytes as lowercase hex.

@@ -13,6 +13,7 @@ mod install;
 mod live;
 mod mcp;
 mod mcp_confinement;
+mod reference;
 mod rig_agents;
 mod rig_basics;
 mod staleness;
