@@ -106,6 +106,7 @@ impl<'a> Batch<'a> {
     fn try_lock(&mut self, file: &TaskFile) -> Result<Option<Flock>> {
         if let (None, Some(reader)) = (&self.turn, &self.reader) {
             let turn = turn::take(&reader.git().repo().git_dir, Share::Shared)?;
+            reader.git().check_pinned()?;
             turn::check_ready(reader, self.project.layout())?;
             self.turn = Some(turn);
         }
@@ -140,7 +141,8 @@ impl<'a> Batch<'a> {
             let _ = ticket.map(fs::remove_file);
             return Err(error);
         }
-        self.notes.push(Waiting { file: file.clone(), id: id.clone(), ticket });
+        let is_fresh = matches!(addition, Addition::New { .. });
+        self.notes.push(Waiting { file: file.clone(), id: id.clone(), ticket, is_fresh });
         Ok(id.clone())
     }
 }
@@ -166,6 +168,8 @@ fn settle(project: &Project, reader: Option<Reader>, own: &[Waiting]) -> Result<
         note.file = note.file.followed(project)?;
     }
     let others = writer.waiting_notes(&own)?;
+    let own =
+        if own.iter().all(|note| note.is_fresh) { own } else { writer.uncommitted_notes(own)? };
     match writer.commit_notes(&[&others[..], &own].concat()) {
         // One note that cannot be committed must not hold up the rest.
         Err(error) if !others.is_empty() && error.downcast_ref::<GitError>().is_some() => {

@@ -21,6 +21,7 @@ pub(super) struct Commit<'a> {
     pub layout: Layout,
     /// The caller will check that the commit has what it should.
     pub is_read_back: bool,
+    pub is_confined: bool,
 }
 
 impl Commit<'_> {
@@ -28,14 +29,19 @@ impl Commit<'_> {
     pub fn make(&self, index: &Index) -> Result<(), GitError> {
         // `--only` builds a second index from `HEAD`, which doubles the cost. With nothing staged,
         // `--include` gives the same commit; but an older git lets it pass over an untracked path.
-        let mut include =
-            self.is_read_back && index.bytes() > LARGE_INDEX_BYTES && is_clean(index)?;
+        let mut include = self.is_read_back
+            && !self.is_confined
+            && index.bytes() > LARGE_INDEX_BYTES
+            && is_clean(index)?;
         let mut identity = Vec::new();
         let mut added = false;
         let deadline = Instant::now() + PATIENCE;
         loop {
             let scope = if include { "--include" } else { "--only" };
-            let commit = ["commit", "-q", "--cleanup=whitespace", "-m", self.message, scope];
+            let mut commit =
+                vec!["commit", "-q", "--cleanup=whitespace", "-m", self.message, scope];
+            // With nothing to commit git prints a status, and runs git in every submodule for it.
+            commit.extend(self.is_confined.then_some("--allow-empty"));
             let said = match index.git(&[identity.clone(), self.with_paths(&commit)].concat()) {
                 Err(GitError::Failed { message, .. }) => message,
                 outcome => return outcome,

@@ -9,11 +9,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::discover::common_dir_of;
+use super::confine::{self, Confinement};
 use crate::error::Explain;
 use crate::sys::command::output_from;
 use crate::sys::env;
-use crate::sys::fs::read_regular;
 
 /// Ends a git that hangs; no local command comes near it.
 pub const LOCAL_LIMIT: Duration = Duration::from_secs(120);
@@ -40,16 +39,6 @@ const INHERITED: [&str; 14] = [
 const ALWAYS: [&str; 4] =
     ["core.fsync=all", "maintenance.auto=false", "gc.auto=0", "core.safecrlf=false"];
 
-/// Each of these would run a program, or read the settings, of whoever can write the work tree.
-const CONFINED: [&str; 6] = [
-    "core.fsmonitor=false",
-    "submodule.recurse=false",
-    "fetch.recurseSubmodules=no",
-    "push.recurseSubmodules=no",
-    "diff.ignoreSubmodules=dirty",
-    "status.submoduleSummary=false",
-];
-
 /// One checkout of a repository, by physical paths.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Repo {
@@ -75,8 +64,10 @@ pub enum GitError {
     TimedOut { verb: String, limit: Duration },
     #[error("`git {verb}` failed: {message}")]
     Failed { verb: String, message: String },
-    #[error("{} has been redirected since this session started", .0.display())]
+    #[error("{} leads out of the repository, so git is not run for an agent", .0.display())]
     Redirected(PathBuf),
+    #[error("{} has a git filter, which is not run for an agent", .0.display())]
+    Filtered(PathBuf),
 }
 
 impl Explain for GitError {
@@ -85,13 +76,15 @@ impl Explain for GitError {
             Self::Unavailable(_) => "git-unavailable".into(),
             Self::TimedOut { verb, .. } | Self::Failed { verb, .. } => format!("git-{verb}-failed"),
             Self::Redirected(_) => "git-dir-redirected".into(),
+            Self::Filtered(_) => "git-filter-not-run".into(),
         }
     }
 
     fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::Unavailable(_) => "install git 2.36 or later and put it on PATH",
-            Self::Redirected(_) => "have a person look at it; `git worktree repair` may restore it",
+            Self::Redirected(_) => "ask a person to look at it",
+            Self::Filtered(_) => "run the `taskpost` command itself, outside any sandbox",
             Self::TimedOut { .. } | Self::Failed { .. } => return None,
         };
         Some(hint.into())
@@ -111,13 +104,13 @@ impl GitError {
 #[derive(Clone, Debug)]
 pub struct Git {
     repo: Repo,
-    confined: bool,
+    confinement: Option<Confinement>,
     hooks: bool,
 }
 
 impl Git {
     pub fn new(repo: Repo, confined: bool) -> Self {
-        Self { repo, confined, hooks: !confined }
+        Self { repo, confinement: confined.then(Confinement::default), hooks: !confined }
     }
 
     #[must_use]
@@ -130,28 +123,25 @@ impl Git {
     }
 
     pub fn is_confined(&self) -> bool {
-        self.confined
+        self.confinement.is_some()
     }
 
     /// `git`, at the top of the work tree, ready for a subcommand.
     pub fn command(&self) -> Result<Command, GitError> {
-        let mut command = Command::new("git");
-        // Messages are matched on in places, so they must not be translated.
-        command.current_dir(&self.repo.work_tree).env("LANGUAGE", "en");
-        for name in INHERITED {
-            command.env_remove(name);
-        }
-        command.args(ALWAYS.iter().flat_map(|setting| ["-c", setting]));
-        if !self.hooks {
-            command.args(["-c", "core.hooksPath=/dev/null"]);
-        }
-        if self.confined {
-            self.check_pinned()?;
-            command.args(CONFINED.iter().flat_map(|setting| ["-c", setting]));
-            command.env("GIT_DIR", &self.repo.git_dir).env("GIT_WORK_TREE", &self.repo.work_tree);
-            command.env("GIT_COMMON_DIR", &self.repo.common_dir);
-        }
-        Ok(command)
+        let plain = || {
+            let mut command = Command::new("git");
+            // Messages are matched on in places, so they must not be translated.
+            command.current_dir(&self.repo.work_tree).env("LANGUAGE", "en");
+            for name in INHERITED {
+                command.env_remove(name);
+            }
+            command.args(ALWAYS.iter().flat_map(|setting| ["-c", setting]));
+            if !self.hooks {
+                command.args(["-c", "core.hooksPath=/dev/null"]);
+            }
+            command
+        };
+        self.confinement.as_ref().map_or_else(|| Ok(plain()), |it| it.command(&self.repo, plain))
     }
 
     /// Runs a local command, whatever its exit status.
@@ -228,25 +218,24 @@ impl Git {
         }
     }
 
-    /// Git looks for branches through the `commondir` file even when told where they are, and
-    /// writes through links, so a confined git refuses to run once those have changed.
-    fn check_pinned(&self) -> Result<(), GitError> {
-        let Repo { work_tree, git_dir, common_dir } = &self.repo;
-        if common_dir_of(git_dir) != *common_dir {
-            return Err(GitError::Redirected(git_dir.join("commondir")));
+    /// Refuses to go on in a confined repository that was made to lead elsewhere.
+    pub(super) fn check_pinned(&self) -> Result<(), GitError> {
+        self.confinement.as_ref().map_or(Ok(()), |_| confine::check(&self.repo))
+    }
+
+    /// Refuses paths whose filter a confined git would leave out: it may be what encrypts them.
+    pub(super) fn check_unfiltered(&self, paths: &[PathBuf]) -> Result<(), GitError> {
+        let Some(confinement) = &self.confinement else { return Ok(()) };
+        self.command()?;
+        let skipped = confinement.skipped_filters();
+        if skipped.is_empty() {
+            return Ok(());
         }
-        let moved = |path: &&PathBuf| path.canonicalize().ok().as_ref() != Some(*path);
-        // Git replaces its other files by renaming, which follows no link.
-        let head = read_regular(&git_dir.join("HEAD"), 4096).unwrap_or_default();
-        let branch = OsStr::from_bytes(head.strip_prefix(b"ref: ").unwrap_or(b"HEAD").trim_ascii());
-        let written_in_place = [
-            git_dir.join("COMMIT_EDITMSG"),
-            git_dir.join("logs/HEAD"),
-            common_dir.join("logs").join(branch),
-        ];
-        let present = written_in_place.iter().filter(|path| path.symlink_metadata().is_ok());
-        match [work_tree, git_dir, common_dir].into_iter().chain(present).find(moved) {
-            Some(path) => Err(GitError::Redirected(path.clone())),
+        let ask = ["check-attr", "-z", "filter", "--"].map(Path::new).into_iter();
+        let answers =
+            self.records(&Vec::from_iter(ask.chain(paths.iter().map(PathBuf::as_path))))?;
+        match answers.chunks_exact(3).find(|answer| skipped.iter().any(|name| answer[2] == *name)) {
+            Some(answer) => Err(GitError::Filtered(answer[0].clone().into())),
             None => Ok(()),
         }
     }

@@ -14,6 +14,7 @@ use std::process::Output;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use memchr::memmem;
 use nix::sys::signal::{SigSet, SigmaskHow, Signal, kill};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
@@ -163,7 +164,14 @@ impl<'a> Index<'a> {
             said.read_to_end(&mut stderr)?;
             Ok(Output { status, stdout: Vec::new(), stderr })
         };
-        run().map_err(GitError::Unavailable)
+        let output = run().map_err(GitError::Unavailable)?;
+        // Git only warns when it cannot remove a lock, and goes on to succeed.
+        if let (Some(_), Ok(started)) =
+            (memmem::find(&output.stderr, b"unable to unlink"), self.started())
+        {
+            aftermath::clear_locks(git.repo(), started);
+        }
+        Ok(output)
     }
 
     /// As [`Self::output`], for a command that must succeed.
@@ -238,6 +246,8 @@ impl<'a> Index<'a> {
     fn finish(self) -> Result<()> {
         let Files { record, private, index, lock, .. } = &self.files;
         if self.files.holds_lock() {
+            // `git commit` does not sync the index, whatever `core.fsync` says.
+            if_found(File::open(private).and_then(|it| it.sync_all())).context("sync", private)?;
             if_found(fs::rename(private, index)).context("replace", index)?;
             remove(lock)?;
         }

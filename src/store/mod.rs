@@ -5,6 +5,7 @@ mod aside;
 mod batch;
 mod bundle;
 mod commit;
+mod confine;
 mod discover;
 pub mod git;
 pub mod ids;

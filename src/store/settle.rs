@@ -14,15 +14,17 @@ use crate::inbox::{self, Inbox, NoteId, Receipt};
 
 /// A note that is in its task file, and waits for a commit.
 #[derive(Clone, Debug)]
-pub struct Waiting {
+pub(super) struct Waiting {
     pub file: TaskFile,
     pub id: NoteId,
     /// `None` outside a repository.
-    pub(super) ticket: Option<PathBuf>,
+    pub ticket: Option<PathBuf>,
+    /// This process has just written it, so `HEAD` need not be asked before the commit.
+    pub is_fresh: bool,
 }
 
 impl Waiting {
-    pub(super) fn is_ticked_off(&self) -> bool {
+    pub fn is_ticked_off(&self) -> bool {
         self.ticket.as_ref().is_some_and(|ticket| matches!(ticket.try_exists(), Ok(false)))
     }
 }
@@ -61,7 +63,12 @@ impl Writer<'_> {
                 (Kind::Note(id), Some(file)) => match file.read() {
                     Ok(bytes) if !holds(&bytes, id) => {}
                     Ok(_) => {
-                        notes.push(Waiting { file, id: id.clone(), ticket: Some(path) });
+                        notes.push(Waiting {
+                            file,
+                            id: id.clone(),
+                            ticket: Some(path),
+                            is_fresh: false,
+                        });
                         continue;
                     }
                     Err(_) => continue,
@@ -75,6 +82,10 @@ impl Writer<'_> {
             fs::remove_file(&path).context("remove", &path)?;
         }
         // A crash after the commit, or the user's own commit, leaves a ticket behind.
+        self.uncommitted_notes(notes)
+    }
+
+    pub(super) fn uncommitted_notes(&self, notes: Vec<Waiting>) -> Result<Vec<Waiting>> {
         let committed = self.tick_off(&notes)?;
         Ok(notes
             .into_iter()

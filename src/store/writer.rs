@@ -55,6 +55,7 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn with_turn(project: &'a Project, reader: Reader, turn: Flock) -> Result<Self> {
+        reader.git().check_pinned()?;
         Index::recover(&reader)?;
         turn::check_ready(&reader, project.layout())?;
         let journal = Journal::new(project.root(), reader.git().repo());
@@ -172,7 +173,9 @@ impl<'a> Writer<'a> {
         let top = self.project.data_top();
         let in_work_tree = |path: &Path| self.git().repo().relative(&top.join(path));
         let paths: Vec<_> = paths.iter().map(|path| in_work_tree(path.as_ref())).collect();
-        let commit = Commit { paths: &paths, message, layout: self.project.layout(), is_read_back };
+        self.git().check_unfiltered(&paths)?;
+        let (layout, is_confined) = (self.project.layout(), self.git().is_confined());
+        let commit = Commit { paths: &paths, message, layout, is_read_back, is_confined };
         Index::run(&self.reader, &paths, |index| Ok(commit.make(index)?))
     }
 

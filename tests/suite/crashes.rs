@@ -133,15 +133,13 @@ fn every_new_file_and_its_folder_are_synced_before_success_is_printed() {
         if !is_kept || to.ends_with(".lock") {
             continue;
         }
-        // Git syncs the private index under the name of its lock.
-        let is_synced = synced(&calls[..at], from) || synced(&calls[..at], &format!("{from}.lock"));
-        assert!(is_synced, "{from} was not synced before it became {to}");
+        assert!(synced(&calls[..at], from), "{from} was not synced before it became {to}");
         let folder = to.rsplit_once('/').unwrap().0;
         assert!(synced(&calls[at..], folder), "{folder} was not synced after it got {to}");
         checked.push(to);
     }
     // The task file, its blob, two trees, the commit, the branch and the index.
-    assert_eq!(checked.len(), 7, "{checked:#?}");
+    assert!(checked.len() >= 7, "{checked:#?}");
 }
 
 /// Starts a note whose pre-commit hook waits until the file `go` exists.

@@ -74,14 +74,13 @@ impl Aside {
         in_use.lock()?;
         fs::create_dir(self.part(GUARD))?;
         fs::create_dir(self.part(GUARD).join(&self.record))?;
-        for mutex in KINDS.map(|kind| self.part(kind)) {
-            fs::create_dir(&mutex)?;
+        let [note, gate] = KINDS.map(|kind| self.part(kind));
+        fs::create_dir(&note)?;
+        fs::create_dir(&gate)?;
+        for (name, value) in [("pid", &std::process::id().to_string()), ("owner", &self.record)] {
             // A sandboxed agent can write here too, so a link in a file's place is not followed.
-            let write = |name, line: String| {
-                File::create_new(mutex.join(name))?.write_all(format!("{line}\n").as_bytes())
-            };
-            write("pid", std::process::id().to_string())?;
-            write("owner", self.record.clone())?;
+            File::create_new(note.join(name))?.write_all(format!("{value}\n").as_bytes())?;
+            fs::hard_link(note.join(name), gate.join(name))?;
         }
         self.in_use = Some(in_use);
         Ok(())
