@@ -8,8 +8,9 @@ use crate::error::Result;
 use crate::store::Project;
 use crate::text::{ago, counted, one_line, printable};
 
-const TITLE_WIDTH: usize = 40;
-const AUTHOR_WIDTH: usize = 20;
+const TITLE_WIDTH: usize = 28;
+const AUTHOR_WIDTH: usize = 12;
+const CAUSE_WIDTH: usize = 28;
 
 /// List the versions of a task's title and text, or print one
 ///
@@ -44,7 +45,7 @@ fn render(versions: &[Version]) -> String {
         let who = one_line(commit.as_ref().map_or("-", |commit| &commit.author), AUTHOR_WIDTH);
         let title = one_line(&content.title(), TITLE_WIDTH);
         let size = counted(content.body().lines().count(), "line");
-        let how = one_line(&cause.to_string(), usize::MAX);
+        let how = one_line(&cause.to_string(), CAUSE_WIDTH);
         let _ = writeln!(
             rows,
             "{BOLD}{number}{BOLD:#}{current}\t{when}\t{who}\t{title}\t{size}\t{how}"

@@ -53,6 +53,11 @@ impl Quoting {
         format!("<quoted-{mark}>\n{}\n</quoted-{mark}>", text.trim_end())
     }
 
+    /// Whether `text` has one of these tags. Small models copy out their whole prompt.
+    pub fn is_in(&self, text: &str) -> bool {
+        text.contains(&format!("quoted-{}>", self.mark))
+    }
+
     /// The command's own prompt or else the general one, then the rules that hold for both.
     pub fn system(&self, command: Option<&Command>, commands: &Commands, types: &Types) -> String {
         let role = match command {

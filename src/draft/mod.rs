@@ -118,6 +118,9 @@ pub fn run(
         conversation.answer(report).await
     })?;
     let reply = Reply::parse(&reply).ok_or(ModelError::Empty)?;
+    if quoting.is_in(&reply.body) {
+        return Err(ModelError::Echo.into());
+    }
     let title = reply.title.as_ref().map(|title| types.split(title)).unwrap_or_default();
     let seen = Content::of(id, &task.path, &file);
     let wanted = |now: &Content| drafted(&seen, now, &title, &reply.body);

@@ -39,6 +39,8 @@ pub enum ModelError {
     Empty,
     #[error("the model asked for another tool when it had to answer")]
     NoAnswer,
+    #[error("the model repeated what it was sent, in place of an answer")]
+    Echo,
 }
 
 impl Explain for ModelError {
@@ -52,6 +54,7 @@ impl Explain for ModelError {
             Self::Stopped(reason) => format!("reply-stopped:{reason}"),
             Self::Endless => "reply-too-large".into(),
             Self::Empty | Self::NoAnswer => "reply-empty".into(),
+            Self::Echo => "reply-echoed".into(),
         }
     }
 
@@ -67,11 +70,13 @@ impl Explain for ModelError {
             Self::Http { status: 408 | 429 | 500.., .. } | Self::Reported(_) | Self::Cut(_) => {
                 "try again in a moment".into()
             }
-            Self::Http { .. } => "check the model's name and the base URL".into(),
+            Self::Http { .. } => {
+                "check the base URL, the model's name, and that it can call tools".into()
+            }
             Self::Truncated | Self::Endless => {
                 "ask for a shorter text, or choose a model with more room".into()
             }
-            Self::Stopped(_) | Self::Empty | Self::NoAnswer => {
+            Self::Stopped(_) | Self::Empty | Self::NoAnswer | Self::Echo => {
                 "reword the prompt, or choose another --model".into()
             }
         })

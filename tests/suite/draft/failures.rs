@@ -68,6 +68,11 @@ fn an_empty_reply() {
 }
 
 #[test]
+fn a_copy_of_the_prompt() {
+    fails("repeated what it was sent", |_| Reply::with(|request| Reply::text(request.text())));
+}
+
+#[test]
 fn a_reply_with_no_end() {
     let page = "again and ".repeat(10_000);
     fails("limit of 1 MiB", |_| (0..11).fold(Reply::empty(), |reply, _| reply.and_text(&page)));
