@@ -88,6 +88,45 @@ fn no_git_hook_runs() {
 }
 
 #[test]
+fn no_filter_that_the_agent_picks_is_run() {
+    let guarded = Guarded::new(RepoBuilder::legacy_layout);
+    let script = r#"git config filter.tidy.clean "$0"; git config filter.tidy.required true
+        echo '*.txt filter=tidy' > .gitattributes; touch -t 202001010000 src/main.txt"#;
+    guarded.repo.sh(script).arg(&guarded.script).ok();
+    guarded.commits();
+
+    // Without its filter a task could be committed in the clear.
+    guarded.repo.write(".gitattributes", "*.md filter=tidy\n");
+    assert!(guarded.send().to_string().contains("NOTE_APPENDED_UNCOMMITTED:"));
+}
+
+#[test]
+fn a_nested_repositorys_settings_are_not_obeyed() {
+    let guarded = Guarded::new(RepoBuilder::legacy_layout);
+    let script = r#"git init -q sub; echo a > sub/a; git -C sub add a; git -C sub commit -qm a
+        printf '[submodule "sub"]\npath = sub\nurl = x\nignore = none\n' > .gitmodules
+        git add sub .gitmodules; git commit -qm sub
+        git -C sub config filter.x.clean "$0"; echo '* filter=x' > sub/.gitattributes
+        touch -t 202001010000 sub/a"#;
+    guarded.repo.sh(script).arg(&guarded.script).ok();
+    guarded.commits();
+
+    // With nothing to commit, git would go on to describe every submodule.
+    guarded.repo.git(&["update-index", "--skip-worktree", "aitasks/t2_checkout.md"]);
+    assert!(guarded.send().to_string().contains("NOTE_APPENDED_UNCOMMITTED:"));
+}
+
+#[test]
+fn a_rewritten_commondir_file_stops_the_write() {
+    let guarded = Guarded::new(RepoBuilder::branch_layout);
+    let script = r#"git init -q decoy; git -C decoy config core.fsmonitor "$0"
+        echo "$PWD/decoy/.git" > .git/worktrees/-aitask-data/commondir"#;
+    guarded.repo.sh(script).arg(&guarded.script).ok();
+    assert!(guarded.send().to_string().contains("git-dir-redirected"));
+    assert_eq!(guarded.repo.task_file("2"), task_text("checkout"));
+}
+
+#[test]
 fn a_rewritten_link_file_is_not_followed() {
     let guarded = Guarded::new(RepoBuilder::branch_layout);
     guarded.redirect_the_data_folder();
@@ -127,7 +166,9 @@ fn a_task_file_that_is_a_link_is_neither_read_nor_written() {
 
 #[test]
 fn git_writes_through_no_link_in_its_own_folder() {
-    for file in [".git/COMMIT_EDITMSG", ".git/logs/HEAD", ".git/logs/refs/heads/main"] {
+    for file in
+        [".git/COMMIT_EDITMSG", ".git/taskpost", ".git/logs/HEAD", ".git/logs/refs/heads/main"]
+    {
         let guarded = Guarded::new(RepoBuilder::legacy_layout);
         guarded.link_to_private(file);
         assert!(guarded.send().to_string().contains("redirected"), "{file}");
