@@ -2,22 +2,23 @@
 //! then take it off the queue.
 //!
 //! All of that happens under the session's lock, so parallel hooks inject a thing once, and a hook
-//! that dies before it has answered leaves everything for the next.
+//! that is killed leaves everything for the next.
 
 mod enrol;
 mod pending;
+mod settle;
 
 use std::cell::LazyCell;
+use std::fmt::Display;
 use std::io;
 use std::time::{Duration, Instant};
 
 pub use self::enrol::{Visitor, enrol};
-use crate::error::{IoContext, IoError, Result};
-use crate::gate::{self, Action, Decision, Event, Item, Peer, Pending, Step, Voice, frame};
-use crate::live::journal::{self, Journal, Stage};
-use crate::live::mailbox::{Entry, Pointer};
+use self::settle::{review, settle};
+use crate::error::{IoContext, Result};
+use crate::gate::{self, Action, Decision, Event, Peer, Step, Voice, frame};
+use crate::live::journal;
 use crate::live::pause::Sleeper;
-use crate::live::unconfirmed::Unconfirmed;
 use crate::live::{Session, State, registry};
 use crate::staleness::Checker;
 use crate::sys::process::Process;
@@ -50,10 +51,7 @@ pub fn step<T>(
     let mut timed_out = false;
     loop {
         let lock = session.lock()?;
-        let unconfirmed = quirks.drops_replies.then(|| Unconfirmed::of(session));
-        if let Some(unconfirmed) = &unconfirmed {
-            note_fault(state, session, review(unconfirmed, step).map_err(Into::into));
-        }
+        note_fault(state, session, review(session, step, quirks.drops_replies));
         let pending = pending::gather(state, session, step)?;
         let mut memory = session.record.memory.clone();
         // Some agents cancel a held call but leave its hook running. What that hook said would
@@ -72,7 +70,7 @@ pub fn step<T>(
 
         if decision.action == Action::Wait {
             if changed {
-                note_fault(state, session, session.save(&lock).map_err(Into::into));
+                note_fault(state, session, session.save(&lock));
             }
             held_in_epoch = Some(session.record.memory.epoch);
             let sleeper = Sleeper::on(&session.mailbox())?;
@@ -90,13 +88,13 @@ pub fn step<T>(
         let answered = answer(session, &decision).context("answer", "the agent")?;
         // The agent has its answer, and a fault from here on must not change it.
         if changed {
-            note_fault(state, session, session.save(&lock).map_err(Into::into));
+            note_fault(state, session, session.save(&lock));
         }
-        let settled = settle(state, session, &pending, &decision.used, unconfirmed.as_ref());
+        let settled = settle(state, session, &pending, &decision.used, quirks.drops_replies);
         note_fault(state, session, settled);
         drop(lock);
         if decision.ring {
-            note_fault(state, session, session.ring().map(drop).map_err(Into::into));
+            note_fault(state, session, session.ring());
         }
         return Ok(answered);
     }
@@ -113,55 +111,8 @@ fn refusal(reason: String) -> Decision {
     Decision { action: Action::Refuse(reason), ..Decision::default() }
 }
 
-fn note_fault(state: &State, session: &Session, result: Result<()>) {
+fn note_fault<T>(state: &State, session: &Session, result: Result<T, impl Display>) {
     if let Err(error) = result {
         journal::fault(state, &session.record.agent, &error);
     }
-}
-
-/// A person's words have arrived once a request takes them to the model; repeated later, they
-/// could contradict a newer prompt. The rest is safe only when the turn can no longer be undone.
-fn review(unconfirmed: &Unconfirmed, step: &Step) -> Result<(), IoError> {
-    match step.event {
-        _ if step.subagent => Ok(()),
-        Event::BatchEnd => unconfirmed.confirm(Entry::is_letter),
-        Event::TurnEnd { .. } => unconfirmed.confirm(|_| true),
-        Event::Start | Event::Prompt(_) | Event::Interrupt => unconfirmed.take_back(),
-        _ => Ok(()),
-    }
-}
-
-/// Takes what was handed over off the queue.
-fn settle(
-    state: &State,
-    session: &Session,
-    pending: &Pending,
-    used: &[Item],
-    unconfirmed: Option<&Unconfirmed>,
-) -> Result<()> {
-    let mailbox = session.mailbox();
-    for item in used {
-        let entry = match item {
-            Item::Notice(topic) => Entry::Notice(*topic),
-            Item::UserNote => Entry::UserNote,
-            Item::Guidance(written) => Entry::Guidance(*written),
-            Item::Peer(index) => {
-                let Peer { task, note, urgent } = &pending.peers[*index];
-                if let Some(project) = &session.record.project {
-                    let journal = Journal::of(state, project, task);
-                    let recorded = journal.record(Stage::Injected, &session.name(), [&note.id]);
-                    note_fault(state, session, recorded.map_err(Into::into));
-                }
-                Entry::Peer(Pointer { task: task.clone(), id: note.id.clone(), urgent: *urgent })
-            }
-        };
-        if let Some(unconfirmed) = unconfirmed {
-            note_fault(state, session, unconfirmed.keep(&entry).map_err(Into::into));
-        }
-        match entry {
-            Entry::Peer(_) => mailbox.hand_over(&entry, &session.given())?,
-            _ => mailbox.remove(&entry)?,
-        }
-    }
-    Ok(())
 }

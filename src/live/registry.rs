@@ -6,7 +6,7 @@ use super::claims::Claims;
 use super::identity::{Identity, Liveness};
 use super::mailbox::Mailbox;
 use super::state::Lock;
-use super::unconfirmed::Unconfirmed;
+use super::unconfirmed::{InFlight, Unconfirmed};
 use super::{Session, State, journal, pause};
 use crate::error::{IoContext, IoError};
 use crate::sys::fs::{if_found, names_in};
@@ -72,6 +72,7 @@ pub fn retire(state: &State, lock: &Lock, identity: Identity) -> Result<(), IoEr
     let _session_lock = Lock::exclusive(&folder)?;
     let mailbox = Session::mailbox_in(&folder);
     pause::end(&mailbox)?;
+    InFlight::in_folder(&folder).recover()?;
     Unconfirmed::in_folder(&folder).take_back()?;
 
     let mut task_home = None;

@@ -46,7 +46,11 @@ impl State {
     pub fn locate() -> Result<Self> {
         let default = || Some(env::xdg("XDG_STATE_HOME", ".local/state")?.join("taskpost"));
         let root = env::path("TASKPOST_STATE_DIR").or_else(default).ok_or(NoHome)?;
-        Ok(Self { root: std::path::absolute(&root).context("locate", &root)? })
+        Ok(Self::at(std::path::absolute(&root).context("locate", &root)?))
+    }
+
+    pub fn at(root: PathBuf) -> Self {
+        Self { root }
     }
 
     pub fn root(&self) -> &Path {

@@ -1,18 +1,55 @@
-//! For an agent that can drop a hook's reply and not say so: a second name for each thing that it
-//! was handed, kept until the thing is known to have arrived.
+//! A second name for each thing that an agent was handed, kept until it is known to have arrived.
+//!
+//! A reply can be lost in two ways: some agents drop one and do not say so, and every agent ignores
+//! that of a hook which is killed before it exits.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Session;
 use super::mailbox::{Entry, Mailbox};
 use super::state::make_folder;
 use crate::error::{IoContext, IoError};
+use crate::sys::fs::if_found;
 
 pub struct Unconfirmed {
     kept: Mailbox,
     mailbox: Mailbox,
     given: Mailbox,
+}
+
+/// Makes taking several things off the queue a single step, a hook's last.
+pub struct InFlight {
+    pub entries: Unconfirmed,
+    spent: PathBuf,
+}
+
+impl InFlight {
+    /// The caller holds the lock of the session in `folder`.
+    pub fn in_folder(folder: &Path) -> Self {
+        // Inside the mailbox, so that a plugin which finds that empty can be sure nothing waits.
+        let kept = Mailbox::at(Session::mailbox_in(folder).folder().join("in-flight"));
+        Self {
+            entries: Unconfirmed { kept, ..Unconfirmed::in_folder(folder) },
+            spent: folder.join("spent"),
+        }
+    }
+
+    pub fn finish(&self) -> Result<(), IoError> {
+        if_found(fs::remove_dir_all(&self.spent)).context("remove", &self.spent)?;
+        let kept = self.entries.kept.folder();
+        fs::rename(kept, &self.spent).context("move", kept)
+    }
+
+    /// Undoes what a killed hook had begun.
+    pub fn recover(&self) -> Result<(), IoError> {
+        let kept = self.entries.kept.folder();
+        if !kept.exists() {
+            return Ok(());
+        }
+        self.entries.take_back()?;
+        fs::remove_dir(kept).context("remove", kept)
+    }
 }
 
 impl Unconfirmed {

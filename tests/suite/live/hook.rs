@@ -1,10 +1,15 @@
 //! A hook never hurts its agent.
 
 use std::os::unix::fs::PermissionsExt;
+use std::time::Duration;
 
 use serde_json::json;
+use taskpost::deliver::{self, Quirks};
+use taskpost::gate::{Action, Event, Step, frame};
+use taskpost::live::{Session, State};
 
 use super::*;
+use crate::rig::wait_until;
 
 #[test]
 fn any_fault_is_logged_and_lets_the_call_through() {
@@ -116,4 +121,41 @@ fn a_known_sessions_idle_hook_starts_nothing_writes_nothing_and_opens_no_reposit
             assert!(!calls.contains(sign), "{sign} in {calls}");
         }
     }
+}
+
+#[test]
+fn hooks_answer_while_a_sender_is_stuck_and_git_and_tmux_hang() {
+    let repo = shop();
+    repo.data().sh("for n in $(seq 4 3000); do : > aitasks/t${n}_filler.md; done; git add .; git commit -qm more").ok();
+    let agent = claude_on(&repo, "1");
+    send(&repo, "1", "already queued");
+    let git = which::which("git").unwrap();
+    let hang = "touch \"$HOME/stuck\"; exec sleep 600";
+    repo.world()
+        .program("git", &format!("case \"$*\" in *commit*) {hang};; esac; exec {git:?} \"$@\""));
+    let sender = repo.taskpost(&["send", "1", "never committed"]).spawn();
+    wait_until("the sender to hang, holding its locks", || repo.world().has("stuck"));
+    for program in ["git", "tmux"] {
+        repo.world().program(program, hang);
+    }
+
+    agent.claude("PreToolUse", json!({})).ok().silent();
+    let told = context(&agent, "PostToolBatch");
+    assert!(told.contains("already queued") && !told.contains("never committed"));
+    agent.claude("PostToolBatch", json!({})).ok().silent();
+    started_for(&repo, "2").generic("start").ok().out_has("you hold task t2");
+    assert!(sender.is_running());
+}
+
+#[test]
+fn a_paused_call_is_refused_before_the_agent_would_give_up_on_the_hook() {
+    let repo = shop();
+    let agent = generic_on(&repo, "1");
+    repo.taskpost(&["pause", "1"]).ok();
+    let state = State::at(repo.world().state_dir());
+    let mut session = Session::of(&state, agent.process()).unwrap().unwrap();
+    let step = Step::new(Event::BeforeTool { tool: "Bash".into(), batch: None }, 0);
+    let quirks = Quirks { patience: Some(Duration::from_millis(20)), ..Quirks::default() };
+    let action = deliver::step(&state, &mut session, &step, &quirks, |_, it| Ok(it.action.clone()));
+    assert_eq!(action.unwrap(), Action::Refuse(frame::still_paused("Bash")));
 }

@@ -1,8 +1,10 @@
 //! Sessions, claims, delivery and steering, with stand-ins that feed the real hook.
 
 mod claims;
+mod crashes;
 mod delivery;
 mod hook;
+mod payloads;
 mod resolver;
 mod sending;
 mod steering;
