@@ -1,7 +1,8 @@
 //! A folder with one file for each thing that waits. Whoever changes it holds its owner's lock.
 
 use std::fmt;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -12,7 +13,7 @@ use super::state::{make_folder, read_json, remove, to_json};
 use crate::error::{IoContext, IoError};
 use crate::gate::Topic;
 use crate::inbox::NoteId;
-use crate::sys::fs::{names_in, write_durably};
+use crate::sys::fs::{TEMP_PREFIX, names_in, sync_folder};
 use crate::task::TaskId;
 
 /// One file, told by its name alone, so that an idle hook needs only the listing.
@@ -151,7 +152,15 @@ impl Mailbox {
     fn put(&self, entry: &Entry, letter: &Letter) -> Result<(), IoError> {
         let path = self.path(entry);
         make_folder(&self.folder)?;
-        write_durably(&path, &to_json(&path, letter)?)
+        // Written beside the mailbox and under one name, so that a crash leaves nothing in it and
+        // nothing that piles up.
+        let (draft, bytes) = (self.folder.with_file_name(TEMP_PREFIX), to_json(&path, letter)?);
+        let write = |mut file: File| file.write_all(&bytes).and_then(|()| file.sync_all());
+        File::create(&draft)
+            .and_then(write)
+            .and_then(|()| fs::rename(&draft, &path))
+            .context("write", &path)?;
+        sync_folder(&self.folder)
     }
 
     /// Moves an entry to another mailbox. Of two user notes, the later is kept.
@@ -194,7 +203,7 @@ mod tests {
     #[test]
     fn guidance_keeps_its_order_when_the_clock_goes_back() {
         let folder = tempfile::tempdir().unwrap();
-        let mailbox = Mailbox::at(folder.path().into());
+        let mailbox = Mailbox::at(folder.path().join("new"));
         mailbox.put_guidance(&letter("first", 100)).unwrap();
         assert_eq!(mailbox.put_guidance(&letter("second", 50)).unwrap(), 2);
         let text = |entry: &Entry| mailbox.letter(entry).unwrap().unwrap().text;
