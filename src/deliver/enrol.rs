@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use crate::claim::{ClaimError, Desk};
-use crate::error::Result;
+use crate::error::{IoError, Result};
 use crate::gate::{Event, Memory, Step, Topic, frame};
 use crate::live::caller::task_of;
 use crate::live::claims::Claim;
@@ -119,6 +119,10 @@ fn welcome(
     if let Some(desk) = &desk
         && let Err(error) = choose(desk).and_then(|task| take(desk, session, lock, task))
     {
+        // Trouble with local state may pass, and the next hook then starts over.
+        if error.downcast_ref::<IoError>().is_some_and(|io| io.path.starts_with(state.root())) {
+            return Err(error);
+        }
         let notice = frame::task_trouble(&error.to_string(), session.record.task.is_some());
         session.notify(lock, Topic::Task, &notice)?;
     }
