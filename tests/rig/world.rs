@@ -27,8 +27,11 @@ const GIT_CONFIG: &str = "\
 [maintenance]\nauto = false
 ";
 
-/// The folder of the built `taskpost` and `taskpost-hook`.
+/// The folder of the built `taskpost` and `taskpost-hook`, unless `TASKPOST_BIN_DIR` names another.
 pub fn bin_dir() -> PathBuf {
+    if let Some(folder) = taskpost::sys::env::path("TASKPOST_BIN_DIR") {
+        return folder;
+    }
     match option_env!("CARGO_BIN_EXE_taskpost") {
         Some(program) => Path::new(program).parent().unwrap().into(),
         // Cargo names no binaries to an example, but builds it in a folder below them.
