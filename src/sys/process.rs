@@ -154,7 +154,7 @@ mod platform {
         let wanted = ProcessRefreshKind::nothing()
             .with_cmd(UpdateKind::Always)
             .with_environ(UpdateKind::Always);
-        let mut system = System::new();
+        let Ok(mut system) = System::new() else { return Vec::new() };
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
         let strings = system.process(pid).map(pick).unwrap_or_default();
         strings.iter().map(|text| text.to_string_lossy().into_owned()).collect()

@@ -1,7 +1,6 @@
 //! User notes, pauses, guidance and loops.
 
 use serde_json::json;
-use taskpost::live::identity::Identity;
 
 use super::*;
 use crate::rig::{Cmd, Running, wait_until};
@@ -87,8 +86,10 @@ fn a_note_outlives_a_reboot() {
     repo.taskpost(&["steer", "1", "after the reboot"]).ok();
     before.kill();
     // What was not synced may come back empty.
-    let (name, boot) =
-        (Identity::of(before.process().clone()).to_string(), taskpost::sys::process::boot_id());
+    let (name, boot) = (
+        taskpost::live::identity::Identity::of(before.process().clone()).to_string(),
+        taskpost::sys::process::boot_id(),
+    );
     let earlier = name.replace(&boot, "00000000");
     let state = repo.world().cd(repo.world().state_dir());
     state.sh(&format!("mv sessions/{name} sessions/{earlier}; : > sessions/{earlier}/record")).ok();
