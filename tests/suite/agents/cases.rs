@@ -3,6 +3,8 @@
 use std::thread::sleep;
 use std::time::Duration;
 
+use serde_json::{Value, json};
+
 use super::Scene;
 use crate::rig::{Cue, Kind, Lane, Launch, Place, Reply, Step, World, bin_dir};
 
@@ -255,6 +257,37 @@ pub fn not_steer_itself(kind: Kind) {
         result.text()
     );
     assert!(result.has("--urgent"));
+}
+
+/// A call of one of taskpost's MCP tools, by the name that the agent gives it.
+pub fn mcp_call(kind: Kind, tool: &str, input: Value) -> Reply {
+    let prefix = match kind {
+        Kind::ClaudeCode => "mcp__plugin_taskpost_taskpost__",
+        Kind::Codex => {
+            return super::codex::cell(format!("text(await tools.mcp__taskpost__{tool}({input}));"));
+        }
+        Kind::OpenCode => "taskpost_",
+        Kind::Gemini => "mcp_taskpost_",
+        Kind::Pi => "mcp__taskpost__",
+    };
+    Reply::call(&format!("{prefix}{tool}"), input)
+}
+
+/// With local state in a folder that the server must be told of, and with no approval.
+pub fn use_the_mcp_server(kind: Kind) {
+    let repo = World::new().repo("shop").task("1", "cart").task("2", "checkout").branch_layout();
+    let place = repo.here().env("TASKPOST_STATE_DIR", repo.world().path("state"));
+    place.taskpost(&["install", kind.name()]).ok();
+    let agent = kind.at(&place).asking_permission().start();
+    agent.model.script([
+        mcp_call(kind, "claim", json!({"task": "2"})),
+        mcp_call(kind, "send", json!({"to": ["1"], "text": "by the server"})),
+    ]);
+    agent.submit("get to work");
+    let done = agent.request(2);
+    assert!(done.has(&format!("CLAIMED:2|{}-", kind.name())), "{}", agent.screen());
+    assert!(done.has("NOTE_APPENDED:") && done.has("you hold task t2"));
+    assert!(repo.task_file("1").contains("from=t2 from_verified=yes"));
 }
 
 /// The hook program crashes, and then is gone.

@@ -45,7 +45,7 @@ fn two_panes_under_one_daemon_get_only_their_own() {
     scene.get_idle();
     let second = Kind::Codex.at(repo.here().env("TASKPOST_TASK", "2")).start();
     // Before its first prompt the second pane is no session, though its parents are the first's.
-    second.submit("!taskpost steer . too early");
+    second.submit("!taskpost steer . too-early");
     second.pane.wait_for("STEER_ERROR:");
     second.submit("hello from the second");
     assert!(second.request_with("hello from the second").has("you hold task t2"));
@@ -55,15 +55,15 @@ fn two_panes_under_one_daemon_get_only_their_own() {
 
     second.submit("!taskpost steer . typed in the second");
     second.pane.wait_for("STEER_QUEUED:");
-    repo.taskpost(&["send", "2", "--urgent", "for the second"]).ok();
-    scene.send(&["--urgent"], "for the first");
+    repo.taskpost(&["send", "2", "--urgent", "for-pane-two"]).ok();
+    scene.send(&["--urgent"], "for-pane-one");
     second.request_with("[USER NOTE]\ntyped in the second");
-    second.request_with("| for the second");
-    first.request_with("| for the first");
-    for text in ["for the second", "typed in the second", "too early"] {
+    second.request_with("| for-pane-two");
+    first.request_with("| for-pane-one");
+    for text in ["for-pane-two", "typed in the second", "too-early"] {
         assert!(!first.model.saw(text), "{text}");
     }
-    assert!(!second.model.saw("for the first"));
+    assert!(!second.model.saw("for-pane-one"));
 
     // The daemon outlives the pane that started it, and so does that pane's thread.
     first.kill();
@@ -134,6 +134,23 @@ fn a_note_survives_an_interrupt_of_the_call_after_it() {
     scene.wait_idle();
     scene.agent.submit("carry on");
     assert_eq!(scene.agent.request_with("carry on").count("just before the call"), 1);
+}
+
+#[test]
+fn a_note_survives_an_interrupt_of_the_script_that_it_came_in() {
+    let scene = scene();
+    let [first, second] = [(); 2].map(|()| Step::new(&scene.repo));
+    let run = |step: &Step| format!("await tools.exec_command({});", json!({"cmd": step.command()}));
+    scene.agent.model.script([cell(run(&first) + &run(&second))]);
+    scene.agent.submit("get to work");
+    first.wait_started();
+    scene.send(&[], "between two calls");
+    first.finish();
+    second.wait_started();
+    scene.agent.interrupt();
+    scene.wait_idle();
+    scene.agent.submit("carry on");
+    assert_eq!(scene.agent.request_with("carry on").count("between two calls"), 1);
 }
 
 #[test]

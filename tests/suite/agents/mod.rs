@@ -37,6 +37,7 @@ suite!(
         be_woken_at_the_instant_a_turn_ends,
         leave_a_permission_prompt_alone,
         not_steer_itself,
+        use_the_mcp_server,
         work_without_taskpost,
     ]
 );
@@ -56,6 +57,7 @@ suite!(
         be_woken_at_the_instant_a_turn_ends,
         leave_a_permission_prompt_alone,
         not_steer_itself,
+        use_the_mcp_server,
         work_without_taskpost,
     ]
 );
@@ -76,6 +78,7 @@ suite!(
         be_woken_at_the_instant_a_turn_ends,
         leave_a_permission_prompt_alone,
         not_steer_itself,
+        use_the_mcp_server,
         work_without_taskpost,
     ]
 );
@@ -92,6 +95,7 @@ suite!(
         stop_a_loop_at_an_interrupt,
         leave_a_permission_prompt_alone,
         not_steer_itself,
+        use_the_mcp_server,
         work_without_taskpost,
     ]
 );
@@ -110,6 +114,7 @@ suite!(
         be_woken,
         be_woken_at_the_instant_a_turn_ends,
         not_steer_itself,
+        use_the_mcp_server,
         work_without_taskpost,
     ]
 );
