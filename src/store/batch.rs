@@ -129,7 +129,7 @@ impl<'a> Batch<'a> {
         let addition = make(&old)?;
         let (Addition::New { id, .. } | Addition::Present(id)) = &addition;
         let ticket = Ticket::new(file, Kind::Note(id.clone()));
-        let journal = |reader: &Reader| Journal::new(self.project.root(), reader.git().repo());
+        let journal = |reader: &Reader| Journal::new(self.project, reader.git().repo());
         let ticket = self.reader.as_ref().map(|reader| journal(reader).add(&ticket));
         let ticket = ticket.transpose().map_err(AppendFailed)?;
         self.replaced = open_regular(&file.path).ok().map(|(file, _)| file);

@@ -10,13 +10,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::git::Repo;
-use super::mutex;
+use super::project::Project;
 use super::task_file::TaskFile;
 use crate::error::{IoContext, IoError};
 use crate::inbox::NoteId;
 use crate::sys::fs::{TEMP_PREFIX, if_found, names_in, read_regular, sync_folder};
 use crate::task::TaskId;
 
+const SPARE: &str = ".taskpost-tickets";
 const SUFFIX: &str = ".ticket";
 const MAX_TICKET_BYTES: u64 = 16 * 1024;
 /// Receipts and edits are made one at a time, so each kind needs one name.
@@ -81,19 +82,23 @@ pub(super) fn unsettled_receipt(folder: &Path) -> Option<NoteId> {
 pub(super) struct Journal {
     folder: PathBuf,
     /// For the notes of a sandboxed sender, who can write the task file but not git's folder.
+    /// It is beside the task data, as a sandbox may have a `TMPDIR` of its own.
     spare: PathBuf,
 }
 
 impl Journal {
-    pub fn new(root: &Path, repo: &Repo) -> Self {
-        Self { folder: folder_of(repo), spare: mutex::base_of(root).join("taskpost") }
+    pub fn new(project: &Project, repo: &Repo) -> Self {
+        Self { folder: folder_of(repo), spare: project.data_top().join(SPARE) }
     }
 
     /// Writes the ticket, and gives its path.
     pub fn add(&self, ticket: &Ticket) -> Result<PathBuf, IoError> {
         match write(&self.folder, ticket) {
             Err(error) if matches!(ticket.kind, Kind::Note(_)) && error.is_forbidden() => {
-                write(&self.spare, ticket)
+                let path = write(&self.spare, ticket)?;
+                let unlisted = File::create_new(self.spare.join(".gitignore"));
+                let _ = unlisted.and_then(|mut file| file.write_all(b"*\n"));
+                Ok(path)
             }
             written => written,
         }

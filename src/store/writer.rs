@@ -58,7 +58,7 @@ impl<'a> Writer<'a> {
         reader.git().check_pinned()?;
         Index::recover(&reader)?;
         turn::check_ready(&reader, project.layout())?;
-        let journal = Journal::new(project.root(), reader.git().repo());
+        let journal = Journal::new(project, reader.git().repo());
         Ok(Self { project, reader, journal, _turn: turn })
     }
 

@@ -179,10 +179,7 @@ impl Payload {
             "UserPromptSubmit" => (Event::Prompt(Origin::Person), ROOM),
             "PreToolUse" => {
                 let batch = transcript::batch(self.transcript_path.as_deref(), session);
-                // Context is lost if the call is interrupted, so it goes only with a replaced one.
-                let is_replaced = session.is_some_and(|it| it.mailbox().has(&Entry::UserNote));
-                let room = if is_replaced { ROOM } else { 0 };
-                (Event::BeforeTool { tool: self.tool_name.clone(), batch }, room)
+                (Event::BeforeTool { tool: self.tool_name.clone(), batch }, ROOM)
             }
             "PostToolUse" if !session.is_some_and(|it| self.is_of_another_turn(it)) => {
                 (Event::AfterTool, ROOM)

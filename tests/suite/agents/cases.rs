@@ -264,7 +264,9 @@ pub fn mcp_call(kind: Kind, tool: &str, input: Value) -> Reply {
     let prefix = match kind {
         Kind::ClaudeCode => "mcp__plugin_taskpost_taskpost__",
         Kind::Codex => {
-            return super::codex::cell(format!("text(await tools.mcp__taskpost__{tool}({input}));"));
+            return super::codex::cell(format!(
+                "text(await tools.mcp__taskpost__{tool}({input}));"
+            ));
         }
         Kind::OpenCode => "taskpost_",
         Kind::Gemini => "mcp_taskpost_",

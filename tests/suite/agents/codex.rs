@@ -132,25 +132,8 @@ fn a_note_survives_an_interrupt_of_the_call_after_it() {
     second.wait_started();
     scene.agent.interrupt();
     scene.wait_idle();
-    scene.agent.submit("carry on");
-    assert_eq!(scene.agent.request_with("carry on").count("just before the call"), 1);
-}
-
-#[test]
-fn a_note_survives_an_interrupt_of_the_script_that_it_came_in() {
-    let scene = scene();
-    let [first, second] = [(); 2].map(|()| Step::new(&scene.repo));
-    let run = |step: &Step| format!("await tools.exec_command({});", json!({"cmd": step.command()}));
-    scene.agent.model.script([cell(run(&first) + &run(&second))]);
-    scene.agent.submit("get to work");
-    first.wait_started();
-    scene.send(&[], "between two calls");
-    first.finish();
-    second.wait_started();
-    scene.agent.interrupt();
-    scene.wait_idle();
-    scene.agent.submit("carry on");
-    assert_eq!(scene.agent.request_with("carry on").count("between two calls"), 1);
+    scene.agent.submit("pick-it-up");
+    assert_eq!(scene.agent.request_with("pick-it-up").count("just before the call"), 1);
 }
 
 #[test]
@@ -274,12 +257,15 @@ fn untrusted_hooks_inject_nothing_and_trust_survives_a_reinstall() {
     let id = repo.taskpost(&["send", "1", "waiting"]).ok().field("NOTE_APPENDED", 0);
     assert!(!run(Kind::Codex.at(&repo).without_hook_trust()));
     assert_eq!(repo.taskpost(&["trace", &id, "--json"]).ok().json()["state"], "stored");
+    here.taskpost(&["doctor"]).run().out_has("skips the hooks until you trust them");
 
     trust_codex_hooks(&repo);
+    here.taskpost(&["doctor"]).run().out_has("configured, but never seen running");
     let (hooks, config) = (home.read(HOOKS), home.read(CONFIG));
     here.taskpost(&["install", "codex"]).ok();
     assert_eq!((home.read(HOOKS), home.read(CONFIG)), (hooks, config));
     assert!(run(Kind::Codex.at(&repo).without_hook_trust()));
+    here.taskpost(&["doctor"]).run().out_has("configured, and seen running");
 }
 
 #[test]

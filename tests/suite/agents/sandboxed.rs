@@ -103,7 +103,7 @@ fn the_command_saves_a_note_for_the_next_write_to_commit() {
     for kind in [Kind::Codex, Kind::ClaudeCode] {
         let repo = shop(RepoBuilder::branch_layout);
         let [send, ack] = from_the_shell(kind, &repo);
-        has_all(&send, &["NOTE_APPENDED_UNCOMMITTED:", "not send this note again", "tool `send`"]);
+        has_all(&send, &["NOTE_APPENDED_UNCOMMITTED:", "not send the note again", "tool `send`"]);
         has_all(&ack, &["READ_ERROR:", "MCP tool"]);
 
         repo.taskpost(&["ack", "1", "--all"]).ok().out_has("READ_RECORDED:");
