@@ -4,9 +4,12 @@
 
 // Doors: parse, call one operation, print.
 pub mod agent;
+pub mod board;
 pub mod cli;
 pub mod doctor;
 pub mod mcp;
+pub mod tmux;
+mod tui;
 
 // Operations: what a user asks for, written once.
 pub mod claim;

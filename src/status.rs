@@ -12,7 +12,8 @@ use crate::live::claims::Claims;
 use crate::live::mailbox::{Entry, Mailbox};
 use crate::live::resolver::{self, Holder};
 use crate::live::tmux::{Pane, PaneFinder};
-use crate::live::{Session, State, registry};
+use crate::sys::process::Process;
+use crate::live::{Caller, Session, State, registry};
 use crate::store::{Project, TaskIndex};
 use crate::task::TaskId;
 
@@ -120,6 +121,35 @@ pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
     Ok(survey.status)
 }
 
+/// One session in brief, cheap enough for a status line.
+pub struct Glance {
+    pub session: String,
+    pub project: Option<Project>,
+    pub task: Option<TaskSummary>,
+    pub paused: bool,
+}
+
+/// The session that runs in the pane whose own process is `pane`.
+pub fn glance(state: &State, pane: &Process) -> Result<Option<Glance>> {
+    let Some(session) = registry::under(state, pane)? else { return Ok(None) };
+    let (name, paused) = (session.name(), session.mailbox().has(&Entry::Paused));
+    let (project, mut task) = (session.record.project.clone(), None);
+    if let Some(project) = &project {
+        let agent = Caller::new(state.clone(), Some(session), None).within(project.clone());
+        if let Some(id) = agent.held_task()? {
+            let (title, unread) = brief(&mut TaskIndex::new(project), &id).unwrap_or_default();
+            task = Some(TaskSummary { id, title, unread });
+        }
+    }
+    Ok(Some(Glance { session: name, project, task, paused }))
+}
+
+/// A task's title, and how many of its notes are unread.
+fn brief(index: &mut TaskIndex, task: &TaskId) -> Result<(String, usize)> {
+    let file = index.find(task)?;
+    Ok((file.title(), file.inbox()?.unread().count()))
+}
+
 struct Survey<'a> {
     state: &'a State,
     panes: PaneFinder,
@@ -130,9 +160,7 @@ impl Survey<'_> {
     fn holders(&mut self, project: &Project) -> Result<()> {
         let mut index = TaskIndex::new(project);
         for (id, holder) in resolver::holders(self.state, project)? {
-            let read =
-                index.find(&id).and_then(|file| Ok((file.title(), file.inbox()?.unread().count())));
-            let (title, unread) = self.or_warn(read);
+            let (title, unread) = self.or_warn(brief(&mut index, &id));
             self.agent(&holder, Some(project), Some(TaskSummary { id, title, unread }))?;
         }
         Ok(())

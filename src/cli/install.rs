@@ -4,10 +4,11 @@ use clap::builder::PossibleValuesParser;
 use similar::TextDiff;
 
 use super::Output;
-use crate::agent::install::{Change, Fault, Installer, Options, Outcome, Plan, Site};
+use crate::agent::install::{Change, Fault, Installer, Options, Outcome, Plan, Site, Standing};
 use crate::agent::{self, ADAPTERS};
 use crate::error::{Error, Result};
 use crate::report::Line;
+use crate::tmux;
 
 const ERROR: &str = "INSTALL_ERROR";
 
@@ -20,6 +21,7 @@ const ERROR: &str = "INSTALL_ERROR";
 Examples:
   taskpost install               every agent found on this machine
   taskpost install claude-code   this one, found or not
+  taskpost install tmux          two keys and a status segment in tmux
   taskpost install --dry-run     show the changes, and make none")]
 pub struct Args {
     #[command(flatten)]
@@ -33,9 +35,9 @@ pub struct Args {
 /// What `install` and `uninstall` both take.
 #[derive(clap::Args)]
 pub struct Choice {
-    /// Only these agents
+    /// Only these agents, or tmux
     #[arg(value_name = "AGENT")]
-    #[arg(value_parser = PossibleValuesParser::new(ADAPTERS.iter().map(|agent| agent.name())))]
+    #[arg(value_parser = PossibleValuesParser::new(ADAPTERS.iter().map(|it| it.name()).chain([tmux::NAME])))]
     agents: Vec<String>,
 
     /// Show what would change, and change nothing
@@ -47,6 +49,7 @@ impl Choice {
     /// The plans of the agents named, or of all.
     pub fn plans(&self, site: &Site, output: &Output) -> Vec<(&'static str, Plan)> {
         let mut plans = agent::plans(site);
+        plans.push((tmux::NAME, tmux::plan(site)));
         plans.retain(|(name, _)| self.agents.is_empty() || self.agents.iter().any(|it| it == name));
         for name in &self.agents {
             if plans.iter().all(|(planned, _)| planned != name) {
@@ -112,7 +115,10 @@ fn install(Args { choice, replace_skill }: &Args, output: &Output) -> Result<Exi
     let mut installer = Installer::open(&site, options)?;
 
     let is_due = |(_, plan): &(_, Plan)| !choice.agents.is_empty() || plan.is_present();
-    let (due, absent): (Vec<_>, Vec<_>) = choice.plans(&site, output).into_iter().partition(is_due);
+    let mut plans = choice.plans(&site, output);
+    // People tend their tmux configuration by hand, so it is edited only when named.
+    let unasked = plans.pop_if(|(name, _)| *name == tmux::NAME && choice.agents.is_empty());
+    let (due, absent): (Vec<_>, Vec<_>) = plans.into_iter().partition(is_due);
     let absent: Vec<_> = absent.into_iter().map(|(name, _)| name).collect();
     if due.is_empty() && !absent.is_empty() {
         return Err(Error::from(Fault::NoAgents(absent)));
@@ -129,6 +135,12 @@ fn install(Args { choice, replace_skill }: &Args, output: &Output) -> Result<Exi
     }
     if !absent.is_empty() {
         output.say(format!("not found, so not set up: {}", absent.join(", ")));
+    }
+    if let Some((name, plan)) = unasked
+        && plan.is_present()
+        && installer.standing(name, &plan).is_ok_and(|standing| standing != Standing::Configured)
+    {
+        output.hint("`taskpost install tmux` adds keys for steering and the board to tmux");
     }
     Ok(if all_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

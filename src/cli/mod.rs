@@ -4,6 +4,7 @@
 //! `run(Args, &Output) -> Result<ExitCode>`.
 
 mod ack;
+mod board;
 mod body;
 mod claim;
 mod compat;
@@ -40,6 +41,7 @@ mod status;
 mod steer;
 mod target;
 mod task_text;
+mod tmux;
 mod trace;
 mod uninstall;
 
@@ -75,6 +77,7 @@ enum Command {
     Show(show::Args),
     Ack(ack::Args),
     Status(status::Args),
+    Board(board::Args),
     Trace(trace::Args),
     Claim(claim::Args),
     Release(release::Args),
@@ -97,6 +100,8 @@ enum Command {
     Completions(completions::Args),
     Man(man::Args),
     Hook(hook::Args),
+    #[command(hide = true)]
+    Tmux(tmux::Args),
 }
 
 pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
@@ -127,6 +132,8 @@ fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Show(args) => show::run(args, output),
         Command::Ack(args) => ack::run(args, output),
         Command::Status(args) => status::run(args, output),
+        Command::Board(args) => board::run(args, output),
+        Command::Tmux(args) => tmux::run(args, output),
         Command::Trace(args) => trace::run(args, output),
         Command::Claim(args) => claim::run(args, output),
         Command::Release(args) => release::run(args, output),

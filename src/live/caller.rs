@@ -38,6 +38,7 @@ impl Explain for CallerError {
     }
 }
 
+#[derive(Clone)]
 pub struct Caller {
     pub state: State,
     /// The session that it runs in.

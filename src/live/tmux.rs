@@ -32,6 +32,8 @@ pub enum TmuxError {
     BadPaneId(String),
     #[error("this tmux server has no pane {0}")]
     NoSuchPane(PaneId),
+    #[error("pane {} is on a tmux server that this terminal is not in", .0.id)]
+    Elsewhere(Box<Pane>),
 }
 
 impl Explain for TmuxError {
@@ -42,6 +44,7 @@ impl Explain for TmuxError {
             Self::Failed(_) => "tmux_failed".into(),
             Self::BadPaneId(text) => format!("bad-pane-id:{text}"),
             Self::NoSuchPane(id) => format!("no-such-pane:{id}"),
+            Self::Elsewhere(pane) => format!("pane-elsewhere:{}", pane.id),
         }
     }
 
@@ -50,6 +53,10 @@ impl Explain for TmuxError {
             Self::Missing => "install tmux, or put it on PATH",
             Self::TimedOut(_) => "the server may be stopped; `kill -CONT` its process",
             Self::Failed(_) => return None,
+            Self::Elsewhere(pane) => {
+                let socket = pane.server.socket.display();
+                return Some(format!("to see it: tmux -S {socket} attach -t {}", pane.id));
+            }
             Self::BadPaneId(_) | Self::NoSuchPane(_) => {
                 "pane ids look like %3; `taskpost status` shows each agent's"
             }
@@ -90,6 +97,14 @@ impl Pane {
     /// What `tmux -t` takes.
     pub fn target(&self) -> String {
         format!("{}:{}.{}", self.session, self.window, self.id)
+    }
+
+    /// Shows it in the terminal that this program runs in, which must be on the same server.
+    pub fn jump_to(&self) -> Result<(), TmuxError> {
+        if !env::is_set("TMUX") || Server::current() != self.server {
+            return Err(TmuxError::Elsewhere(Box::new(self.clone())));
+        }
+        self.server.run(&["switch-client", "-t", &self.id.0]).map(drop)
     }
 }
 

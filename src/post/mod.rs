@@ -10,4 +10,5 @@ pub mod proof;
 pub mod receipt;
 pub mod send;
 pub mod show;
+pub mod thread;
 pub mod trace;

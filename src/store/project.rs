@@ -132,6 +132,11 @@ impl Project {
         Shelf::of(self).checked_folder(relative)
     }
 
+    /// Where a write to the task data is recorded until it is committed.
+    pub fn journal_folder(&self) -> Option<PathBuf> {
+        self.data_git().ok().map(|git| super::journal::folder_of(git.repo()))
+    }
+
     pub fn has_tasks(&self) -> bool {
         self.data_top().join(&self.task_dir).is_dir()
     }

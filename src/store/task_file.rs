@@ -159,7 +159,7 @@ pub(super) struct Shelf {
 
 impl Shelf {
     pub fn of(project: &Project) -> Self {
-        let journal = project.data_git().ok().map(|git| journal::folder_of(git.repo()).into());
+        let journal = project.journal_folder().map(Arc::from);
         Self { top: project.data_top(), archived_dir: project.archived_dir().into(), journal }
     }
 

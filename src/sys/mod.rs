@@ -2,6 +2,7 @@
 
 pub mod command;
 pub mod env;
+pub mod exit;
 pub mod flock;
 pub mod fs;
 pub mod names;
