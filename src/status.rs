@@ -12,9 +12,9 @@ use crate::live::claims::Claims;
 use crate::live::mailbox::{Entry, Mailbox};
 use crate::live::resolver::{self, Holder};
 use crate::live::tmux::{Pane, PaneFinder};
-use crate::sys::process::Process;
 use crate::live::{Caller, Session, State, registry};
 use crate::store::{Project, TaskIndex};
+use crate::sys::process::Process;
 use crate::task::TaskId;
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -113,7 +113,8 @@ impl App {
             }
             Event::History(task, history) => {
                 if matches!(self.mode, Mode::Browse) && self.wanted.as_ref() == Some(&task) {
-                    (self.mode, self.notice) = (Mode::Versions(Versions::new(task, &history)), None);
+                    (self.mode, self.notice) =
+                        (Mode::Versions(Versions::new(task, &history)), None);
                 }
             }
             Event::Draft(event) => {

@@ -196,7 +196,11 @@ impl App {
         let unread = posts.into_iter().filter(|post| open.is_unread(post));
         let notes: Vec<_> = unread.map(|post| post.note.id.clone()).collect();
         if notes.is_empty() {
-            return Err(if all { "no note is unread" } else { "this note is acknowledged already" });
+            return Err(if all {
+                "no note is unread"
+            } else {
+                "this note is acknowledged already"
+            });
         }
         self.begin("acknowledging…", Job::Acknowledge(open.task.clone(), notes));
         Ok(())
@@ -234,7 +238,9 @@ impl App {
         }
         let open = self.open.as_ref().ok_or("no task is open")?;
         let post = open.selected().ok_or("this task has no notes")?;
-        (post.to == open.task).then_some(post).ok_or("this task sent that note; pick one sent to it")
+        (post.to == open.task)
+            .then_some(post)
+            .ok_or("this task sent that note; pick one sent to it")
     }
 
     pub(super) fn has_notes(&self) -> bool {

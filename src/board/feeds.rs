@@ -36,12 +36,14 @@ pub struct Feeds {
 
 impl Feeds {
     pub fn start(state: &State, project: &Project, events: &Sender<Event>) -> Self {
-        let source = Source { state: state.clone(), project: project.clone(), events: events.clone() };
+        let source =
+            Source { state: state.clone(), project: project.clone(), events: events.clone() };
         Self {
             tasks: source.feed(|state, project, scope| {
                 Ok(Event::Tasks(tasks::list(state, project, *scope)?))
             }),
-            status: source.feed(|state, project, ()| Ok(Event::Status(status(state, Some(project))?))),
+            status: source
+                .feed(|state, project, ()| Ok(Event::Status(status(state, Some(project))?))),
             contents: source.feed(|state, project, task: &TaskId| {
                 Ok(Event::Opened(task.clone(), contents(state, project, task)))
             }),
@@ -92,7 +94,8 @@ impl Source {
             while let Some(question) = next {
                 let question = questions.try_iter().last().unwrap_or(question);
                 let answer = read(&state, &project, &question);
-                let _ = events.send(answer.unwrap_or_else(|it| Event::Notice(Notice::failure(&it))));
+                let _ =
+                    events.send(answer.unwrap_or_else(|it| Event::Notice(Notice::failure(&it))));
                 next = next_after(&question, &questions);
             }
         });

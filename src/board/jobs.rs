@@ -82,7 +82,9 @@ impl Job {
         match self {
             Self::Send { .. } | Self::Reply { .. } | Self::Acknowledge(..) => Lane::Notes,
             Self::Steer(..) | Self::Guide(..) | Self::Control(..) | Self::Jump(_) => Lane::Agents,
-            Self::Completer | Self::History(_) | Self::Draft { .. } | Self::Revert(..) => Lane::Text,
+            Self::Completer | Self::History(_) | Self::Draft { .. } | Self::Revert(..) => {
+                Lane::Text
+            }
         }
     }
 
@@ -170,7 +172,11 @@ impl Worker {
         Ok(())
     }
 
-    fn steer(&self, task: TaskId, operation: impl FnOnce(&Target) -> Result<Outcome>) -> Result<()> {
+    fn steer(
+        &self,
+        task: TaskId,
+        operation: impl FnOnce(&Target) -> Result<Outcome>,
+    ) -> Result<()> {
         let outcome = operation(&Target::Task(task.clone()))?;
         self.tell(Notice::done(format!("{}: {outcome}", task.marker())));
         Ok(())

@@ -75,8 +75,10 @@ pub fn run(caller: &Caller, start: Start) -> Result<Closed> {
         let due = Instant::now() + FRAME_PATIENCE;
         while let Some(event) = next.take() {
             app.handle(event);
-            if let Some(left) = due.checked_duration_since(Instant::now()).filter(|_| !app.leaving) {
-                next = events.recv_timeout(if app.is_opening() { left } else { Duration::ZERO }).ok();
+            if let Some(left) = due.checked_duration_since(Instant::now()).filter(|_| !app.leaving)
+            {
+                next =
+                    events.recv_timeout(if app.is_opening() { left } else { Duration::ZERO }).ok();
             }
         }
         if app.leaving {

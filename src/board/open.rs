@@ -27,7 +27,8 @@ pub struct Page {
 impl Page {
     pub fn scroll(&mut self, motion: Motion) {
         let last = self.lines.len().saturating_sub(self.height);
-        self.top = self.top.saturating_add_signed(motion.rows(self.height.saturating_sub(1))).min(last);
+        self.top =
+            self.top.saturating_add_signed(motion.rows(self.height.saturating_sub(1))).min(last);
     }
 
     pub fn in_view(&self) -> Range<usize> {
@@ -71,14 +72,16 @@ impl Open {
     /// Takes in what was read. The cursor stays on its note, so a key never hits one that has only
     /// just arrived; from a note that has been acknowledged it moves on to one that is unread.
     pub fn update(&mut self, read: Result<Contents>) {
-        let (contents, problem) = read.map_or_else(|it| (Contents::default(), Some(it)), |it| (it, None));
+        let (contents, problem) =
+            read.map_or_else(|it| (Contents::default(), Some(it)), |it| (it, None));
         self.problem = problem;
         if contents == self.contents {
             return;
         }
         let before = self.selected().map(|post| (post.note.id.clone(), self.is_unread(post)));
         (self.contents, self.text.width, self.notes.width) = (contents, None, None);
-        let same = before.as_ref().and_then(|(id, _)| self.posts().position(|it| it.note.id == *id));
+        let same =
+            before.as_ref().and_then(|(id, _)| self.posts().position(|it| it.note.id == *id));
         self.cursor = same.unwrap_or(0);
         let is_settled = self.selected().is_some_and(|post| !self.is_unread(post));
         if is_settled && before.is_none_or(|(_, was_unread)| was_unread) {
@@ -130,7 +133,7 @@ impl Open {
         if matches!(motion, Motion::Pages(_)) {
             self.cursor = match rows {
                 ..0 if now.start == 0 => 0,
-                1.. if now.end == self.notes.lines.len() => last,
+                0.. if now.end == self.notes.lines.len() => last,
                 _ => self.spans.partition_point(|span| span.end <= now.start).min(last),
             };
         }

@@ -13,8 +13,8 @@ use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use super::Event;
 use super::notice::Notice;
 use crate::error::{IoContext, Result};
-use crate::live::state::make_folder;
 use crate::live::State;
+use crate::live::state::make_folder;
 use crate::status::Status;
 use crate::store::Project;
 use crate::sys::exit;
@@ -72,7 +72,8 @@ fn watcher(state: &State, project: &Project, events: Sender<Event>) -> Result<Re
 }
 
 fn folders(state: &State, project: &Project) -> Result<Vec<(PathBuf, Change)>> {
-    let mut folders = vec![(state.sessions(), Change::Live), (state.project(project), Change::Live)];
+    let mut folders =
+        vec![(state.sessions(), Change::Live), (state.project(project), Change::Live)];
     folders.extend(project.journal_folder().map(|folder| (folder, Change::Tasks)));
     // A folder must exist to be watched, and these come only with the first agent or note.
     folders.iter().try_for_each(|(folder, _)| make_folder(folder))?;

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
 use super::Output;
-use crate::agent::install::Site;
 use crate::agent;
+use crate::agent::install::Site;
 use crate::error::Result;
 use crate::live::State;
 use crate::status::glance;

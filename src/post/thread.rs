@@ -24,7 +24,12 @@ pub struct Post {
 pub type Thread = Vec<Post>;
 
 /// The threads that have a note in the task's `inbox`, the one with the latest note first.
-pub fn threads(state: &State, project: &Project, task: &TaskId, inbox: &Inbox) -> Result<Vec<Thread>> {
+pub fn threads(
+    state: &State,
+    project: &Project,
+    task: &TaskId,
+    inbox: &Inbox,
+) -> Result<Vec<Thread>> {
     let posts_in = |to: &TaskId, inbox: &Inbox, from: Option<&Sender>| -> Result<Vec<Post>> {
         let states = States::of(state, project, to)?;
         let post = |note: &Note| Post {

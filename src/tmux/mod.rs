@@ -25,7 +25,11 @@ pub fn segment(state: &State, pane_pid: u32) -> Result<String> {
     let Some(Glance { task, paused, .. }) = glance(state, &pane)? else { return Ok(String::new()) };
     let mut parts = Vec::new();
     if let Some(task) = task {
-        parts.push(format!("{} {}", task.id.marker(), literal(&one_line(&task.title, TITLE_WIDTH))));
+        parts.push(format!(
+            "{} {}",
+            task.id.marker(),
+            literal(&one_line(&task.title, TITLE_WIDTH))
+        ));
         parts.extend((task.unread > 0).then(|| format!("#[bold]{} unread#[nobold]", task.unread)));
     }
     parts.extend(paused.then(|| "#[reverse] paused #[noreverse]".into()));

@@ -34,7 +34,8 @@ pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
             true => (" guide ", "waits for the end of its turn · Tab to steer instead"),
         };
         let label = [Span::styled(verb, PERSONAL.bold()), Span::styled(&name, BOLD), " › ".into()];
-        screen.draw(|frame| field.draw(frame, frame.area(), Line::from_iter(label), placeholder))?;
+        screen
+            .draw(|frame| field.draw(frame, frame.area(), Line::from_iter(label), placeholder))?;
         match input.recv().unwrap_or(Input::Closed) {
             Input::Closed => return Ok(()),
             Input::Resized => {}

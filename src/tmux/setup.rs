@@ -108,7 +108,9 @@ impl Tmux {
         };
         let remedy = format!("choose another with `set -g {option} KEY`");
         if self.run(&["list-keys", "-T", "prefix", "--", name]).is_ok_and(|it| !it.is_empty()) {
-            return Ok(Some(format!("prefix {name} is bound already, and is left alone; {remedy}")));
+            return Ok(Some(format!(
+                "prefix {name} is bound already, and is left alone; {remedy}"
+            )));
         }
         // A popup's command is no format, so `run-shell -C` fills in the pane first.
         let command = format!("display-popup {popup} #{{q:{PROGRAM_OPTION}}} tmux {arguments}");
@@ -129,7 +131,12 @@ impl Tmux {
         self.run(&["set-option", "-gF", "status-right", &joined])?;
         let length = self.option("status-right-length")?.parse().unwrap_or(0);
         if (1..STATUS_RIGHT_LENGTH).contains(&length) {
-            self.run(&["set-option", "-g", "status-right-length", &STATUS_RIGHT_LENGTH.to_string()])?;
+            self.run(&[
+                "set-option",
+                "-g",
+                "status-right-length",
+                &STATUS_RIGHT_LENGTH.to_string(),
+            ])?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use ratatui::crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
-use tui_input::backend::crossterm::EventHandler;
+use tui_input::backend::crossterm::to_input_request;
 use tui_input::{Input, InputRequest};
 
 use super::style::DIM;
@@ -30,11 +30,13 @@ impl Field {
     pub fn press(&mut self, key: KeyEvent) {
         let request = match (key.modifiers, key.code) {
             (KeyModifiers::CONTROL, KeyCode::Char('j')) => return self.insert("\n"),
-            (KeyModifiers::ALT, KeyCode::Char('b')) => InputRequest::GoToPrevWord,
-            (KeyModifiers::ALT, KeyCode::Char('f')) => InputRequest::GoToNextWord,
-            _ => return _ = self.0.handle_event(&Event::Key(key)),
+            (KeyModifiers::ALT, KeyCode::Char('b')) => Some(InputRequest::GoToPrevWord),
+            (KeyModifiers::ALT, KeyCode::Char('f')) => Some(InputRequest::GoToNextWord),
+            _ => to_input_request(&Event::Key(key)),
         };
-        self.0.handle(request);
+        if let Some(request) = request {
+            self.0.handle(request);
+        }
     }
 
     pub fn insert(&mut self, text: &str) {

@@ -11,5 +11,6 @@ pub use self::screen::{Input, Screen};
 
 /// Esc or Ctrl-C: gives up what is being typed or shown.
 pub fn cancels(key: KeyEvent) -> bool {
-    key.code == KeyCode::Esc || (key.modifiers, key.code) == (KeyModifiers::CONTROL, Char('c'))
+    key.code == KeyCode::Esc
+        || (key.modifiers, key.code) == (KeyModifiers::CONTROL, KeyCode::Char('c'))
 }

@@ -5,6 +5,7 @@ mod rig;
 
 mod agents;
 mod aitasks_commands;
+mod board;
 mod broadcast;
 mod crashes;
 mod crowds;

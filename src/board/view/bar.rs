@@ -42,13 +42,16 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &App) {
 
 fn label(prompt: &Prompt) -> (Line<'static>, &'static str) {
     let task = prompt.task.marker();
-    let advises = if prompt.urgent { "wakes an idle agent" } else { "reaches its agent at the next step" };
+    let advises =
+        if prompt.urgent { "wakes an idle agent" } else { "reaches its agent at the next step" };
     let (label, style, placeholder) = match &prompt.purpose {
         Purpose::Send => (format!("note to {task}"), ACCENT, advises),
         Purpose::Reply { to, .. } => (format!("reply to {to} as {task}"), ACCENT, advises),
         Purpose::Steer => (format!("steer {task}"), PERSONAL, "replaces its next tool call"),
         Purpose::Guide => (format!("guide {task}"), PERSONAL, "waits for the end of its turn"),
-        Purpose::Draft => (format!("draft {task}"), ACCENT, "what to change; / for commands, # for tasks"),
+        Purpose::Draft => {
+            (format!("draft {task}"), ACCENT, "what to change; / for commands, # for tasks")
+        }
     };
     let urgent = if prompt.urgent { "urgent " } else { "" };
     let spans = [
@@ -65,7 +68,8 @@ fn draw_completions(frame: &mut Frame, bar: Rect, prompt: &Prompt) {
     };
     let height = (completions.len().min(MAX_COMPLETION_ROWS) as u16 + 2).min(bar.y);
     let area = Rect { y: bar.y - height, height, ..bar };
-    let rows = completions.iter().map(|it| Row::new([Span::raw(&it.word), Span::styled(&it.about, DIM)]));
+    let rows =
+        completions.iter().map(|it| Row::new([Span::raw(&it.word), Span::styled(&it.about, DIM)]));
     let widths = [Length((word_width as u16).min(bar.width / 2)), Fill(1)];
     let title = if completions[0].word.starts_with('/') { "Commands" } else { "Tasks" };
     let table = Table::new(rows, widths).column_spacing(2).block(pane(title, true));
@@ -146,6 +150,7 @@ fn hint_line(hints: Hints, width: usize) -> Line<'static> {
     let spans = |(key, does): &(&str, &str)| {
         [Span::styled(format!("  {key} "), ACCENT.bold()), Span::styled(does.to_string(), DIM)]
     };
-    let line = |count: usize| Line::from_iter(hints[..count].iter().chain(hints.last()).flat_map(spans));
+    let line =
+        |count: usize| Line::from_iter(hints[..count].iter().chain(hints.last()).flat_map(spans));
     (0..hints.len()).rev().map(line).find(|line| line.width() <= width).unwrap_or_default()
 }

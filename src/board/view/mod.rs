@@ -58,7 +58,8 @@ fn draw_task(frame: &mut Frame, area: Rect, app: &mut App) {
         return text::draw(frame, right, pane("Text", in_text), app);
     }
     let behind = |title: &str| Line::from(Span::styled(format!(" {title} (Tab) "), DIM));
-    let asks_for_draft = matches!(&app.mode, Mode::Prompt(it) if matches!(it.purpose, Purpose::Draft));
+    let asks_for_draft =
+        matches!(&app.mode, Mode::Prompt(it) if matches!(it.purpose, Purpose::Draft));
     if in_text || asks_for_draft || !(in_notes || app.has_notes()) {
         text::draw(frame, area, pane("Text", in_text).title(behind(&notes_title)), app);
     } else {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, Zoned};
+use jiff::{Timestamp, ZonedDateTime};
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
@@ -74,7 +74,7 @@ pub fn scrollbar(frame: &mut Frame, rows: Rect, top: usize, total: usize) {
 
 /// Local time. An age such as "3m ago" would need a timer to stay true.
 pub fn when(moment: Timestamp) -> String {
-    let (then, now) = (moment.to_zoned(TimeZone::system()), Zoned::now());
+    let (then, now) = (moment.to_zoned_datetime(TimeZone::system()), ZonedDateTime::now());
     let format = match (then.year() == now.year(), then.date() == now.date()) {
         (_, true) => "%H:%M",
         (true, false) => "%b %-d %H:%M",

@@ -65,14 +65,19 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
 
     let row = |(row, cells)| Row::new(cells).style(if list.top + row == at { BOLD } else { PLAIN });
     let table = Table::new(rows.into_iter().enumerate().map(row), constraints);
-    frame.render_widget(table.header(Row::new(COLUMNS).style(DIM)).column_spacing(gap as u16), inner);
+    frame.render_widget(
+        table.header(Row::new(COLUMNS).style(DIM)).column_spacing(gap as u16),
+        inner,
+    );
     let below_header = Rect { y: inner.y + 1, height: list.height as u16, ..inner };
     scrollbar(frame, below_header, list.top, count);
 }
 
 fn cells(list: &List, task: &Summary, mark: Span<'static>, wide: bool) -> [Line<'static>; 7] {
     let agent = list.holder(&task.id);
-    let cell = |text: Option<String>, style: Style| Line::from(Span::styled(text.unwrap_or_default(), style));
+    let cell = |text: Option<String>, style: Style| {
+        Line::from(Span::styled(text.unwrap_or_default(), style))
+    };
     let style = if task.archived { DIM } else { PLAIN };
     let status = match &task.problem {
         Some(_) => cell(Some("unreadable".into()), BAD),
@@ -109,14 +114,17 @@ fn totals(app: &App) -> Line<'static> {
     let list = &app.list;
     let mut tasks = counted(list.tasks().len(), "task");
     if !list.filter().is_empty() {
-        tasks = format!("{} of {tasks} with \"{}\"", list.rows().len(), one_line(list.filter(), 16));
+        tasks =
+            format!("{} of {tasks} with \"{}\"", list.rows().len(), one_line(list.filter(), 16));
     }
     let mut totals = vec![tasks];
     totals.extend((app.scope == Scope::All).then(|| "finished too".into()));
     let (agents, unread) = (list.agents(), list.tasks().iter().map(|it| it.unread).sum::<usize>());
-    totals.extend((!agents.is_empty()).then(|| match agents.iter().filter(|it| it.task.is_none()).count() {
-        0 => counted(agents.len(), "agent"),
-        free => format!("{}, {free} with no task", counted(agents.len(), "agent")),
+    totals.extend((!agents.is_empty()).then(|| {
+        match agents.iter().filter(|it| it.task.is_none()).count() {
+            0 => counted(agents.len(), "agent"),
+            free => format!("{}, {free} with no task", counted(agents.len(), "agent")),
+        }
     }));
     totals.extend((unread > 0).then(|| format!("{unread} unread")));
     Line::styled(format!(" {} ", totals.join(" · ")), DIM)
@@ -143,7 +151,8 @@ pub fn heading(app: &App, width: u16) -> Vec<Line<'static>> {
 }
 
 fn waiting(mail: &Mail) -> Option<String> {
-    let guidance = (mail.guidance > 0).then(|| format!("{} of guidance", counted(mail.guidance, "piece")));
+    let guidance =
+        (mail.guidance > 0).then(|| format!("{} of guidance", counted(mail.guidance, "piece")));
     let note = mail.user_note.as_ref().map(|note| format!("your note \"{}\"", note.text));
     let waiting: Vec<_> = guidance.into_iter().chain(note).collect();
     (!waiting.is_empty()).then(|| format!("waiting: {}", waiting.join(", and ")))
