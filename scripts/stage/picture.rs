@@ -9,7 +9,7 @@ use anstyle_svg::{Palette, Term};
 use rig::{Place, Repo, StandIn, World};
 use serde_json::json;
 
-const SIZE: [&str; 4] = ["-x", "112", "-y", "29"];
+const SIZE: [&str; 4] = ["-x", "112", "-y", "27"];
 
 const BACKGROUND: RgbColor = RgbColor(0x1b, 0x1e, 0x26);
 const FOREGROUND: RgbColor = RgbColor(0xd8, 0xdd, 0xe8);
@@ -51,7 +51,8 @@ fn main() {
     let board = tmux.open_with(&[&["new-session"], &SIZE[..]].concat(), repo.taskpost(&["board"]));
     board.wait_until("all of it", |screen| screen.contains("stale") && screen.contains("waiting"));
     let screen = tmux.run(&["capture-pane", "-epN", "-t", board.id()]);
-    print!("{}", terminal().render_svg(&screen));
+    // Not every viewer applies `opacity` to a part of a text, and 0.4 is hard to read.
+    print!("{}", terminal().render_svg(&screen).replace("opacity: 0.4", "fill-opacity: 0.6"));
 }
 
 /// Three agents at work, and what they tell each other.
@@ -79,7 +80,7 @@ fn play(repo: &Repo) -> [StandIn; 3] {
     let question = send(discounts, &["--reply-to", &first, "Which way do half cents round?"]);
     plugin(cents, "opencode", "after-tool");
     cents.taskpost(&["ack", "--all"]).ok();
-    discounts.claude("UserPromptSubmit", json!({})).ok();
+    discounts.claude("PreToolUse", json!({})).ok();
 
     repo.write("src/price.rs", format!("use crate::tax;\n\n/// In whole cents.\n{PRICES}"));
     repo.git(&["commit", "-qam", "tax"]);

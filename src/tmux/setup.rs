@@ -8,7 +8,7 @@ use crate::live::tmux::{Server, TmuxError};
 /// As typed after `taskpost install`.
 pub const NAME: &str = "tmux";
 
-/// Holds the program's path. Formats quote it, so that no path can break a command.
+/// Holds the program's path for the segment, in which a `)` would end the command.
 const PROGRAM_OPTION: &str = "@taskpost-program";
 const SEGMENT_OPTION: &str = "@taskpost-segment";
 const PLACEMENT_OPTION: &str = "@taskpost-status";
@@ -49,8 +49,6 @@ pub fn plan(site: &Site) -> Plan {
     let folder = site.folder("XDG_CONFIG_HOME", ".config").join("tmux");
     let file = Some(folder.join("tmux.conf")).filter(|file| file.exists());
     let file = file.unwrap_or_else(|| site.home.join(".tmux.conf"));
-    // A path holds no NUL, which is all that cannot be quoted.
-    let quoted = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
     let command = literal(&format!("{} tmux setup", quoted(&site.taskpost)));
     let [steer, board] = KEYS.map(|key| key.default);
     Plan::new(NAME, &folder).text_block(file, format!("run-shell {}", quoted(&command))).step(format!(
@@ -63,17 +61,22 @@ pub fn plan(site: &Site) -> Plan {
 /// again changes nothing, unless an option has changed.
 pub fn setup(program: &str) -> Result<Vec<String>> {
     let tmux = Tmux(Server::current());
-    tmux.run(&["set-option", "-g", PROGRAM_OPTION, program])?;
     tmux.unbind_ours()?;
     let mut left_out = Vec::new();
     for key in &KEYS {
-        left_out.extend(tmux.bind(key)?);
+        left_out.extend(tmux.bind(key, program)?);
     }
-    tmux.place_segment()?;
+    tmux.place_segment(program)?;
     if !left_out.is_empty() {
         toast(None, &left_out.join("; "));
     }
     Ok(left_out)
+}
+
+/// One word for the shell, and for tmux, which reads quotes alike. Only a NUL cannot be quoted, and
+/// no path holds one.
+fn quoted(text: &str) -> String {
+    shlex::try_quote(text).unwrap_or_default().into()
 }
 
 struct Tmux(Server);
@@ -98,7 +101,7 @@ impl Tmux {
         Ok(())
     }
 
-    fn bind(&self, key: &Key) -> Result<Option<String>, TmuxError> {
+    fn bind(&self, key: &Key, program: &str) -> Result<Option<String>, TmuxError> {
         let Key { option, default, note, popup, arguments } = key;
         let chosen = self.option(option)?;
         let name = match chosen.as_str() {
@@ -113,12 +116,14 @@ impl Tmux {
             )));
         }
         // A popup's command is no format, so `run-shell -C` fills in the pane first.
-        let command = format!("display-popup {popup} #{{q:{PROGRAM_OPTION}}} tmux {arguments}");
+        let command =
+            format!("display-popup {popup} {} tmux {arguments}", literal(&quoted(program)));
         let bound = self.run(&["bind-key", "-N", note, "--", name, "run-shell", "-C", &command]);
         Ok(bound.err().map(|error| format!("prefix {name} cannot be bound ({error}); {remedy}")))
     }
 
-    fn place_segment(&self) -> Result<(), TmuxError> {
+    fn place_segment(&self, program: &str) -> Result<(), TmuxError> {
+        self.run(&["set-option", "-g", PROGRAM_OPTION, program])?;
         let job = format!("#(#{{q:{PROGRAM_OPTION}}} tmux segment #{{pane_pid}})");
         self.run(&["set-option", "-g", SEGMENT_OPTION, &job])?;
 

@@ -11,7 +11,7 @@ use crate::board::open::Open;
 use crate::gate::frame;
 use crate::post::show::NoteState;
 use crate::post::thread::Post;
-use crate::staleness::Level;
+use crate::staleness::{Level, Staleness};
 use crate::tui::style::{ACCENT, BAD, BOLD, DIM, GOOD, NOTICE, PLAIN};
 
 pub fn draw(frame: &mut Frame, area: Rect, block: Block, app: &mut App) {
@@ -75,7 +75,9 @@ fn post_lines(open: &Open, post: &Post, is_answer: bool, width: usize) -> Vec<Li
     for line in body.flat_map(|line| wrap(line, width.saturating_sub(rule.width()))) {
         lines.push(Line::from(vec![rule.clone(), Span::styled(line, style)]));
     }
-    if let Some(staleness) = open.staleness.get(&post.note.id) {
+    // In time every note falls behind, which for a settled one is no news.
+    let matters = |staleness: &&Staleness| open.is_unread(post) || staleness.level != Level::Older;
+    if let Some(staleness) = open.staleness.get(&post.note.id).filter(matters) {
         let style = if staleness.level == Level::Stale { NOTICE } else { DIM };
         let mark = format!("{margin}~ ");
         lines.extend(staleness.sentences.iter().flat_map(|it| marked(&mark, it, style, width)));
@@ -102,7 +104,8 @@ fn header(open: &Open, post: &Post, lead: &'static str) -> Line<'static> {
     match open.staleness.get(&note.id).map(|staleness| staleness.level) {
         Some(Level::Stale) => spans.push(Span::styled("  stale", NOTICE.bold())),
         Some(Level::Fresh) => spans.push(Span::styled("  fresh", DIM)),
-        Some(Level::Older | Level::Unknown) | None => {}
+        Some(Level::Older) => spans.push(Span::styled("  older", DIM)),
+        Some(Level::Unknown) | None => {}
     }
     let time = note.at.parse().map_or_else(|_| note.at.clone(), when);
     spans.push(Span::styled(format!("  {time}  {}", note.id.short()), DIM));

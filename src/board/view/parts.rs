@@ -15,7 +15,7 @@ use crate::text::printable;
 use crate::tui::style::{ACCENT, DIM, PLAIN};
 
 /// Marks the cursor's row, so that it shows without colour too.
-pub const CURSOR: &str = "▌";
+const CURSOR: &str = "▌";
 const TAB: &str = "    ";
 
 /// A titled box, with a column for the cursor left free inside it.
@@ -29,7 +29,7 @@ pub fn pane(title: impl Display, focused: bool) -> Block<'static> {
 }
 
 pub fn cursor(focused: bool) -> Span<'static> {
-    Span::styled(CURSOR, if focused { ACCENT } else { DIM })
+    Span::styled(CURSOR, Style::reset().patch(if focused { ACCENT } else { DIM }))
 }
 
 /// One line of anyone's text as lines of at most `width` columns, indented as it was.

@@ -127,7 +127,7 @@ fn totals(app: &App) -> Line<'static> {
         }
     }));
     totals.extend((unread > 0).then(|| format!("{unread} unread")));
-    Line::styled(format!(" {} ", totals.join(" · ")), DIM)
+    Line::styled(format!(" {} ", totals.join(" · ")), Style::reset().patch(DIM))
 }
 
 /// Names the selected task and its holder, and says what waits for it.

@@ -154,7 +154,7 @@ fn install_edits_the_configuration_only_when_named_and_gives_it_back() {
 #[test]
 fn a_new_server_has_working_keys_wherever_the_program_lies() {
     let repo = shop();
-    let (world, folder) = (repo.world(), repo.world().cd("Bo's #1 $tools; {x}"));
+    let (world, folder) = (repo.world(), repo.world().cd("Bo's #1 $tools; {x} :)"));
     let programs = ["taskpost", "taskpost-hook"].map(|name| bin_dir().join(name));
     folder.cmd("cp", &[]).arg(&programs[0]).arg(&programs[1]).arg(".").ok();
     world.cmd(folder.path("taskpost"), &["install", "tmux"]).ok();
