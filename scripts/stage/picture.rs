@@ -80,7 +80,7 @@ fn play(repo: &Repo) -> [StandIn; 3] {
     let question = send(discounts, &["--reply-to", &first, "Which way do half cents round?"]);
     plugin(cents, "opencode", "after-tool");
     cents.taskpost(&["ack", "--all"]).ok();
-    discounts.claude("PreToolUse", json!({})).ok();
+    discounts.claude("PostToolBatch", json!({})).ok();
 
     repo.write("src/price.rs", format!("use crate::tax;\n\n/// In whole cents.\n{PRICES}"));
     repo.git(&["commit", "-qam", "tax"]);

@@ -2,11 +2,15 @@
 
 use std::io::{self, IsTerminal, stdin, stdout};
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 use std::thread;
 
 use ratatui::buffer::Buffer;
-use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, KeyEvent};
+use ratatui::crossterm::event::{
+    self, DisableBracketedPaste, EnableBracketedPaste, KeyCode, KeyEvent, KeyModifiers,
+};
 use ratatui::crossterm::{cursor, execute};
 use ratatui::style::Color;
 use ratatui::{DefaultTerminal, Frame};
@@ -43,10 +47,20 @@ pub enum Input {
     Closed,
 }
 
+impl Input {
+    fn asks_for_repaint(&self) -> bool {
+        let control_l = KeyEvent::new(KeyCode::Char('l'), KeyModifiers::CONTROL);
+        matches!(self, Self::Resized) || matches!(self, Self::Key(key) if *key == control_l)
+    }
+}
+
 pub struct Screen {
     /// Its own `drop` panics on a terminal that has hung up.
     terminal: ManuallyDrop<DefaultTerminal>,
     colour: bool,
+    /// The terminal may no longer show the last frame. Its size does not tell, as it can shrink and
+    /// grow back between two frames.
+    damaged: Arc<AtomicBool>,
 }
 
 impl Screen {
@@ -57,7 +71,8 @@ impl Screen {
         }
         let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])?;
         let terminal = ManuallyDrop::new(ratatui::try_init()?);
-        let screen = Self { terminal, colour: !env::is_set("NO_COLOR") };
+        let damaged = Arc::new(AtomicBool::new(false));
+        let screen = Self { terminal, colour: !env::is_set("NO_COLOR"), damaged: damaged.clone() };
         execute!(stdout(), EnableBracketedPaste)?;
 
         let (signalled, typed) = (events.clone(), events.clone());
@@ -76,6 +91,7 @@ impl Screen {
                     event::Event::Resize(..) => Input::Resized,
                     _ => continue,
                 };
+                damaged.fetch_or(input.asks_for_repaint(), Ordering::Relaxed);
                 let _ = typed.send(input.into());
             }
             typed.send(Input::Closed.into())
@@ -84,6 +100,11 @@ impl Screen {
     }
 
     pub fn draw(&mut self, render: impl FnOnce(&mut Frame)) -> Result<(), ScreenError> {
+        if self.damaged.swap(false, Ordering::Relaxed) {
+            // Unlike `clear`, this waits for no answer from the terminal.
+            let size = self.terminal.size()?;
+            self.terminal.resize(size.into())?;
+        }
         self.terminal.draw(|frame| {
             render(frame);
             filter(frame.buffer_mut(), self.colour);
