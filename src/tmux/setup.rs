@@ -39,7 +39,8 @@ const KEYS: [Key; 2] = [
         option: "@taskpost-board-key",
         default: "B",
         note: "Open the board (taskpost)",
-        popup: "-EE -w 95% -h 92% -d '##{pane_current_path}'",
+        // The board draws its own borders, and tmux 3.2 cannot leave out a popup's.
+        popup: "-EE #{?#{>=:#{version},3.3},-B,} -w 100% -h 100% -d '##{pane_current_path}'",
         arguments: "board #{pane_pid}",
     },
 ];

@@ -22,6 +22,7 @@ pub const FRAME_HEIGHT: u16 = 3;
 
 const COLUMNS: [&str; 7] = [" TASK", "TITLE", "STATUS", "UNREAD", "AGENT", "PANE", "STATE"];
 const TITLE: usize = 1;
+const UNREADABLE: &str = "unreadable";
 const STATUS_WIDTH: usize = 12;
 const TITLE_WIDTHS: std::ops::RangeInclusive<usize> = 12..=60;
 
@@ -45,60 +46,75 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     }
 
     let wide = area.width >= WIDE;
-    let in_view = list.rows().enumerate().skip(list.top).take(list.height);
-    let mark = |row| if row == at { cursor(focused) } else { " ".into() };
-    let mut rows: Vec<_> = in_view.map(|(row, task)| cells(list, task, mark(row), wide)).collect();
     let gap = if wide { 2 } else { 1 };
-    let mut widths = [0; 7];
-    for (column, width) in widths.iter_mut().enumerate() {
-        let cells = rows.iter().map(|row| row[column].width());
-        *width = cells.fold(COLUMNS[column].len(), usize::max);
-    }
-    let others = widths.iter().sum::<usize>() - widths[TITLE] + gap * (COLUMNS.len() - 1);
-    let room = usize::from(inner.width).saturating_sub(others);
-    widths[TITLE] = room.clamp(*TITLE_WIDTHS.start(), *TITLE_WIDTHS.end());
-    for row in &mut rows {
-        row[TITLE].spans[0].content = one_line(&row[TITLE].spans[0].content, widths[TITLE]).into();
-    }
+    let widths =
+        widths(list, wide, usize::from(inner.width).saturating_sub(gap * (COLUMNS.len() - 1)));
+    let row = |(row, task): (usize, &Summary)| {
+        let (mark, style) = if row == at { (cursor(focused), BOLD) } else { (" ".into(), PLAIN) };
+        let mut cells = cells(task, list.holder(&task.id), wide, widths[TITLE]);
+        cells[0].spans[0] = mark;
+        Row::new(cells).style(style)
+    };
+    let rows = list.rows().enumerate().skip(list.top).take(list.height).map(row);
     let mut constraints = widths.map(|width| Length(width as u16));
     constraints[COLUMNS.len() - 1] = Fill(1);
-
-    let row = |(row, cells)| Row::new(cells).style(if list.top + row == at { BOLD } else { PLAIN });
-    let table = Table::new(rows.into_iter().enumerate().map(row), constraints);
-    frame.render_widget(
-        table.header(Row::new(COLUMNS).style(DIM)).column_spacing(gap as u16),
-        inner,
-    );
+    let table = Table::new(rows, constraints).header(Row::new(COLUMNS).style(DIM));
+    frame.render_widget(table.column_spacing(gap as u16), inner);
     let below_header = Rect { y: inner.y + 1, height: list.height as u16, ..inner };
     scrollbar(frame, below_header, list.top, count);
 }
 
-fn cells(list: &List, task: &Summary, mark: Span<'static>, wide: bool) -> [Line<'static>; 7] {
-    let agent = list.holder(&task.id);
+/// Measured on the widest of all tasks, so that the columns stand still while the list scrolls.
+fn widths(list: &List, wide: bool, room: usize) -> [usize; COLUMNS.len()] {
+    let tasks = || list.tasks().iter();
+    let status_width = |task: &&Summary| match task.problem {
+        Some(_) => UNREADABLE.len(),
+        None => task.status.as_ref().map_or(0, String::len),
+    };
+    let widest = (tasks().filter(|task| list.holder(&task.id).is_some()))
+        .chain(tasks().max_by_key(|task| task.id.as_str().len()))
+        .chain(tasks().max_by_key(status_width));
+    let mut widths = COLUMNS.map(str::len);
+    for task in widest {
+        for (width, cell) in widths.iter_mut().zip(cells(task, list.holder(&task.id), wide, 0)) {
+            *width = cell.width().max(*width);
+        }
+    }
+    let others = widths.iter().sum::<usize>() - widths[TITLE];
+    widths[TITLE] = room.saturating_sub(others).clamp(*TITLE_WIDTHS.start(), *TITLE_WIDTHS.end());
+    widths
+}
+
+fn cells(
+    task: &Summary,
+    agent: Option<&Agent>,
+    wide: bool,
+    title_width: usize,
+) -> [Line<'static>; COLUMNS.len()] {
     let cell = |text: Option<String>, style: Style| {
         Line::from(Span::styled(text.unwrap_or_default(), style))
     };
     let style = if task.archived { DIM } else { PLAIN };
     let status = match &task.problem {
-        Some(_) => cell(Some("unreadable".into()), BAD),
+        Some(_) => cell(Some(UNREADABLE.into()), BAD),
         None => cell(task.status.as_ref().map(|it| one_line(it, STATUS_WIDTH)), style),
     };
     let name = |agent: &Agent| {
         agent.agent.clone().filter(|_| !wide).unwrap_or_else(|| agent.session.clone())
     };
     [
-        Line::from(vec![mark, Span::styled(task.id.marker(), style)]),
-        cell(Some(task.title.clone()), style),
+        Line::from(vec![" ".into(), Span::styled(task.id.marker(), style)]),
+        cell(Some(one_line(&task.title, title_width)), style),
         status,
         cell((task.unread > 0).then(|| task.unread.to_string()), NOTICE.bold()).centered(),
         cell(agent.map(name), PLAIN),
         cell(agent.and_then(|agent| Some(agent.pane.as_ref()?.id.to_string())), ACCENT),
-        agent.map(state).unwrap_or_default().into(),
+        agent.map(|agent| state(agent, wide)).unwrap_or_default().into(),
     ]
 }
 
 /// Each state has a sign of its own, so that none is told by colour alone.
-fn state(agent: &Agent) -> Span<'static> {
+fn state(agent: &Agent, wide: bool) -> Span<'static> {
     let (sign, style) = match agent.activity {
         _ if agent.mail.paused => ('‖', PERSONAL),
         Activity::AwaitingPermission => ('!', NOTICE),
@@ -107,7 +123,11 @@ fn state(agent: &Agent) -> Span<'static> {
         Activity::Idle => ('○', DIM),
         Activity::Unknown => ('?', DIM),
     };
-    Span::styled(format!("{sign} {}", agent.doing()), style)
+    let doing = agent.doing();
+    Span::styled(
+        format!("{sign} {}", if wide { &doing } else { doing.trim_start_matches("awaiting ") }),
+        style,
+    )
 }
 
 fn totals(app: &App) -> Line<'static> {

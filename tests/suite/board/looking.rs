@@ -16,7 +16,7 @@ fn an_agent_is_followed_from_its_start_to_its_crash() {
     agent.claude("UserPromptSubmit", json!({})).ok();
     shows("working");
     agent.claude("PermissionRequest", json!({})).ok();
-    shows("awaiting permission");
+    shows("! permission");
     agent.claude("Stop", json!({})).ok();
     shows("idle");
     repo.taskpost(&["loop", "2", "--prompt", "again", "--max", "5"]).ok();
