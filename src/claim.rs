@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::error::{Explain, Result};
+use crate::error::{Explain, IoContext, Result};
 use crate::gate::{Topic, frame};
 use crate::live::claims::{Claim, Claims};
 use crate::live::identity::Identity;
@@ -14,6 +14,7 @@ use crate::live::tmux::{PaneId, Server, TmuxError};
 use crate::live::{Caller, Session, State, registry};
 use crate::report::Line;
 use crate::store::{Project, TaskFile};
+use crate::sys::fs::if_found;
 use crate::sys::process::Process;
 use crate::task::TaskId;
 
@@ -149,6 +150,25 @@ pub fn may_end(caller: &Caller, task: &TaskId) -> Result<()> {
         Some(holder) if Some(holder) != own => caller.must_be_a_person(),
         _ => Ok(()),
     }
+}
+
+/// Moves all that this machine knows of a task to its new id, and tells its session.
+pub fn renumber(state: &State, project: &Project, from: &TaskId, to: &TaskId) -> Result<()> {
+    let desk = Desk::open(state, project)?;
+    let held = state.held(project, from);
+    if_found(std::fs::rename(&held, state.held(project, to))).context("move", held)?;
+    Journal::of(state, project, from).move_to(&Journal::of(state, project, to))?;
+    let Some(claim) = desk.claims.get(from)? else { return Ok(()) };
+    desk.claims.put(&desk.lock, to, &claim)?;
+    let session = claim.standing_holder().map(|holder| Session::open(state, holder.clone()));
+    if let Some(mut session) = session.transpose()?.flatten() {
+        let (file, lock) = (project.task(to)?, session.lock()?);
+        session.record.task = Some(to.clone());
+        session.save(&lock)?;
+        drop_pointers(&session, from)?;
+        session.notify(&lock, Topic::Task, &frame::renumbered(from, to, &file.path))?;
+    }
+    Ok(desk.claims.remove(&desk.lock, from)?)
 }
 
 /// The process of a pane on the caller's own tmux server.

@@ -19,6 +19,7 @@ pub mod post;
 pub mod staleness;
 pub mod status;
 pub mod steer;
+pub mod sync;
 pub mod tasks;
 
 // Effects: git, files, processes and tmux.

@@ -14,6 +14,7 @@ use crate::live::resolver::{self, Holder};
 use crate::live::tmux::{Pane, PaneFinder};
 use crate::live::{Caller, Session, State, registry};
 use crate::store::{Project, TaskIndex};
+use crate::sync::{self, Unpushed};
 use crate::sys::process::Process;
 use crate::task::TaskId;
 
@@ -23,6 +24,8 @@ pub struct Status {
     pub agents: Vec<Agent>,
     /// Tasks with no session, for which a worktree or a person's words wait.
     pub waiting: Vec<Waiting>,
+    /// `None` where task data is not shared.
+    pub unpushed: Option<Unpushed>,
     /// What could not be looked at.
     pub warnings: Vec<String>,
 }
@@ -117,6 +120,9 @@ pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
     }
     if let Some(project) = project {
         survey.waiting(project)?;
+        if project.has_tasks() {
+            survey.status.unpushed = survey.or_warn(sync::unpushed(project));
+        }
     }
     Ok(survey.status)
 }

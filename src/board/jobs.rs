@@ -160,7 +160,7 @@ impl Worker {
     fn acknowledge(&self, task: TaskId, notes: &[NoteId]) -> Result<()> {
         let notes = Notes::Named(notes.iter().map(NoteId::to_string).collect());
         let done = acknowledge(&self.caller, Some(task), &notes)?;
-        self.tell(match (done.receipt, done.unpushed) {
+        self.tell(match (done.receipt, done.synced.failure) {
             (None, _) => Notice::done("that was acknowledged already"),
             (Some(receipt), None) => {
                 Notice::done(format!("acknowledged {}", counted(receipt.ids.len(), "note")))

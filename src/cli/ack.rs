@@ -27,9 +27,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let outcome =
         args.split().and_then(|(task, notes)| acknowledge(&agent::caller()?, task, &notes));
     output.line(&receipt::line(&outcome));
-    if let Some(error) = outcome?.unpushed {
-        output.warn(format!("the receipt is committed but not pushed: {error}"));
-    }
+    output.published("the receipt", &outcome?.synced);
     Ok(ExitCode::SUCCESS)
 }
 

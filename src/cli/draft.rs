@@ -154,7 +154,6 @@ pub(super) fn tell_of(change: &Change, announced: &Announced, output: &Output) {
     if let Some(session) = &announced.queued_to {
         output.say(format!("A note about it is queued to its holder, {session}."));
     }
-    announced.unpushed.iter().for_each(|error| output.unpushed("the change", error));
     for (warning, remedy) in &announced.warnings {
         output.warn(warning);
         remedy.iter().for_each(|remedy| output.hint(remedy));

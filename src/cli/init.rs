@@ -28,9 +28,8 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     };
     output.line(&done.line());
     output.say(sentence(&done));
-    if let Some(error) = &done.unpushed {
-        output.unpushed("the task data", error);
-    } else if let Source::New(Some(error)) = &done.source {
+    output.published("the task data", &done.synced);
+    if let (Source::New(Some(error)), false) = (&done.source, args.share) {
         output.warn(format!("the remote could not be asked for its tasks: {error}"));
         output.hint("if it has any, `taskpost init --share` joins them with yours later");
     } else if matches!(done.source, Source::New(None)) {

@@ -39,6 +39,7 @@ mod send;
 mod show;
 mod status;
 mod steer;
+mod sync;
 mod target;
 mod task_text;
 mod tmux;
@@ -73,6 +74,7 @@ enum Command {
     Done(done::Args),
     List(list::Args),
     Search(search::Args),
+    Sync(sync::Args),
     Send(send::Args),
     Show(show::Args),
     Ack(ack::Args),
@@ -127,6 +129,7 @@ fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Edit(args) => edit::run(args, output),
         Command::Done(args) => done::run(args, output),
         Command::List(args) => list::run(args, output),
+        Command::Sync(args) => sync::run(args, output),
         Command::Search(args) => search::run(args, output),
         Command::Send(args) => send::run(args, output),
         Command::Show(args) => show::run(args, output),

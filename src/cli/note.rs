@@ -11,7 +11,8 @@ use crate::live::resolver;
 use crate::post::migrate::Claims;
 use crate::post::note::{self, NewNote, Stored};
 use crate::post::{projects, proof};
-use crate::store::{Project, TaskIndex, sync};
+use crate::store::{Project, TaskIndex};
+use crate::sync;
 use crate::sys::env;
 use crate::task::TaskId;
 
@@ -152,9 +153,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     if args.with_live {
         output.line(&resolver::resolve(&project, &stored.file.id).line());
     }
-    if let Err(error) = sync::publish(&project) {
-        output.unpushed("the note", &error);
-    }
+    output.published("the note", &sync::publish(&project));
     Ok(ExitCode::SUCCESS)
 }
 

@@ -14,6 +14,7 @@ use tabwriter::TabWriter;
 
 use crate::error::{Error, Result};
 use crate::report::Line;
+use crate::sync::Synced;
 use crate::text::printable;
 
 pub const BOLD: Style = Style::new().bold();
@@ -89,10 +90,12 @@ impl Output {
         ExitCode::FAILURE
     }
 
-    /// Says that a commit stayed on this machine, which is no failure.
-    pub fn unpushed(&self, what: &str, error: &Error) {
-        self.warn(format!("{what} is committed but not pushed: {error}"));
-        self.hint(error.hint().unwrap_or("`taskpost sync`, or the next note, pushes it".into()));
+    /// Tells what a push changed, and if `what` stayed on this machine, which is no failure.
+    pub fn published(&self, what: &str, synced: &Synced) {
+        for (warning, hint) in synced.advice(what) {
+            self.warn(warning);
+            hint.inspect(|hint| self.hint(hint));
+        }
     }
 
     pub fn is_json(&self) -> bool {

@@ -70,10 +70,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
         }
     };
     output.line(&acknowledged.line_at(&path));
-    if let Some(error) = acknowledged.unpushed {
-        output.warn(format!("the receipt is committed but not pushed: {error}"));
-        output.hint("`taskpost sync`, or the next note, pushes it");
-    }
+    output.published("the receipt", &acknowledged.synced);
     Ok(ExitCode::SUCCESS)
 }
 

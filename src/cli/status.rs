@@ -8,7 +8,8 @@ use crate::gate::Activity;
 use crate::live::State;
 use crate::status::{Agent, Mail, Status, status};
 use crate::store::Project;
-use crate::text::{ago, counted, one_line};
+use crate::sync::Unpushed;
+use crate::text::{ago, counted, one_line, printable};
 
 const TITLE_WIDTH: usize = 32;
 const NOTE_WIDTH: usize = 60;
@@ -55,6 +56,11 @@ fn render(status: &Status, with_repository: bool) -> String {
             );
         }
         describe(&mut details, &name, &waiting.mail, " for the next holder");
+    }
+    if let Some(Unpushed { upstream, commits: commits @ 1.. }) = &status.unpushed {
+        let (commits, upstream) = (counted(*commits, "unpushed commit"), printable(upstream));
+        let _ =
+            writeln!(details, "{NOTICE}{commits}{NOTICE:#} for {upstream}: run `taskpost sync`");
     }
     if !details.is_empty() {
         text.extend(["\n", &details]);

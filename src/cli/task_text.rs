@@ -28,7 +28,5 @@ impl TextArgs {
 
 pub fn report(output: &Output, code: &'static str, saved: &Saved) {
     output.line(&saved.line(code));
-    if let Some(error) = &saved.unpushed {
-        output.unpushed("the task", error);
-    }
+    output.published("the task", &saved.synced);
 }

@@ -1,12 +1,12 @@
 //! After a change is committed: telling the task's holder, then the remote.
 
 use super::save::Change;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::inbox::Body;
 use crate::live::{Caller, resolver};
 use crate::post::live::Live;
 use crate::post::send::{Progress, Request, send};
-use crate::store::sync;
+use crate::sync;
 use crate::task::TaskId;
 
 /// Nothing here undoes the change, so a failure is only a warning.
@@ -14,8 +14,7 @@ use crate::task::TaskId;
 pub struct Announced {
     /// The session to which a note was queued.
     pub queued_to: Option<String>,
-    pub unpushed: Option<Error>,
-    /// What went wrong with the note, each with its remedy.
+    /// What went wrong with the note or the push, each with its remedy.
     pub warnings: Vec<(String, Option<String>)>,
 }
 
@@ -30,8 +29,8 @@ pub(super) fn announce(caller: &Caller, change: &Change, what: &str) -> Announce
         false
     });
     // A send has pushed already.
-    if !sent && let Err(error) = caller.project().and_then(sync::publish) {
-        announced.unpushed = Some(error);
+    if !sent && let Ok(project) = caller.project() {
+        announced.warnings.extend(sync::publish(project).advice("the change"));
     }
     announced
 }

@@ -39,6 +39,14 @@ pub fn holding(task: &TaskId, title: &str, path: &Path, unread: usize) -> String
     )
 }
 
+pub fn renumbered(from: &TaskId, to: &TaskId, path: &Path) -> String {
+    let (from, to, path) = (from.marker(), to.marker(), field(&path.to_string_lossy()));
+    format!(
+        "taskpost: the task you hold is now {to}, described in {path}. Another clone used the id \
+         {from} first, so {from} is a different task from now on."
+    )
+}
+
 pub fn not_holding(task: &TaskId, why: &str) -> String {
     format!(
         "taskpost: you no longer hold task {}: {why}. Its notes will not reach you.",

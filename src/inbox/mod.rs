@@ -6,6 +6,7 @@
 mod body;
 mod entry;
 mod id;
+mod merge;
 mod parse;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use std::collections::{HashMap, HashSet};
 pub use self::body::{BadBody, Body};
 pub use self::entry::{Entry, Mode, Note, Receipt, Sender, is_object_id, is_project_name};
 pub use self::id::{BadNoteId, NoteId, is_date_or_time, timestamp};
+pub use self::merge::merge;
 pub use self::parse::{Block, blocks};
 pub use self::write::{Base, Origin, insert, note_block, receipt_block, remove};
 use crate::task::{self, lines};
@@ -89,6 +91,12 @@ impl Inbox {
 
     pub fn unread(&self) -> impl DoubleEndedIterator<Item = &Note> + Clone {
         self.notes().filter(|note| !self.acknowledged.contains_key(&note.id))
+    }
+
+    /// The id of every note and receipt that counts.
+    pub fn ids(&self) -> HashSet<NoteId> {
+        let notes = self.notes.iter().map(|note| &note.id);
+        notes.chain(self.receipts.iter().map(|receipt| &receipt.id)).cloned().collect()
     }
 
     pub fn receipts(&self) -> &[Receipt] {

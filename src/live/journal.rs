@@ -67,6 +67,10 @@ impl Journal {
         }
     }
 
+    pub fn move_to(&self, other: &Self) -> Result<(), IoError> {
+        if_found(fs::rename(&self.path, &other.path)).map(drop).context("move", &self.path)
+    }
+
     /// Oldest first.
     pub fn sightings(&self) -> Result<Vec<Sighting>, IoError> {
         read_lines(self.path.clone())

@@ -171,10 +171,13 @@ impl Ack {
             _ => return Err(NotesUnclear.into()),
         };
         let done = acknowledge(caller, task(self.task)?, &notes)?;
-        let unpushed = |error| format!("the receipt is committed but not pushed: {error}");
         Ok(Done {
             result: done.line().to_string(),
-            advice: done.unpushed.iter().map(unpushed).collect(),
+            advice: done
+                .synced
+                .advice("the receipt")
+                .map(|(cause, hint)| advice(&cause, hint))
+                .collect(),
         })
     }
 }

@@ -9,7 +9,8 @@ use crate::error::{Error, Explain, Result};
 pub use crate::inbox::Mode;
 use crate::inbox::{self, Inbox, NoteId, Receipt};
 use crate::report::Line;
-use crate::store::{Project, TaskFile, TaskIndex, TaskMissing, Writer, sync};
+use crate::store::{Project, TaskFile, TaskIndex, TaskMissing, Writer};
+use crate::sync::{self, Synced};
 use crate::sys::random_hex;
 use crate::task::TaskId;
 
@@ -20,8 +21,8 @@ pub struct Acknowledged {
     pub file: TaskFile,
     /// `None` if every note had a receipt already.
     pub receipt: Option<Receipt>,
-    /// Why [`Self::publish`] could not push it.
-    pub unpushed: Option<Error>,
+    /// What came of [`Self::publish`].
+    pub synced: Synced,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -45,8 +46,7 @@ impl Acknowledged {
     /// Pushes a new receipt, if the task data is shared.
     #[must_use]
     pub fn publish(self, project: &Project) -> Self {
-        let unpushed = self.receipt.as_ref().and_then(|_| sync::publish(project).err());
-        Self { unpushed, ..self }
+        if self.receipt.is_some() { Self { synced: sync::publish(project), ..self } } else { self }
     }
 
     pub fn line(&self) -> Line {
@@ -58,10 +58,14 @@ impl Acknowledged {
         let Some(receipt) = &self.receipt else {
             return Line::new("READ_NOOP").field("task", &self.file.id);
         };
-        Line::new(if self.unpushed.is_some() { "READ_RECORDED_UNPUSHED" } else { "READ_RECORDED" })
-            .field("id", &receipt.id)
-            .field("path", path.display())
-            .field("count", receipt.ids.len())
+        Line::new(if self.synced.failure.is_some() {
+            "READ_RECORDED_UNPUSHED"
+        } else {
+            "READ_RECORDED"
+        })
+        .field("id", &receipt.id)
+        .field("path", path.display())
+        .field("count", receipt.ids.len())
     }
 }
 
@@ -99,7 +103,7 @@ pub fn store(
         let receipt = Receipt { id, by: task.clone(), at: inbox::timestamp(now), mode, ids };
         Ok(Some(receipt).filter(|receipt| !receipt.ids.is_empty()))
     })?;
-    Ok(Acknowledged { file, receipt, unpushed: None })
+    Ok(Acknowledged { file, receipt, synced: Synced::default() })
 }
 
 fn still_unread(inbox: &Inbox, task: &TaskId, ids: &[NoteId]) -> Result<Vec<NoteId>, UnknownNote> {

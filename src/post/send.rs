@@ -12,7 +12,8 @@ use crate::inbox::{Body, Note, NoteId, Sender};
 use crate::live::Caller;
 use crate::live::resolver::{self, Vacancy};
 use crate::report::Line;
-use crate::store::{sync, task_lock};
+use crate::store::task_lock;
+use crate::sync::{self, Renumbered};
 use crate::task::TaskId;
 use crate::tasks::open_children;
 
@@ -103,6 +104,7 @@ pub enum Progress<'a> {
     Stored(&'a Stored),
     Refused(&'a Error),
     Live(&'a Live),
+    Renumbered(&'a Renumbered),
     Unpushed(&'a Error),
 }
 
@@ -112,7 +114,7 @@ impl Progress<'_> {
             Self::Stored(stored) => Some(stored.line()),
             Self::Refused(error) => Some(note::error_line(error)),
             Self::Live(live) => Some(live.line()),
-            Self::Unpushed(_) => None,
+            Self::Renumbered(_) | Self::Unpushed(_) => None,
         }
     }
 
@@ -122,12 +124,10 @@ impl Progress<'_> {
             Self::Stored(stored) => stored.advice().map(|(cause, remedy)| (cause, Some(remedy))),
             Self::Refused(error) => Some((error.to_string(), error.hint())),
             Self::Live(live) => live.advice(),
+            Self::Renumbered(renumbered) => Some((renumbered.to_string(), None)),
             Self::Unpushed(error) => {
-                let remedy = "do not send it again: the next note, or `taskpost sync`, pushes it";
-                Some((
-                    format!("the note is committed but not pushed: {error}"),
-                    Some(remedy.into()),
-                ))
+                let (cause, remedy) = sync::unpushed_advice("the note", error);
+                Some((cause, Some(format!("do not send it again; {remedy}"))))
             }
         }
     }
@@ -158,10 +158,10 @@ pub fn send(caller: &Caller, request: Request, mut tell: impl FnMut(Progress)) -
         }
         tell(Progress::Live(&live));
     }
-    if outcomes.iter().any(committed)
-        && let Err(error) = sync::publish(project)
-    {
-        tell(Progress::Unpushed(&error));
+    if outcomes.iter().any(committed) {
+        let synced = sync::publish(project);
+        synced.renumbered.iter().map(Progress::Renumbered).for_each(&mut tell);
+        synced.failure.iter().map(Progress::Unpushed).for_each(&mut tell);
     }
     Ok(outcomes.iter().all(committed))
 }

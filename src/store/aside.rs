@@ -13,15 +13,15 @@ pub(super) const PLAIN_FILE: &str = "100644";
 
 /// A file in a commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Blob {
+pub(super) struct Object {
     pub mode: String,
     pub id: String,
 }
 
-#[expect(dead_code, reason = "for replaying commits")]
+#[derive(PartialEq, Eq)]
 pub(super) enum Content {
     Gone,
-    Stored(Blob),
+    Stored(Object),
     New(Vec<u8>),
 }
 
@@ -104,7 +104,7 @@ impl<'a> Aside<'a> {
             let path = quoted(path);
             match content {
                 Content::Gone => writeln!(out, "D {path}")?,
-                Content::Stored(Blob { mode, id }) => writeln!(out, "M {mode} {id} {path}")?,
+                Content::Stored(Object { mode, id }) => writeln!(out, "M {mode} {id} {path}")?,
                 Content::New(bytes) => {
                     writeln!(out, "M {PLAIN_FILE} inline {path}")?;
                     write_data(out, bytes)?;

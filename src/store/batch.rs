@@ -165,7 +165,10 @@ fn settle(project: &Project, reader: Option<Reader>, own: &[Waiting]) -> Result<
     let turn = turn.map_or_else(|| turn::take(git_dir, Share::Exclusive), Ok)?;
     let writer = Writer::with_turn(project, reader, turn)?;
     for note in &mut own {
-        note.file = note.file.followed(project)?;
+        // The task that took its id may have the same title, and so the same path.
+        let has_note = |file: &TaskFile| file.read().is_ok_and(|bytes| holds(&bytes, &note.id));
+        let renumbered = note.file.renumbered(project)?.filter(has_note);
+        note.file = renumbered.map_or_else(|| note.file.followed(project), Ok)?;
     }
     let others = writer.waiting_notes(&own)?;
     let own =

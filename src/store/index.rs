@@ -188,6 +188,15 @@ impl<'a> Index<'a> {
         fs::metadata(&self.files.private).map_or(0, |index| index.len())
     }
 
+    /// Moves the branch, unless someone else has.
+    pub(super) fn move_head(&self, old: &str, new: &str, why: &str) -> Result<()> {
+        // After a crash, this file's time tells which locks on references were ours.
+        let message = self.reader.git().repo().git_dir.join("COMMIT_EDITMSG");
+        remove(&message)?;
+        File::create_new(&message).context("create", message)?;
+        Ok(self.git(&["update-ref", "-m", why, "HEAD", new, old])?)
+    }
+
     fn new(reader: &'a Reader, record: File) -> Result<Self, IoError> {
         let files = Files::of(reader);
         record.lock().context("lock", &files.record)?;

@@ -70,16 +70,16 @@ impl Reader {
 
     /// A stored file, as it would be checked out.
     pub fn blob(&self, Blob { id, path }: &Blob) -> Result<Vec<u8>, GitError> {
-        let content = |library: &Repository| Ok(library.find_blob(id.parse()?)?.content().to_vec());
-        if !self.may_be_filtered(path)
-            && let Some(Some(content)) = self.ask(content)
-        {
-            return Ok(content);
+        if !self.may_be_filtered(path) {
+            return self.object("blob", id);
         }
-        let path = format!("--path={}", path.display());
-        let output = self.git.output(&["cat-file", "--filters", &path, id])?;
-        let failure = GitError::failed("cat-file", &output);
-        output.status.success().then_some(output.stdout).ok_or(failure)
+        self.cat_file(&["--filters", &format!("--path={}", path.display()), id])
+    }
+
+    /// The bytes of a `blob` or a `commit`, as they are stored.
+    pub fn object(&self, kind: &str, id: &str) -> Result<Vec<u8>, GitError> {
+        let content = |library: &Repository| Ok(library.odb()?.read(id.parse()?)?.data().to_vec());
+        self.ask(content).flatten().map_or_else(|| self.cat_file(&[kind, id]), Ok)
     }
 
     /// For reading several files of one commit.
@@ -106,6 +106,12 @@ impl Reader {
         }
         let names = self.git.run(&["ls-tree", "-z", "--full-tree", "--name-only", commit])?;
         Ok(names.split_terminator('\0').map(String::from).collect())
+    }
+
+    fn cat_file(&self, args: &[&str]) -> Result<Vec<u8>, GitError> {
+        let output = self.git.output(&[&["cat-file"], args].concat())?;
+        let failure = GitError::failed("cat-file", &output);
+        output.status.success().then_some(output.stdout).ok_or(failure)
     }
 
     /// libgit2's answer, `Some(None)` for "not found", or `None` if git must be asked.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::journal;
 use super::lookup::TaskMissing;
 use super::project::Project;
+use super::sync::Renumbered;
 use crate::error::{Explain, IoContext, IoError, Result};
 use crate::inbox::{self, Inbox};
 use crate::sys::fs::{if_found, read_regular, write_durably};
@@ -88,7 +89,17 @@ impl TaskFile {
 
     /// This task where it is now. Until the writers' turn is taken, another may rename or archive it.
     pub fn followed(&self, project: &Project) -> Result<Self> {
-        if self.path.exists() { Ok(self.clone()) } else { project.task(&self.id) }
+        if self.path.exists() {
+            return Ok(self.clone());
+        }
+        self.renumbered(project)?.map_or_else(|| project.task(&self.id), Ok)
+    }
+
+    /// The task with this title that a sync has moved away from this id.
+    pub(super) fn renumbered(&self, project: &Project) -> Result<Option<Self>> {
+        let id = Renumbered::last_id(&Renumbered::all(project)?, &self.id);
+        let moved = (id != self.id).then(|| project.task(&id).ok()).flatten();
+        Ok(moved.filter(|moved| moved.title() == self.title()))
     }
 
     pub fn title(&self) -> String {

@@ -1,6 +1,5 @@
 //! The exclusive right to change and commit a project's task data.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -13,9 +12,9 @@ use super::mutex::TaskMutex;
 use super::project::Project;
 use super::reader::Reader;
 use super::task_file::TaskFile;
-use super::{Git, turn};
+use super::{Git, sync, turn};
 use crate::error::{Explain, IoContext, Result};
-use crate::inbox::{Inbox, NoteId};
+use crate::inbox::Inbox;
 use crate::sys::flock::{Flock, Share};
 use crate::sys::fs::{sync_folder, write_durably};
 use crate::task::TaskId;
@@ -54,12 +53,19 @@ impl<'a> Writer<'a> {
         Ok(writer)
     }
 
+    /// Tries again for the notes that [`Self::begin`] could not commit, and says why not.
+    pub fn commit_waiting_notes(&self) -> Result<()> {
+        self.commit_notes(&self.waiting_notes(&[])?)
+    }
+
     pub(super) fn with_turn(project: &'a Project, reader: Reader, turn: Flock) -> Result<Self> {
         reader.git().check_pinned()?;
         Index::recover(&reader)?;
         turn::check_ready(&reader, project.layout())?;
         let journal = Journal::new(project, reader.git().repo());
-        Ok(Self { project, reader, journal, _turn: turn })
+        let writer = Self { project, reader, journal, _turn: turn };
+        sync::recover(&writer)?;
+        Ok(writer)
     }
 
     pub fn git(&self) -> &Git {
@@ -89,7 +95,7 @@ impl<'a> Writer<'a> {
         if new == old {
             return Ok(false);
         }
-        if visible_ids(&new) != visible_ids(&old) {
+        if Inbox::parse(&new).ids() != Inbox::parse(&old).ids() {
             return Err(InboxChanged(file.shown_path.clone()).into());
         }
         self.as_edit(&file.id, &file.shown_path, || file.replace(&new)).map(|()| true)
@@ -214,10 +220,4 @@ pub fn rewrite_task(
         writer.commit(&[&file.shown_path], subject)?;
     }
     Ok(changed)
-}
-
-fn visible_ids(file: &[u8]) -> BTreeSet<NoteId> {
-    let inbox = Inbox::parse(file);
-    let notes = inbox.notes().map(|note| note.id.clone());
-    notes.chain(inbox.receipts().iter().map(|receipt| receipt.id.clone())).collect()
 }

@@ -8,6 +8,7 @@ pub mod merge;
 pub mod own_text;
 mod parts;
 pub mod rank;
+pub mod renumber;
 
 pub use self::front_matter::{BadFrontMatter, FrontMatter};
 pub use self::id::{BadTaskId, TaskId};

@@ -37,15 +37,24 @@ pub fn tidied(text: &[u8]) -> Vec<u8> {
 /// The file with `text` for its own text. No new line of it can pass for a note, a receipt or a
 /// gate record: such a line is indented by one space, which Markdown does not show.
 pub fn replace(file: &[u8], text: &[u8]) -> Vec<u8> {
-    let parts = Parts::of(file);
-    let (old, text) = (tidied(&parts.text()), tidied(text));
+    let (old, text) = (of(file), tidied(text));
     if old == text {
         return file.into();
     }
     let markers: HashSet<_> = lines::records(&old).filter(is_marker).map(|it| it.bytes).collect();
-    let mut safe = if parts.yaml.start > 0 { b"\n".to_vec() } else { Vec::new() };
-    safe.extend(defused(&text, |marker| markers.contains(marker)));
-    parts.with_text(&lines::ended_by(&safe, lines::ending_in(file)))
+    put(file, &defused(&text, |marker| markers.contains(marker)))
+}
+
+/// The file's own text, [`tidied`].
+pub fn of(file: &[u8]) -> Vec<u8> {
+    tidied(&Parts::of(file).text())
+}
+
+/// As [`replace`], for text that comes from a task file.
+pub fn put(file: &[u8], text: &[u8]) -> Vec<u8> {
+    let parts = Parts::of(file);
+    let gap: &[u8] = if parts.yaml.start > 0 { b"\n" } else { b"" };
+    parts.with_text(&lines::ended_by(&[gap, text].concat(), lines::ending_in(file)))
 }
 
 /// The text with a space before each records' heading, and before each marker that `may_stay`

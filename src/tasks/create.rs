@@ -24,8 +24,7 @@ pub fn create(project: &Project, title: &str, labels: &[String], text: &[u8]) ->
         format!("ait: Add task {}: {}", id.marker(), one_line(&title, SUBJECT_TITLE_CHARS));
     commit(&writer, &id, &[&path], &subject)?;
     let file = TaskFile::reopen(project, id, &path)?;
-    drop(writer);
-    Ok(Saved::published(project, file, true))
+    Saved::published(writer, project, file, true)
 }
 
 /// The keys are those that aitasks gives a new task. The heading keeps what the slug loses.

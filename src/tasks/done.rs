@@ -4,7 +4,7 @@ use super::{Saved, commit, has_key, now, open_children, touched};
 use crate::claim;
 use crate::error::{Error, Result};
 use crate::live::Caller;
-use crate::store::{Place, Project, TaskFile, TaskIndex, Writer};
+use crate::store::{Place, TaskIndex, Writer};
 use crate::task::{FrontMatter, Parts, TaskId, keys};
 
 const CHILDREN: &str = "children_to_implement";
@@ -51,20 +51,11 @@ pub fn done(caller: &Caller, task: &TaskId) -> Result<Finished> {
         commit(&writer, task, &paths, &subject)?;
     }
     let file = project.task(task)?;
-    drop(writer);
-    finish(caller, project, file, !paths.is_empty())
-}
-
-fn finish(caller: &Caller, project: &Project, file: TaskFile, changed: bool) -> Result<Finished> {
-    let still_claimed = claim::end(caller, &file.id, "it is done").err();
-    let unread = file.inbox()?.unread().count();
-    let open_children = open_children(project, &file.id)?;
-    Ok(Finished {
-        saved: Saved::published(project, file, changed),
-        unread,
-        open_children,
-        still_claimed,
-    })
+    let still_claimed = claim::end(caller, task, "it is done").err();
+    let saved = Saved::published(writer, project, file, !paths.is_empty())?;
+    let unread = saved.file.inbox()?.unread().count();
+    let open_children = open_children(project, &saved.file.id)?;
+    Ok(Finished { saved, unread, open_children, still_claimed })
 }
 
 fn marked_done(file: &[u8]) -> Vec<u8> {

@@ -2,7 +2,7 @@ use super::{Saved, TaskError, check_text, commit, touched};
 use crate::error::Result;
 use crate::store::{Project, TaskFile, TaskIndex, Writer};
 use crate::task::merge::{self, Sides};
-use crate::task::{Parts, TaskId, own_text};
+use crate::task::{TaskId, own_text};
 
 /// A task's own text as it was at one moment. It holds no lock.
 #[derive(Debug)]
@@ -14,7 +14,7 @@ pub struct Opened {
 impl Opened {
     pub fn read(project: &Project, task: &TaskId) -> Result<Self> {
         let file = TaskIndex::new(project).find_writable(task)?;
-        Ok(Self { text: text_of(&file.read()?), file })
+        Ok(Self { text: own_text::of(&file.read()?), file })
     }
 }
 
@@ -34,7 +34,7 @@ pub fn edit(project: &Project, opened: &Opened, text: &[u8]) -> Result<Saved> {
         return Err(changed_meanwhile().into());
     }
     let changed = writer.rewrite(&file, |old| {
-        let sides = Sides { base: &opened.text, mine: &mine, theirs: &text_of(old) };
+        let sides = Sides { base: &opened.text, mine: &mine, theirs: &own_text::of(old) };
         let new = own_text::replace(old, &merge::text(sides, None).ok_or_else(changed_meanwhile)?);
         Ok(if new == old { new } else { touched(new) })
     })?;
@@ -42,10 +42,5 @@ pub fn edit(project: &Project, opened: &Opened, text: &[u8]) -> Result<Saved> {
         let subject = format!("ait: Update task {}", file.id.marker());
         commit(&writer, &file.id, &[&file.shown_path], &subject)?;
     }
-    drop(writer);
-    Ok(Saved::published(project, file, changed))
-}
-
-fn text_of(file: &[u8]) -> Vec<u8> {
-    own_text::tidied(&Parts::of(file).text())
+    Saved::published(writer, project, file, changed)
 }

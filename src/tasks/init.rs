@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::report::Line;
 use crate::store::setup::{self, Source};
-use crate::store::sync::{self, Upstream};
+use crate::store::sync::Upstream;
 use crate::store::{Layout, Project};
+use crate::sync::{self, Synced};
 
 #[derive(Debug)]
 pub struct Initialized {
@@ -13,8 +14,7 @@ pub struct Initialized {
     pub layout: Layout,
     pub source: Source,
     pub upstream: Option<Upstream>,
-    /// Why sharing has not begun yet.
-    pub unpushed: Option<Error>,
+    pub synced: Synced,
 }
 
 impl Initialized {
@@ -33,6 +33,6 @@ pub fn init(project: &Project, share: bool) -> Result<Initialized> {
         layout: project.layout(),
         source,
         upstream: Upstream::of(&project)?,
-        unpushed: share.then(|| sync::publish(&project).err()).flatten(),
+        synced: if share { sync::level(&project) } else { Synced::default() },
     })
 }

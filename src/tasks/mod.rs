@@ -17,7 +17,8 @@ pub use self::list::{Scope, Summary, list, open_children};
 pub use self::search::{Hit, search};
 use crate::error::{Error, Explain, Result};
 use crate::report::Line;
-use crate::store::{Project, TaskFile, Writer, sync};
+use crate::store::{Project, TaskFile, Writer};
+use crate::sync::{self, Renumbered, Synced};
 use crate::task::{Parts, TaskId, keys};
 
 pub const ERROR: &str = "TASK_ERROR";
@@ -83,13 +84,27 @@ pub struct Saved {
     pub file: TaskFile,
     /// False if it was as asked already.
     pub changed: bool,
-    /// Why it could not be pushed, where task data is shared.
-    pub unpushed: Option<Error>,
+    pub synced: Synced,
 }
 
 impl Saved {
-    fn published(project: &Project, file: TaskFile, changed: bool) -> Self {
-        Self { file, changed, unpushed: changed.then(|| sync::publish(project).err()).flatten() }
+    /// Ends the writer's turn, and pushes. The task may have another id after that.
+    fn published(
+        writer: Writer,
+        project: &Project,
+        mut file: TaskFile,
+        changed: bool,
+    ) -> Result<Self> {
+        let earlier = Renumbered::all(project)?;
+        drop(writer);
+        let synced = if changed { sync::publish(project) } else { Synced::default() };
+        // Another process may have done the pushing.
+        let since = Renumbered::all(project)?;
+        let id = Renumbered::last_id(since.iter().filter(|it| !earlier.contains(it)), &file.id);
+        if id != file.id {
+            file = project.task(&id)?;
+        }
+        Ok(Self { file, changed, synced })
     }
 
     pub fn line(&self, code: &'static str) -> Line {

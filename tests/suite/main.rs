@@ -24,5 +24,6 @@ mod rig_agents;
 mod rig_basics;
 mod staleness;
 mod stored;
+mod sync;
 mod task_files;
 mod tasks;
