@@ -4,6 +4,7 @@
 mod rig;
 
 mod agents;
+mod board;
 mod hcom;
 mod hook;
 mod mcp;
@@ -22,7 +23,7 @@ const TEXT: &str = "the parser moved to its own module, rebase before you edit i
 
 type Group = (&'static str, fn(&mut Table));
 
-const GROUPS: [Group; 9] = [
+const GROUPS: [Group; 10] = [
     ("hook", hook::against_hcom),
     ("crowd", hook::in_a_crowd),
     ("send", send::against_git),
@@ -30,6 +31,7 @@ const GROUPS: [Group; 9] = [
     ("senders", send::many_at_once),
     ("tmux", query::against_tmux),
     ("scan", query::against_grep),
+    ("board", board::opening),
     ("mcp", mcp::each_call),
     ("agents", agents::each_agent),
 ];

@@ -45,6 +45,11 @@ impl Table {
         println!("| {what} | {} | {} | | | | |", ours.count(), times(ours));
     }
 
+    pub fn within(&mut self, what: &str, ours: &Samples, limit_ms: f64) {
+        let verdict = self.verdict(&format!("under {limit_ms} ms"), ours.median_ms() < limit_ms);
+        println!("| {what} | {} | {} | | | | {verdict} |", ours.count(), times(ours));
+    }
+
     pub fn memory(&mut self, what: &str, megabytes: f64, limit: f64) {
         let verdict = self.verdict(&format!("under {limit} MB"), megabytes < limit);
         println!("| {what} | | {megabytes:.1} MB | | | | {verdict} |");

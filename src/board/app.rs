@@ -124,15 +124,21 @@ impl App {
             }
             Event::DraftEnded => self.drafting = None,
             Event::Jumped => self.leaving |= self.closes_on_jump,
-            Event::Notice(notice) => self.notice = Some(notice),
+            Event::Notice(notice) => {
+                // One job's success must not hide another's failure.
+                if notice.is_bad() || !self.notice.as_ref().is_some_and(Notice::is_bad) {
+                    self.notice = Some(notice);
+                }
+            }
         }
         self.follow_selection();
     }
 
     pub fn look_again(&self, change: Change) {
-        if change == Change::Tasks {
+        if change != Change::Live {
             self.feeds.tasks.ask(self.scope);
-        } else {
+        }
+        if change != Change::Tasks {
             self.feeds.status.ask(());
         }
         if let Some(task) = &self.wanted {

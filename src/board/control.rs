@@ -25,7 +25,9 @@ impl App {
         match (input, &mut self.mode) {
             (Input::Closed, _) => self.leaving = true,
             (Input::Key(key), _) => {
-                self.notice = None;
+                // Whoever is typing may not have looked down yet.
+                let is_typing = matches!(self.mode, Mode::Prompt(_) | Mode::Filter(_));
+                self.notice.take_if(|notice| !(is_typing && notice.is_bad()));
                 match mem::replace(&mut self.mode, Mode::Browse) {
                     Mode::Browse => self.in_browse(key),
                     Mode::Filter(field) => self.in_filter(field, key),

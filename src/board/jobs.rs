@@ -4,8 +4,8 @@ use std::sync::mpsc::Sender;
 use std::thread::{self, JoinHandle};
 
 use super::Event;
-use super::notice::Notice;
-use crate::draft::{self, Announced, Cancel, Completer, History, Server};
+use super::notice::{Notice, Tone};
+use crate::draft::{self, Announced, Cancel, Cancelled, Completer, History, Server};
 use crate::error::Result;
 use crate::inbox::{Body, NoteId};
 use crate::live::Caller;
@@ -57,13 +57,9 @@ impl Jobs {
         let (before, caller, events) = (lane.take(), self.caller.clone(), self.events.clone());
         *lane = Some(thread::spawn(move || {
             before.map(JoinHandle::join);
-            let worker = Worker { caller, events };
-            let has_text = job.has_text();
+            let worker = Worker { caller, events, typed: job.typed().map(String::from) };
             if let Err(error) = worker.run(job) {
-                let kept = has_text.then(|| "↑ in the prompt brings your text back".to_owned());
-                let hints: Vec<_> = error.hint().into_iter().chain(kept).collect();
-                let hint = (!hints.is_empty()).then(|| hints.join("; "));
-                worker.tell(Notice::failure(&error).hint(hint));
+                worker.tell(Notice::failure(&error));
             }
         }));
     }
@@ -88,15 +84,22 @@ impl Job {
         }
     }
 
-    fn has_text(&self) -> bool {
-        use Job::{Draft, Guide, Reply, Send, Steer};
-        matches!(self, Send { .. } | Reply { .. } | Steer(..) | Guide(..) | Draft { .. })
+    fn typed(&self) -> Option<&str> {
+        match self {
+            Self::Send { text, .. }
+            | Self::Reply { text, .. }
+            | Self::Steer(_, text)
+            | Self::Guide(_, text)
+            | Self::Draft { prompt: text, .. } => Some(text),
+            _ => None,
+        }
     }
 }
 
 struct Worker {
     caller: Caller,
     events: Sender<Event>,
+    typed: Option<String>,
 }
 
 impl Worker {
@@ -125,7 +128,12 @@ impl Worker {
             Job::Draft { task, prompt, cancel } => {
                 let outcome = self.draft(task, prompt, &cancel);
                 self.report(Event::DraftEnded);
-                outcome?;
+                match outcome {
+                    Err(error) if error.downcast_ref::<Cancelled>().is_some() => {
+                        self.tell(Notice::done(format!("{error}, and the task is as it was")));
+                    }
+                    outcome => outcome?,
+                }
             }
             Job::Revert(task, version) => {
                 let reverted = draft::revert(caller, &task, Some(&version.to_string()))?;
@@ -204,7 +212,8 @@ impl Worker {
     }
 
     fn tell(&self, notice: Notice) {
-        self.report(Event::Notice(notice));
+        let unsent = self.typed.clone().filter(|_| notice.tone == Tone::Failure);
+        self.report(Event::Notice(Notice { unsent, ..notice }));
     }
 
     fn report(&self, event: Event) {

@@ -17,6 +17,8 @@ pub struct Notice {
     pub tone: Tone,
     pub text: String,
     pub hint: Option<String>,
+    /// What the user had typed for a job that failed.
+    pub unsent: Option<String>,
 }
 
 impl Notice {
@@ -41,7 +43,11 @@ impl Notice {
         Self { hint, ..self }
     }
 
+    pub fn is_bad(&self) -> bool {
+        matches!(self.tone, Tone::Warning | Tone::Failure)
+    }
+
     fn new(tone: Tone, text: impl Display) -> Self {
-        Self { tone, text: text.to_string(), hint: None }
+        Self { tone, text: text.to_string(), hint: None, unsent: None }
     }
 }

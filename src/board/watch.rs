@@ -74,9 +74,12 @@ fn watcher(state: &State, project: &Project, events: Sender<Event>) -> Result<Re
 fn folders(state: &State, project: &Project) -> Result<Vec<(PathBuf, Change)>> {
     let mut folders =
         vec![(state.sessions(), Change::Live), (state.project(project), Change::Live)];
-    folders.extend(project.journal_folder().map(|folder| (folder, Change::Tasks)));
     // A folder must exist to be watched, and these come only with the first agent or note.
     folders.iter().try_for_each(|(folder, _)| make_folder(folder))?;
+    if let Some(journal) = project.journal_folder() {
+        let _ = std::fs::create_dir(&journal);
+        folders.push((journal, Change::Tasks));
+    }
 
     let top = project.data_top();
     folders.push((top.join(project.task_dir()), Change::Tasks));
@@ -96,23 +99,19 @@ fn folders(state: &State, project: &Project) -> Result<Vec<(PathBuf, Change)>> {
 /// A crashed agent writes nothing, so each has a thread that sleeps until it ends. Where the
 /// kernel cannot tell of that, its death shows with the next change.
 #[derive(Default)]
-pub struct Vigil(HashSet<Process>);
+pub struct Vigil(HashSet<u32>);
 
 impl Vigil {
     pub fn keep(&mut self, status: &Status, events: &Sender<Event>) {
-        self.0.retain(Process::is_alive);
-        for agent in &status.agents {
-            let Some(process) = Process::find(agent.pid) else {
-                // It has ended since it was listed.
-                let _ = events.send(Event::Changed(Change::Live));
-                continue;
-            };
-            if self.0.insert(process.clone()) {
-                let events = events.clone();
-                thread::spawn(move || {
-                    exit::wait_for(&process).map(|()| events.send(Event::Changed(Change::Live)))
-                });
-            }
+        let listed: HashSet<_> = status.agents.iter().map(|agent| agent.pid).collect();
+        for &pid in listed.difference(&self.0) {
+            let events = events.clone();
+            thread::spawn(move || {
+                if Process::find(pid).is_none_or(|process| exit::wait_for(&process).is_ok()) {
+                    let _ = events.send(Event::Changed(Change::Live));
+                }
+            });
         }
+        self.0 = listed;
     }
 }

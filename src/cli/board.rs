@@ -40,6 +40,7 @@ pub(super) fn open(caller: &Caller, start: Start, output: &Output) -> Result<Exi
             }
         }
         notice.hint.into_iter().for_each(|hint| output.hint(hint));
+        notice.unsent.into_iter().for_each(|text| output.say(format!("you had typed: {text}")));
     }
     Ok(status)
 }

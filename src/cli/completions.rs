@@ -78,7 +78,8 @@ fn unread_notes() -> Result<Vec<CompletionCandidate>> {
 
 fn agents() -> Result<Vec<CompletionCandidate>> {
     let plans = agent::plans(&agent::install::Site::locate()?);
-    Ok(plans.into_iter().map(|(name, _)| CompletionCandidate::new(name)).collect())
+    let names = plans.into_iter().map(|(name, _)| name).chain([crate::tmux::NAME]);
+    Ok(names.map(CompletionCandidate::new).collect())
 }
 
 fn candidate(value: &str, help: &str) -> CompletionCandidate {

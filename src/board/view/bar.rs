@@ -85,7 +85,7 @@ pub fn foot(app: &App, width: u16) -> Vec<Line<'static>> {
     }
 }
 
-fn notice_lines(Notice { tone, text, hint }: &Notice, width: usize) -> Vec<Line<'static>> {
+fn notice_lines(Notice { tone, text, hint, unsent }: &Notice, width: usize) -> Vec<Line<'static>> {
     let (mark, style) = match tone {
         Tone::Busy => ("  ", DIM),
         Tone::Done => ("✓ ", GOOD),
@@ -95,6 +95,8 @@ fn notice_lines(Notice { tone, text, hint }: &Notice, width: usize) -> Vec<Line<
     let mut lines = marked(mark, text, style, width);
     lines.truncate(MAX_NOTICE_LINES);
     lines.extend(hint.iter().flat_map(|hint| marked("  hint: ", hint, ACCENT, width)));
+    lines
+        .extend(unsent.as_ref().map(|_| Line::styled("  ↑ in the bar brings your text back", DIM)));
     lines
 }
 

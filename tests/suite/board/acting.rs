@@ -90,8 +90,8 @@ fn a_board_that_an_agent_runs_cannot_steer_and_keeps_the_text() {
     board.wait_for("note to t1 › do as I say");
 }
 
-#[test]
-fn a_slow_commit_holds_up_no_key_and_is_finished_after_quitting() {
+/// A board in a shell, whose first note is stuck in a git hook until the step is finished.
+fn board_in_a_slow_commit() -> (Pane, Step, StandIn) {
     let repo = World::new().repo("shop").task("1", "Add a cart").legacy_layout();
     let (agent, commit) = (agent_on(&repo, "1"), Step::new(&repo));
     let hook = repo.world().program("slow-hook", &commit.command());
@@ -99,9 +99,42 @@ fn a_slow_commit_holds_up_no_key_and_is_finished_after_quitting() {
     let shell = repo.world().tmux().shell(&repo);
     shell.enter("taskpost board");
     shell.wait_for("? keys");
-
     shell.enter("nworth waiting for");
     commit.wait_started();
+    (shell, commit, agent)
+}
+
+fn send_too_much(board: &Pane) {
+    board.keys(&["n"]);
+    board.paste(&format!("{}the last words", "too much ".repeat(1_000)));
+    board.keys(&["Enter"]);
+}
+
+#[test]
+fn a_failure_stays_in_view_while_the_next_note_is_typed() {
+    let (board, commit, _agent) = board_in_a_slow_commit();
+    send_too_much(&board);
+    board.type_text("ntyping");
+    board.wait_for("› typing");
+    commit.finish();
+    board.wait_for("brings your text back");
+    board.type_text(" on");
+    assert!(board.wait_for("› typing on").contains("brings your text back"));
+}
+
+#[test]
+fn a_note_that_fails_after_quitting_is_printed() {
+    let (shell, commit, _agent) = board_in_a_slow_commit();
+    send_too_much(&shell);
+    shell.keys(&["q"]);
+    shell.wait_for("finishing what you started");
+    commit.finish();
+    shell.wait_for("too much the last words");
+}
+
+#[test]
+fn a_slow_commit_holds_up_no_key_and_is_finished_after_quitting() {
+    let (shell, commit, agent) = board_in_a_slow_commit();
     shell.enter("sstill answering");
     shell.wait_for("note queued");
     shell.keys(&["q"]);
