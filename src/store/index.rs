@@ -1,21 +1,20 @@
 //! Running a git that writes, so that a crash leaves nothing that a person must repair.
 //!
-//! An `index.lock` does not say whose it is. So taskpost takes that lock itself, as a hard link to
-//! its own record of the run, and lets git work on a private copy of the index. A lock that is the
-//! same file as the record is proven to be ours. Git inherits a kernel lock on the record, so once
+//! An `index.lock` does not say whose it is. So taskpost takes that lock itself, as a link to its
+//! own record of the run, and lets git work on a private copy of the index. A lock that holds the
+//! record's random token is proven to be ours. Git inherits a kernel lock on the record, so once
 //! that is free, both taskpost and its git are gone.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Output;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use memchr::memmem;
-use nix::sys::signal::{SigSet, SigmaskHow, Signal, kill};
+use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +23,9 @@ use super::reader::Reader;
 use super::{aftermath, journal};
 use crate::error::{Explain, IoContext, IoError, Result};
 use crate::sys::flock::{Flock, Share};
-use crate::sys::fs::{if_found, is_older, read_regular};
+use crate::sys::fs::{if_found, is_older, link_or_copy, read_regular};
+use crate::sys::random_hex;
+use crate::sys::signals::Deferred;
 
 /// Set for the hooks of taskpost's own commits, to the git folder that is being written.
 pub(super) const WRITING: &str = "TASKPOST_WRITING";
@@ -51,10 +52,17 @@ impl Explain for IndexBusy {
 }
 
 /// What the next writer needs to know of a run that died.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Record {
+    token: String,
     head: Option<String>,
     paths: Vec<PathBuf>,
+}
+
+impl Record {
+    fn new(reader: &Reader, paths: &[PathBuf]) -> Result<Self, GitError> {
+        Ok(Self { token: random_hex(8), head: reader.resolve("HEAD")?, paths: paths.into() })
+    }
 }
 
 /// Git's index lock, held for a private copy of the index. Needs the exclusive turn.
@@ -88,8 +96,9 @@ impl Files {
     }
 
     fn holds_lock(&self) -> bool {
-        let identity = |path| fs::symlink_metadata(path).ok().map(|file| (file.dev(), file.ino()));
-        identity(&self.record).is_some_and(|record| Some(record) == identity(&self.lock))
+        let Ok(record) = read_regular(&self.record, MAX_RECORD_BYTES) else { return false };
+        let lock = read_regular(&self.lock, record.len() as u64);
+        lock.is_ok_and(|lock| lock == record) && serde_json::from_slice::<Record>(&record).is_ok()
     }
 }
 
@@ -103,7 +112,7 @@ impl<'a> Index<'a> {
         work: impl FnOnce(&Self) -> Result<T>,
     ) -> Result<Result<T>> {
         Self::recover(reader)?;
-        let record = Record { head: reader.resolve("HEAD")?, paths: paths.into() };
+        let record = Record::new(reader, paths)?;
         let files = Files::of(reader);
         let create = || {
             journal::make_folder(&files.folder)?;
@@ -113,7 +122,11 @@ impl<'a> Index<'a> {
         };
         let file = create().context("write", &files.record)?;
         let index = Self::new(reader, file)?;
-        let outcome = index.lock().and_then(|()| work(&index));
+        if let Err(error) = index.lock() {
+            index.discard_copy()?;
+            return index.finish().map(|()| Err(error));
+        }
+        let outcome = work(&index);
         match outcome {
             Ok(_) => index.finish()?,
             Err(_) => index.repair(&record)?,
@@ -131,10 +144,7 @@ impl<'a> Index<'a> {
         journal::make_folder(&folder).context("use", &folder)?;
         drop(Flock::take(&path, Share::Exclusive, LOCAL_LIMIT).context("wait for git on", &path)?);
         // A record is only incomplete if its run never got as far as the lock.
-        let record = match serde_json::from_slice(&bytes) {
-            Ok(record) => record,
-            Err(_) => Record { head: reader.resolve("HEAD")?, paths: Vec::new() },
-        };
+        let record = serde_json::from_slice(&bytes).or_else(|_| Record::new(reader, &[]))?;
         Self::new(reader, File::open(&path).context("read", &path)?)?.repair(&record)
     }
 
@@ -200,7 +210,7 @@ impl<'a> Index<'a> {
     fn new(reader: &'a Reader, record: File) -> Result<Self, IoError> {
         let files = Files::of(reader);
         record.lock().context("lock", &files.record)?;
-        Ok(Self { reader, record, files, signals: Deferred::new() })
+        Ok(Self { reader, record, files, signals: Deferred::start() })
     }
 
     fn lock(&self) -> Result<()> {
@@ -208,7 +218,7 @@ impl<'a> Index<'a> {
         self.discard_copy()?;
         let started = Instant::now();
         loop {
-            match fs::hard_link(record, lock) {
+            match link_or_copy(record, lock) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 linked => break linked.context("create", lock)?,
             }
@@ -223,7 +233,7 @@ impl<'a> Index<'a> {
     /// Git never writes into an index, it replaces it; so a link is as good as a copy.
     fn copy(&self) -> Result<(), IoError> {
         let Files { index, private, .. } = &self.files;
-        if_found(fs::hard_link(index, private)).map(drop).context("link", index)
+        if_found(link_or_copy(index, private)).map(drop).context("link", index)
     }
 
     fn discard_copy(&self) -> Result<(), IoError> {
@@ -277,34 +287,4 @@ impl<'a> Index<'a> {
 
 fn remove(path: &Path) -> Result<(), IoError> {
     if_found(fs::remove_file(path)).map(drop).context("remove", path)
-}
-
-/// Holds back the signals that ask a program to end, until dropped.
-struct Deferred {
-    before: SigSet,
-}
-
-impl Deferred {
-    fn new() -> Self {
-        let before = Self::signals().thread_swap_mask(SigmaskHow::SIG_BLOCK);
-        Self { before: before.unwrap_or_else(|_| SigSet::empty()) }
-    }
-
-    fn signals() -> SigSet {
-        [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP].into_iter().collect()
-    }
-
-    /// For waits, and for starting a program, which would inherit the mask.
-    fn lifted<T>(&self, step: impl FnOnce() -> T) -> T {
-        let _ = self.before.thread_set_mask();
-        let outcome = step();
-        let _ = Self::signals().thread_block();
-        outcome
-    }
-}
-
-impl Drop for Deferred {
-    fn drop(&mut self) {
-        let _ = self.before.thread_set_mask();
-    }
 }

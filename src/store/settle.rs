@@ -1,6 +1,6 @@
 //! Settling tickets: notes are committed together, and receipts are committed or cut out again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
@@ -11,6 +11,9 @@ use super::task_file::{AppendFailed, TaskFile};
 use super::writer::Writer;
 use crate::error::{Error, Explain, IoContext, Result};
 use crate::inbox::{self, Inbox, NoteId, Receipt};
+
+/// A commit message is one argument, whose size is limited.
+const MAX_LISTED: usize = 1000;
 
 /// A note that is in its task file, and waits for a commit.
 #[derive(Clone, Debug)]
@@ -50,9 +53,10 @@ impl Explain for RollbackFailed {
 impl Writer<'_> {
     /// Undoes what dead writers left half done, and gives the uncommitted notes other than `own`.
     pub(super) fn waiting_notes(&self, own: &[Waiting]) -> Result<Vec<Waiting>> {
+        let own: BTreeSet<_> = own.iter().flat_map(|note| &note.ticket).collect();
         let mut notes = Vec::new();
         for (path, ticket) in self.journal.tickets()? {
-            if own.iter().any(|note| note.ticket.as_ref() == Some(&path)) {
+            if own.contains(&path) {
                 continue;
             }
             let file = match TaskFile::reopen(self.project, ticket.task.clone(), &ticket.path) {
@@ -103,7 +107,7 @@ impl Writer<'_> {
             [] => return Ok(()),
             [note] => subject(note),
             _ => {
-                let lines: Vec<_> = notes.iter().map(subject).collect();
+                let lines: Vec<_> = notes.iter().take(MAX_LISTED).map(subject).collect();
                 format!("ait: Record {} notes\n\n{}", notes.len(), lines.join("\n"))
             }
         };
@@ -189,14 +193,19 @@ fn are_committed(reader: &Reader, blocks: &[(&TaskFile, &NoteId)]) -> Result<Vec
     }
     let Some(head) = reader.resolve("HEAD")? else { return Ok(committed) };
     let mut snapshot = reader.snapshot(&head);
-    for path in blocks.iter().map(|(file, _)| &file.path).collect::<BTreeSet<_>>() {
+    let mut by_file = BTreeMap::<_, Vec<_>>::new();
+    for ((file, id), committed) in blocks.iter().zip(&mut committed) {
+        by_file.entry(&file.path).or_default().push((id, committed));
+    }
+    for (path, blocks) in by_file {
         let relative = reader.git().repo().relative(path);
-        let mut stored = snapshot.file(&relative)?;
-        if reader.may_be_filtered(&relative) {
-            stored = reader.git().file_at(&head, &relative, "--filters")?;
-        }
-        for ((file, id), committed) in blocks.iter().zip(&mut committed) {
-            *committed |= file.path == *path && stored.as_ref().is_some_and(|file| holds(file, id));
+        let stored = if reader.may_be_filtered(&relative) {
+            reader.git().file_at(&head, &relative, "--filters")?
+        } else {
+            snapshot.file(&relative)?
+        };
+        for (id, committed) in blocks {
+            *committed = stored.as_ref().is_some_and(|file| holds(file, id));
         }
     }
     Ok(committed)

@@ -87,3 +87,17 @@ pub fn is_older(path: &Path, age: std::time::Duration) -> bool {
     let modified = fs::symlink_metadata(path).and_then(|metadata| metadata.modified());
     modified.is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
 }
+
+/// A hard link or, on a file system without them, a copy with the same time. It replaces nothing.
+pub fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
+    use io::ErrorKind::{AlreadyExists, NotFound};
+    match fs::hard_link(from, to) {
+        Err(error) if !matches!(error.kind(), AlreadyExists | NotFound) => {}
+        linked => return linked,
+    }
+    let (mut original, _) = open_regular(from)?;
+    let mut copy = File::create_new(to)?;
+    io::copy(&mut original, &mut copy)
+        .and_then(|_| copy.set_modified(original.metadata()?.modified()?))
+        .inspect_err(|_| drop(fs::remove_file(to)))
+}

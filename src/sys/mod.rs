@@ -7,6 +7,7 @@ pub mod flock;
 pub mod fs;
 pub mod names;
 pub mod process;
+pub mod signals;
 
 /// `bytes` random bytes as lowercase hex.
 pub fn random_hex(bytes: usize) -> String {

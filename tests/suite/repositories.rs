@@ -214,9 +214,20 @@ fn a_sender_who_cannot_write_git_keeps_the_note_for_the_next_writer() {
         repo.sh(&format!("{sandbox} taskpost {words}"))
     };
     let ran = sandboxed("1 --from 7 --text boxed").fails().out_has("NOTE_APPENDED_UNCOMMITTED:");
-    ran.err_has("Do not send the note again").err_has("MCP");
+    ran.err_has("note again").err_has("MCP");
     sandboxed(&format!("read 1 --by 1 --ids {id}")).fails().out_has("READ_ERROR:").err_has("MCP");
     sent(&repo, "2", "outside");
     assert_eq!(entries(&in_head(&repo, CART)).len(), 2);
+    assert_eq!(status(repo.data()), "");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_system_without_hard_links_or_rename_flags_works() {
+    let repo = shop(&World::new()).branch_layout();
+    let lacking = "strace -f -o /dev/null --inject=linkat,?link:error=EPERM";
+    let lacking = format!("{lacking} --inject=renameat2:error=EINVAL:when=1");
+    repo.sh(&format!("{lacking} taskpost 1 --from 7 --text plain")).ok();
+    assert_eq!(bodies(&in_head(&repo, CART)), ["plain"]);
     assert_eq!(status(repo.data()), "");
 }

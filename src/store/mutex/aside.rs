@@ -10,7 +10,7 @@ use nix::errno::Errno;
 use nix::unistd::{Pid, getuid};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
-use crate::sys::fs::{TEMP_PREFIX, names_in};
+use crate::sys::fs::{TEMP_PREFIX, link_or_copy, names_in};
 use crate::sys::{env, random_hex};
 
 pub const GUARD: &str = "guard";
@@ -80,7 +80,7 @@ impl Aside {
         for (name, value) in [("pid", &std::process::id().to_string()), ("owner", &self.record)] {
             // A sandboxed agent can write here too, so a link in a file's place is not followed.
             File::create_new(note.join(name))?.write_all(format!("{value}\n").as_bytes())?;
-            fs::hard_link(note.join(name), gate.join(name))?;
+            link_or_copy(&note.join(name), &gate.join(name))?;
         }
         self.in_use = Some(in_use);
         Ok(())

@@ -11,7 +11,7 @@ mod aside;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub(super) use self::aside::base_of;
 use self::aside::{Aside, GUARD, KINDS, is_dead, move_in, pid_in};
@@ -22,7 +22,8 @@ use crate::task::TaskId;
 /// As long as aitasks waits.
 const PATIENCE: Duration = Duration::from_secs(6);
 const RELEASE_PATIENCE: Duration = Duration::from_secs(2);
-const RETRY_EVERY: Duration = Duration::from_millis(10);
+const FIRST_NAP: Duration = Duration::from_millis(5);
+const LONGEST_NAP: Duration = Duration::from_millis(100);
 /// A guard or mutex that names no holder may still be in the making until it is this old.
 const NAMELESS_GUARD_AGE: Duration = Duration::from_secs(600);
 const NAMELESS_MUTEX_AGE: Duration = Duration::from_secs(120);
@@ -59,16 +60,19 @@ pub(super) fn patiently<T>(
         .ok_or_else(|| LockUnavailable::Held(task.clone(), base_of(root)).into())
 }
 
+/// Only the naps count towards `limit`: in a crowd, an attempt may itself queue for longer.
 fn retry<T, E>(
     limit: Duration,
     mut attempt: impl FnMut() -> Result<Option<T>, E>,
 ) -> Result<Option<T>, E> {
-    let deadline = Instant::now() + limit;
+    let (mut nap, mut slept) = (FIRST_NAP, Duration::ZERO);
     loop {
         match attempt()? {
-            None if Instant::now() < deadline => std::thread::sleep(RETRY_EVERY),
+            None if slept < limit => std::thread::sleep(nap),
             outcome => return Ok(outcome),
         }
+        slept += nap;
+        nap = LONGEST_NAP.min(nap * 2);
     }
 }
 
