@@ -29,7 +29,7 @@ import { connect, PROGRAMS } from "../plugin/link.js";
  */
 
 /**
- * The conversation that the person last wrote to. Any other counts as a subagent's.
+ * One that the person has written to.
  * @typedef {object} Conversation
  * @property {string} id
  * @property {Client} client
@@ -40,7 +40,7 @@ import { connect, PROGRAMS } from "../plugin/link.js";
 
 /**
  * OpenCode runs any !`command` in a template after it has put the arguments in, and appends them
- * to a template with no placeholder. This one stands for a word that no text is long enough to have.
+ * to a template with no placeholder. This one names a word past the end of any text.
  */
 const EMPTY_TEMPLATE = "$999999999999";
 
@@ -51,13 +51,22 @@ const FIRST_PART = "prt_000000000000";
 const IS_ONE_SHOT = process.argv.slice(2).includes("run");
 
 // OpenCode starts a plugin once for each folder, and a process is one session whatever its folders.
-/** @type {Conversation | undefined} */
+/** @type {Map<string, Conversation>} */
+const conversations = new Map();
+/**
+ * The one last written to. The calls of any other count as a subagent's.
+ * @type {Conversation | undefined}
+ */
 let current;
 /** @type {Client | undefined} */
 let firstClient;
 let firstFolder = "";
-/** @type {Set<string>} */
-const busy = new Set();
+/**
+ * The turns that are running, by conversation. OpenCode does not tell a hook that its call was
+ * cancelled, and would run the call once a pause let it go.
+ * @type {Map<string, AbortController>}
+ */
+const busy = new Map();
 
 const link = connect({
   agent: "opencode",
@@ -101,12 +110,12 @@ async function send(text, wantsReply) {
  * @param {string} id
  */
 async function turnTo(client, id) {
-  if (current?.id !== id) {
+  if (!conversations.has(id)) {
     const found = await client.session.get({ path: { id } }).catch(() => undefined);
     if (!found?.data || found.data.parentID) return undefined;
-    current = { id, client, inTurn: busy.has(id) };
   }
-  current.client = client;
+  current = Object.assign(conversations.get(id) ?? { id, inTurn: false }, { client });
+  conversations.set(id, current);
   return current;
 }
 
@@ -115,10 +124,10 @@ function rest(conversation) {
   const { inTurn, reply } = conversation;
   conversation.inTurn = false;
   conversation.reply = undefined;
+  if (conversation !== current) return;
   if (inTurn) {
     // Esc, an error and a rejected permission all end a turn before the model's last word.
     const isComplete = reply?.finish && reply.finish !== "tool-calls" && !reply.error;
-    link.cancelCalls();
     void (isComplete && !IS_ONE_SHOT ? link.turnEnd(startTurn) : link.interrupt());
   }
   void link.answerBell();
@@ -127,27 +136,33 @@ function rest(conversation) {
 /** @param {{ event: { type: string, properties: Properties } }} input */
 async function onEvent({ event: { type, properties } }) {
   const { sessionID, status, info } = properties;
-  const wasBusy = busy.has(sessionID);
-  if (type === "session.status") busy[status?.type === "idle" ? "delete" : "add"](sessionID);
-  if (!current || current.id !== sessionID) return;
+  const turn = busy.get(sessionID);
+  const conversation = conversations.get(sessionID);
+
+  if (status?.type === "idle") {
+    // After Esc this comes twice.
+    busy.delete(sessionID);
+    turn?.abort();
+    if (turn && conversation) rest(conversation);
+  } else if (status && !turn) {
+    busy.set(sessionID, new AbortController());
+  } else if (conversation && turn && info?.role === "assistant") {
+    conversation.reply = info;
+  }
+  if (!current || current !== conversation) return;
 
   switch (type) {
-    case "session.status":
-      if (wasBusy && !busy.has(sessionID)) rest(current);
-      break;
     case "session.error":
       // A prompt can fail before its turn has begun.
-      if (!wasBusy && current.inTurn && !current.reply) rest(current);
-      break;
-    case "message.updated":
-      if (info?.role === "assistant" && wasBusy) current.reply = info;
+      if (!turn && current.inTurn) rest(current);
       break;
     case "session.compacted":
       void link.compacted();
       break;
     case "session.deleted":
+      conversations.delete(sessionID);
       current = undefined;
-      void link.report("start");
+      void link.report("greeting");
       break;
     case "permission.asked":
       void link.report("permission-asked");
@@ -202,7 +217,8 @@ export async function TaskpostPlugin({ client, directory }) {
       if (!conversation) return;
       if (conversation.inTurn && busy.has(sessionID)) {
         const typed = parts.length === 1 && parts[0].text;
-        if (typed && (await link.takesTyped(typed))) throw new Error("taskpost took it as guidance");
+        // Returning would send the text as well, and throwing shows "Failed to send prompt".
+        if (typed && (await link.takesTyped(typed))) await new Promise(() => {});
         return;
       }
       conversation.prompt = message;
@@ -216,15 +232,17 @@ export async function TaskpostPlugin({ client, directory }) {
 
     /** @param {{ sessionID: string, agent: string, message: Message }} input */
     async "chat.params"({ sessionID, agent, message }) {
+      const conversation = conversations.get(sessionID);
       // Chores, such as finding a title, run under an agent of their own.
-      if (current?.id !== sessionID || agent !== message.agent) return;
-      current.prompt = message;
-      link.nextBatch();
+      if (!conversation || agent !== message.agent) return;
+      conversation.prompt = message;
+      if (conversation === current) link.nextBatch();
     },
 
     /** @param {{ tool: string, sessionID: string }} input */
     async "tool.execute.before"({ tool, sessionID }) {
-      const refusal = await link.beforeTool(tool, current?.id !== sessionID);
+      const signal = busy.get(sessionID)?.signal;
+      const refusal = await link.beforeTool(tool, current?.id !== sessionID, signal);
       if (refusal) throw new Error(refusal);
     },
 

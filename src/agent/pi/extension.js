@@ -16,7 +16,7 @@ import { connect, PROGRAMS } from "../plugin/link.js";
  * @typedef {{ entries: object[], continue: boolean, outcome: string }} Boundary
  *
  * @typedef {object} Events
- * @property {object} session_start
+ * @property {{ reason: string }} session_start
  * @property {{ reason: string }} session_shutdown
  * @property {object} session_compact
  * @property {object} session_compact_failed
@@ -46,7 +46,9 @@ const message = (content, display = true) => ({ customType: OURS, content, displ
  * @param {Boundary} boundary
  * @param {string} text
  */
-const entriesWith = ({ entries }, text) => [...entries, { type: "custom_message", ...message(text) }];
+function entriesWith({ entries }, text) {
+  return [...entries, { type: "custom_message", ...message(text) }];
+}
 
 /** @param {Pi} pi */
 export default function taskpost(pi) {
@@ -78,9 +80,10 @@ export default function taskpost(pi) {
     pi.registerCommand(name, { description, handler: (text) => link.command(event, text) });
   }
 
-  pi.on("session_start", async (_, context) => {
+  pi.on("session_start", async ({ reason }, context) => {
     session = context;
-    await link.report("start");
+    // A reload leaves the model's context as it was.
+    await link.report(reason === "reload" ? "greeting" : "start");
   });
   pi.on("session_shutdown", ({ reason }) => link.close(reason === "quit"));
   pi.on("session_compact", contextReplaced);
@@ -105,11 +108,8 @@ export default function taskpost(pi) {
   });
 
   pi.on("tool_call", async ({ toolName, parentToolCallId }, { signal }) => {
-    // Pi stays busy after Esc until this handler returns.
-    signal?.addEventListener("abort", link.cancelCalls);
     // The result of a call that a script makes goes to the script, and not to the model.
-    const reason = await link.beforeTool(toolName, parentToolCallId !== undefined);
-    signal?.removeEventListener("abort", link.cancelCalls);
+    const reason = await link.beforeTool(toolName, parentToolCallId !== undefined, signal);
     return reason ? { block: true, reason } : undefined;
   });
 

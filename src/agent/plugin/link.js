@@ -55,7 +55,6 @@ export function connect(host) {
   let batch = 0;
   // The hook may have taken a note from the mailbox for one call, and hold its siblings.
   let askedInBatch = false;
-  let running = new AbortController();
 
   /**
    * @param {string} event
@@ -133,7 +132,7 @@ export function connect(host) {
     commands: COMMANDS,
     answerBell,
 
-    /** @param {"start" | "permission-asked" | "permission-answered"} event */
+    /** @param {"start" | "greeting" | "permission-asked" | "permission-answered"} event */
     report: (event) => inLine(() => ask(event)),
 
     compacted: () =>
@@ -158,16 +157,16 @@ export function connect(host) {
      * Waits out a pause, and gives the call's result if it must not run.
      * @param {string} tool
      * @param {boolean} subagent
+     * @param {AbortSignal} [signal] Tells that the call was cancelled.
      */
-    async beforeTool(tool, subagent) {
+    async beforeTool(tool, subagent, signal) {
       if (!askedInBatch && !mayBePending()) return undefined;
       askedInBatch = true;
-      const { signal } = running;
       const details = { tool, subagent, batch };
       // It waits for the line but stays out of it, or a pause would hold up its own end.
       await line;
       const { refusal, toast } = await ask("before-tool", details, { signal });
-      if (!signal.aborted) return refusal;
+      if (!signal?.aborted) return refusal;
       // The agent drops the result of a cancelled call, and this one has used up a note.
       if (refusal && toast) await quietly(() => host.tell(refusal));
       return "The call was cancelled.";
@@ -176,12 +175,6 @@ export function connect(host) {
     /** Gives the text that goes with tool results. */
     afterTool: async () =>
       mayBePending() ? inLine(async () => (await ask("after-tool")).context) : undefined,
-
-    /** Lets go of the calls that a pause holds, without running them. */
-    cancelCalls() {
-      running.abort();
-      running = new AbortController();
-    },
 
     /** @param {(text: string) => unknown} goOn Takes another turn. */
     turnEnd: (goOn) =>
@@ -198,7 +191,7 @@ export function connect(host) {
      */
     async command(event, text) {
       if ((await ask(event, { text })).toast) return;
-      await quietly(() => host.toast("taskpost: failed: its hook gave no answer; run taskpost doctor"));
+      await quietly(() => host.toast("taskpost: failed: no answer; run taskpost doctor"));
     },
 
     /**
@@ -211,7 +204,6 @@ export function connect(host) {
     async close(quits) {
       closed = true;
       watcher?.close();
-      running.abort();
       if (quits) await ask("end");
     },
   };

@@ -56,6 +56,7 @@ impl Question {
             "turn-end" => (Event::TurnEnd { max_streak: None }, ROOM),
             "interrupt" => (Event::Interrupt, 0),
             "end" => (Event::End, 0),
+            "greeting" => return Some(Request::Greeting),
             other => return Command::named(other, self.text.clone()).map(Request::Command),
         };
         Some(Request::Step(Step { subagent: self.subagent, ..Step::new(event, room) }))

@@ -34,7 +34,7 @@ pub use self::codex::{codex_app_server, trust_codex_hooks};
 pub use self::installed::{agents_dir, with_node};
 pub use self::step::Step;
 use super::wait::{PATIENCE, poll};
-use super::{Cmd, Lane, Model, Pane, Place, Request, Spot, Tmux, wait_until, world};
+use super::{Cmd, Lane, Model, Pane, Place, Request, Spot, Tmux, World, wait_until, world};
 
 const DUMMY_KEY: &str = "sk-dummy-key-for-the-scripted-model";
 
@@ -107,6 +107,10 @@ pub struct Launch {
 }
 
 impl Launch {
+    pub fn world(&self) -> &World {
+        self.spot.world()
+    }
+
     pub fn flags(mut self, flags: &[&str]) -> Self {
         self.flags.extend(flags.iter().map(|flag| flag.to_string()));
         self

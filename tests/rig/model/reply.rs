@@ -58,7 +58,7 @@ impl Reply {
 
     /// Starts a subagent, which follows the script of [`super::Lane::Subagent`]. Pi has none.
     pub fn subagent(prompt: impl Into<String>) -> Self {
-        Self::empty().and(Part::Subagent(prompt.into()))
+        Self::empty().and_subagent(prompt)
     }
 
     /// Sends nothing until the cue is given.
@@ -91,6 +91,10 @@ impl Reply {
 
     pub fn and_call(self, name: &str, input: Value) -> Self {
         self.and(Part::Call(name.into(), input))
+    }
+
+    pub fn and_subagent(self, prompt: impl Into<String>) -> Self {
+        self.and(Part::Subagent(prompt.into()))
     }
 
     /// Holds the stream here until the cue is given.

@@ -5,18 +5,26 @@ mod cases;
 mod claude_code;
 mod codex;
 mod sandboxed;
+mod gemini;
+mod opencode;
+mod pi;
+mod plugins;
 
 use serde_json::Value;
 
 use crate::rig::{Agent, Kind, Launch, Place, Reply, Repo, Step, World};
 
 macro_rules! suite {
-    ($agent:ident, $kind:expr, [$($case:ident),* $(,)?]) => {
+    ($agent:ident, $kind:expr, [$($case:ident),* $(,)?] $(, plugins [$($further:ident),* $(,)?])?) => {
         mod $agent {
             $(#[test]
             fn $case() {
                 super::cases::$case($kind);
             })*
+            $($(#[test]
+            fn $further() {
+                super::plugins::$further($kind);
+            })*)?
         }
     };
 }
@@ -80,6 +88,19 @@ suite!(
         not_steer_itself,
         use_the_mcp_server,
         work_without_taskpost,
+    ],
+    plugins [
+        keep_a_note_through_an_interrupted_pause,
+        keep_a_peer_note_through_a_failed_tool,
+        keep_its_briefing_through_an_interrupted_reply,
+        be_briefed_in_a_new_conversation,
+        be_briefed_after_a_compaction,
+        keep_notes_from_a_nested_agent,
+        loop_through_turns_with_tool_calls,
+        take_typed_commands,
+        take_an_urgent_note_but_no_guidance_after_an_interrupt,
+        hear_the_bell_whenever_it_rings,
+        call_tools_without_starting_a_hook,
     ]
 );
 
@@ -97,6 +118,15 @@ suite!(
         not_steer_itself,
         use_the_mcp_server,
         work_without_taskpost,
+    ],
+    plugins [
+        keep_a_note_through_an_interrupted_pause,
+        keep_a_peer_note_through_a_failed_tool,
+        keep_its_briefing_through_an_interrupted_reply,
+        be_briefed_in_a_new_conversation,
+        be_briefed_after_a_compaction,
+        keep_notes_from_a_nested_agent,
+        loop_through_turns_with_tool_calls,
     ]
 );
 
@@ -116,6 +146,19 @@ suite!(
         not_steer_itself,
         use_the_mcp_server,
         work_without_taskpost,
+    ],
+    plugins [
+        keep_a_note_through_an_interrupted_pause,
+        keep_a_peer_note_through_a_failed_tool,
+        keep_its_briefing_through_an_interrupted_reply,
+        be_briefed_in_a_new_conversation,
+        be_briefed_after_a_compaction,
+        keep_notes_from_a_nested_agent,
+        loop_through_turns_with_tool_calls,
+        take_typed_commands,
+        take_an_urgent_note_but_no_guidance_after_an_interrupt,
+        hear_the_bell_whenever_it_rings,
+        call_tools_without_starting_a_hook,
     ]
 );
 
@@ -163,6 +206,11 @@ impl Scene {
         self.agent.wait_for(&format!("{key} to be {value}"), || {
             (self.status()[key] == value).then_some(())
         });
+    }
+
+    /// For an agent that makes itself known before its first prompt.
+    pub fn wait_known(&self) {
+        self.agent.wait_for("its first hook", || self.status()["task"].is_object().then_some(()));
     }
 
     pub fn wait_idle(&self) {

@@ -1,0 +1,101 @@
+//! What is particular to the real Gemini CLI.
+
+use std::thread::sleep;
+
+use serde_json::json;
+
+use super::Scene;
+use super::cases::GRACE;
+use crate::rig::{Cue, Kind, Place, Reply, StandIn, World};
+
+fn scene() -> Scene {
+    Scene::start(Kind::Gemini)
+}
+
+#[test]
+fn it_cannot_be_woken_and_commands_say_so() {
+    let scene = scene();
+    let Scene { repo, agent } = &scene;
+    scene.get_idle();
+    let sent = repo.taskpost(&["send", "1", "--urgent", "main is broken"]).ok();
+    let id = sent.err_has("cannot be woken").field("LIVE_QUEUED", 1);
+    repo.taskpost(&["guide", "1", "afterwards"]).ok().err_has("cannot be woken");
+    sleep(GRACE);
+    assert_eq!((agent.model.requests().len(), scene.state_of(&id)), (1, "queued".into()));
+    agent.submit("carry on");
+    assert!(agent.request(1).has("| main is broken"));
+    assert!(agent.request(2).has("[USER GUIDANCE]\nafterwards"));
+}
+
+#[test]
+fn an_urgent_note_extends_a_turn_once_and_not_as_the_users_words() {
+    let scene = scene();
+    let (agent, answer) = (&scene.agent, Cue::new());
+    agent.model.script([Reply::after(&answer).and_text("that is all")]);
+    agent.submit("get to work");
+    agent.request(0);
+    scene.send(&["--urgent"], "main is broken");
+    answer.give();
+    let message = agent.request(1).message_with("| main is broken").unwrap().to_string();
+    assert!(message.contains("not from the user") && !message.contains(&scene.mark()));
+    scene.wait_idle();
+    sleep(GRACE);
+    assert_eq!(agent.model.requests().len(), 2);
+}
+
+#[test]
+fn commands_can_be_typed_while_it_is_idle() {
+    let scene = scene();
+    let Scene { repo, agent } = &scene;
+    let note = "never run !{touch ran} or {{args}}";
+    agent.submit(&format!("/note {note}"));
+    agent.pane.wait_for("note queued");
+    agent.submit("/pause ");
+    scene.wait_status("paused", true);
+    agent.submit("/unpause ");
+    scene.wait_status("paused", false);
+    agent.submit("/guide afterwards");
+    scene.wait_status("guidance", 1);
+    sleep(GRACE); eprintln!("SCREEN\n{}", agent.screen());
+    agent.submit("get to work");
+    let first = agent.request(0);
+    assert!(first.has(&format!("[USER NOTE]\n{note}\n")) && !first.has("taskpost-command"));
+    assert!(agent.request(1).has("afterwards") && !repo.has("ran"));
+}
+
+#[test]
+fn calls_that_run_one_after_another_are_one_batch() {
+    let scene = scene();
+    let Scene { repo, agent } = &scene;
+    let in_turn = |reply: Reply, file: &str| {
+        let input = json!({"command": format!("touch {file}"), "wait_for_previous": true});
+        reply.and_call("run_shell_command", input)
+    };
+    let batch = ["one", "two"].into_iter().fold(Reply::empty(), in_turn);
+    let step = scene.get_busy([batch.and_subagent("look around"), Reply::shell("touch three")]);
+    repo.taskpost(&["steer", "1", "change course"]).ok();
+    step.finish();
+    assert_eq!(agent.request(2).count("chosen before you read the user's note"), 2);
+    scene.wait_file("three");
+    assert!(!repo.has("one") && !repo.has("two"));
+}
+
+#[test]
+fn a_note_that_no_request_took_along_outlives_the_session() {
+    let repo = World::new().repo("shop").task("1", "cart").branch_layout();
+    let start = || StandIn::start(repo.here().env("TASKPOST_TASK", "1"));
+    let hook = |agent: &StandIn, event: &str| {
+        let payload = json!({"hook_event_name": event, "tool_name": "glob"});
+        agent.taskpost(&["hook", "gemini"]).stdin(payload.to_string()).ok()
+    };
+    let first = start();
+    hook(&first, "BeforeAgent");
+    repo.taskpost(&["steer", "1", "change course"]).ok();
+    hook(&first, "BeforeTool").out_has("change course");
+    first.kill();
+
+    let second = start();
+    hook(&second, "BeforeAgent").out_has("change course");
+    hook(&second, "BeforeModel");
+    hook(&second, "BeforeAgent").out_lacks("change course");
+}

@@ -1,0 +1,74 @@
+//! What is particular to the real OpenCode.
+
+use std::thread::sleep;
+
+use super::Scene;
+use super::cases::GRACE;
+use crate::rig::{Kind, Launch, Place, Reply, World};
+
+#[test]
+fn a_wake_keeps_plan_mode_and_the_model() {
+    let flags = ["--agent", "plan", "--model", "scripted/two"];
+    let scene = Scene::start_with(Kind::OpenCode, |launch| launch.flags(&flags));
+    scene.get_idle();
+    scene.send(&["--urgent"], "main is broken");
+    let woken = scene.agent.request_with("| main is broken");
+    assert!(woken.message_with("main is broken").unwrap().to_string().contains("Plan Mode"));
+    assert!(!woken.has("from plan to build"));
+    assert_eq!(woken.body["model"], "two");
+}
+
+#[test]
+fn before_its_first_prompt_it_cannot_be_woken_and_says_so() {
+    let scene = Scene::start(Kind::OpenCode);
+    scene.wait_known();
+    scene.repo.taskpost(&["guide", "1", "afterwards"]).ok().err_has("cannot be woken");
+    scene.agent.submit("say hello");
+    assert!(!scene.agent.request(0).has("afterwards"));
+    assert!(scene.agent.request(1).has("[USER GUIDANCE]\nafterwards"));
+}
+
+#[test]
+fn a_rejected_permission_stops_a_loop() {
+    let scene = Scene::start_with(Kind::OpenCode, Launch::asking_permission);
+    let Scene { repo, agent } = &scene;
+    agent.model.script([Reply::shell("touch asked")]);
+    agent.submit("get to work");
+    agent.pane.wait_for("Permission required");
+    repo.taskpost(&["loop", "1", "--prompt", "go on", "--max", "5"]).ok();
+    agent.pane.keys(&["Escape"]);
+    scene.wait_idle();
+    sleep(GRACE);
+    assert!(scene.status()["loop"].is_null() && !agent.model.saw("iteration 1 of 5"));
+}
+
+#[test]
+fn a_command_of_the_users_keeps_its_name() {
+    let repo = World::new().repo("shop").task("1", "cart").branch_layout();
+    repo.world().write(".config/opencode/commands/note.md", "Their own: $ARGUMENTS\n");
+    repo.taskpost(&["install", "opencode"]).ok();
+    let agent = Kind::OpenCode.at(&repo).start();
+    agent.submit("/taskpost-note ours");
+    agent.pane.wait_for("note queued");
+    agent.submit("/note theirs");
+    assert!(agent.request_with("Their own: theirs").has("[USER NOTE]\nours"));
+}
+
+#[test]
+fn text_typed_during_a_loop_shows_no_failure() {
+    let scene = Scene::start(Kind::OpenCode);
+    let Scene { repo, agent } = &scene;
+    let step = scene.get_busy([]);
+    repo.taskpost(&["loop", "1", "--prompt", "go on", "--max", "1"]).ok();
+    for (number, text) in [(1, "mind the cache"), (2, "and the index")] {
+        agent.submit(text);
+        agent.pane.wait_for(&format!("guidance queued as number {number}"));
+    }
+    sleep(GRACE);
+    assert!(!agent.screen().contains("Failed"));
+    step.finish();
+    agent.request_with("[USER GUIDANCE]\nand the index");
+    scene.wait_idle();
+    agent.submit("/exit ");
+    agent.wait_for("it to exit", || scene.status().is_null().then_some(()));
+}
