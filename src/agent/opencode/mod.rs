@@ -1,4 +1,6 @@
-//! OpenCode: one plugin file, which also registers the commands and the MCP server.
+//! OpenCode: one plugin file, which also registers the commands, the skill and the MCP server.
+
+use serde_json::json;
 
 use super::install::{Plan, Site};
 use super::{Adapter, Call, Reply, plugin, skill};
@@ -24,11 +26,16 @@ impl Adapter for OpenCode {
 
     fn plan(&self, site: &Site) -> Option<Plan> {
         let folder = site.folder("XDG_CONFIG_HOME", ".config").join("opencode");
-        let source = plugin::bundle(site, include_str!("plugin.js"));
-        let rivals =
-            skill::rivals(site, &[".agents", ".claude"], &[".opencode", ".agents", ".claude"]);
-        let plan = Plan::new("opencode", &folder).file(folder.join("plugins/taskpost.js"), source);
-        Some(plan.skill(folder.join(skill::PATH), skill::TEXT, rivals))
+        let own = folder.join("taskpost");
+        let own_part = include_str!("plugin.js")
+            .replace("\"taskpost-folder\"", &json!(own.to_string_lossy()).to_string());
+        // The plugin gives way to a project's skill, in whichever project it runs.
+        let mut rivals = skill::rivals(site, &[".agents", ".claude"], &[]);
+        rivals.push(folder.join(skill::PATH));
+        let plan = Plan::new("opencode", &folder)
+            .file(folder.join("plugins/taskpost.js"), plugin::bundle(site, &own_part))
+            .skill(own.join(skill::PATH), skill::TEXT, rivals);
+        Some(plan)
     }
 
     fn tool_call_sign(&self) -> Option<&'static str> {

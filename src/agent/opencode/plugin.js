@@ -1,5 +1,7 @@
 // OpenCode's hooks and events, put into taskpost's terms.
 
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import { connect, PROGRAMS } from "../plugin/link.js";
 
 /**
@@ -26,6 +28,7 @@ import { connect, PROGRAMS } from "../plugin/link.js";
  * @property {Record<string, object>} [command]
  * @property {Record<string, object>} [mcp]
  * @property {Record<string, unknown>} [permission]
+ * @property {{ paths?: string[] }} [skills]
  */
 
 /**
@@ -43,6 +46,9 @@ import { connect, PROGRAMS } from "../plugin/link.js";
  * to a template with no placeholder. This one names a word past the end of any text.
  */
 const EMPTY_TEMPLATE = "$999999999999";
+
+/** `taskpost install` puts the real path here. */
+const OWN_FOLDER = "taskpost-folder";
 
 /** Parts are sorted by id, and real ids start with a time. */
 const FIRST_PART = "prt_000000000000";
@@ -173,8 +179,17 @@ async function onEvent({ event: { type, properties } }) {
   }
 }
 
-/** @param {{ client: Client, directory: string }} input */
-export async function TaskpostPlugin({ client, directory }) {
+/** @param {string} folder */
+function hasSkill(folder) {
+  try {
+    return statSync(join(folder, "skills/aitask-note/SKILL.md")).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** @param {{ client: Client, directory: string, worktree: string }} input */
+export async function TaskpostPlugin({ client, directory, worktree }) {
   /** @type {Map<string, string>} */
   const commandEvents = new Map();
   if (!firstClient) {
@@ -195,6 +210,11 @@ export async function TaskpostPlugin({ client, directory }) {
       }
       (config.mcp ??= {}).taskpost ??= { type: "local", command: [PROGRAMS.taskpost, "mcp"] };
       if (config.permission?.["*"] === "ask") config.permission["taskpost_*"] ??= "allow";
+      // In OpenCode's own folder of skills, ours would win over a project's of the same name.
+      const projects = [".opencode", ".agents", ".claude"].map((name) => join(worktree, name));
+      if (hasSkill(OWN_FOLDER) && !projects.some(hasSkill)) {
+        ((config.skills ??= {}).paths ??= []).push(join(OWN_FOLDER, "skills"));
+      }
     },
 
     /** @param {{ command: string, sessionID: string, arguments: string }} input */

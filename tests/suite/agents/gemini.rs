@@ -56,7 +56,6 @@ fn commands_can_be_typed_while_it_is_idle() {
     scene.wait_status("paused", false);
     agent.submit("/guide afterwards");
     scene.wait_status("guidance", 1);
-    sleep(GRACE); eprintln!("SCREEN\n{}", agent.screen());
     agent.submit("get to work");
     let first = agent.request(0);
     assert!(first.has(&format!("[USER NOTE]\n{note}\n")) && !first.has("taskpost-command"));
@@ -98,4 +97,15 @@ fn a_note_that_no_request_took_along_outlives_the_session() {
     hook(&second, "BeforeAgent").out_has("change course");
     hook(&second, "BeforeModel");
     hook(&second, "BeforeAgent").out_lacks("change course");
+}
+
+/// No hook tells whether a compression was kept. With the scripted model's token counts none is.
+#[test]
+fn it_is_briefed_again_after_compress() {
+    let scene = scene();
+    scene.get_idle();
+    scene.agent.submit("/compress");
+    scene.agent.pane.wait_for("not beneficial");
+    scene.agent.submit("carry on");
+    assert_eq!(scene.agent.request_with("carry on").count("you hold task t1"), 2);
 }

@@ -4,11 +4,11 @@
 mod cases;
 mod claude_code;
 mod codex;
-mod sandboxed;
 mod gemini;
 mod opencode;
 mod pi;
 mod plugins;
+mod sandboxed;
 
 use serde_json::Value;
 
@@ -95,6 +95,8 @@ suite!(
         keep_its_briefing_through_an_interrupted_reply,
         be_briefed_in_a_new_conversation,
         be_briefed_after_a_compaction,
+        use_the_mcp_server_without_a_prompt,
+        find_the_skill_unless_the_project_has_its_own,
         keep_notes_from_a_nested_agent,
         loop_through_turns_with_tool_calls,
         take_typed_commands,
@@ -124,7 +126,8 @@ suite!(
         keep_a_peer_note_through_a_failed_tool,
         keep_its_briefing_through_an_interrupted_reply,
         be_briefed_in_a_new_conversation,
-        be_briefed_after_a_compaction,
+        use_the_mcp_server_without_a_prompt,
+        find_the_skill_unless_the_project_has_its_own,
         keep_notes_from_a_nested_agent,
         loop_through_turns_with_tool_calls,
     ]
@@ -153,6 +156,8 @@ suite!(
         keep_its_briefing_through_an_interrupted_reply,
         be_briefed_in_a_new_conversation,
         be_briefed_after_a_compaction,
+        use_the_mcp_server_without_a_prompt,
+        find_the_skill_unless_the_project_has_its_own,
         keep_notes_from_a_nested_agent,
         loop_through_turns_with_tool_calls,
         take_typed_commands,

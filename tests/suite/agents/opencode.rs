@@ -69,6 +69,6 @@ fn text_typed_during_a_loop_shows_no_failure() {
     step.finish();
     agent.request_with("[USER GUIDANCE]\nand the index");
     scene.wait_idle();
-    agent.submit("/exit ");
+    agent.pane.keys(&["C-d"]);
     agent.wait_for("it to exit", || scene.status().is_null().then_some(()));
 }

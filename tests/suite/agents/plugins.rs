@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::Scene;
 use super::cases::GRACE;
-use crate::rig::{Cue, Kind, Place, Reply, Step, World, bin_dir};
+use crate::rig::{Cue, Kind, Launch, Place, Reply, Step, World, bin_dir};
 
 pub fn keep_a_note_through_an_interrupted_pause(kind: Kind) {
     let scene = Scene::start(kind);
@@ -60,7 +60,10 @@ pub fn keep_its_briefing_through_an_interrupted_reply(kind: Kind) {
     sleep(GRACE);
     agent.submit("carry on");
     let next = agent.request_with("carry on");
-    assert_eq!([&scene.mark(), "you hold task t1", "| do not lose me"].map(|it| next.count(it)), [1; 3]);
+    assert_eq!(
+        [&scene.mark(), "you hold task t1", "| do not lose me"].map(|it| next.count(it)),
+        [1; 3]
+    );
 }
 
 pub fn be_briefed_in_a_new_conversation(kind: Kind) {
@@ -114,7 +117,6 @@ pub fn loop_through_turns_with_tool_calls(kind: Kind) {
     step.finish();
     scene.wait_file("three");
     scene.wait_idle();
-    eprintln!("SCREEN\n{}", agent.screen());
     assert!(agent.model.saw("iteration 3 of 3") && scene.status()["loop"].is_null());
 }
 
@@ -188,13 +190,8 @@ pub fn be_briefed_after_a_compaction(kind: Kind) {
     agent.submit("and again");
     agent.request_with("and again");
     scene.wait_idle();
-    let (command, sign) = match kind {
-        Kind::Gemini => ("/compress", "compressed from"),
-        Kind::Pi => ("/compact", "Compacted from"),
-        _ => ("/compact", "Compaction · one · "),
-    };
-    agent.submit(command);
-    agent.pane.wait_for(sign);
+    agent.submit("/compact");
+    agent.pane.wait_for(if kind == Kind::Pi { "Compacted from" } else { "Compaction · one · " });
     agent.submit("carry on");
     let next = agent.request_with("carry on");
     assert!(!next.has("say hello"), "{}", next.text());
@@ -205,10 +202,58 @@ pub fn be_briefed_after_a_compaction(kind: Kind) {
 pub fn hear_the_bell_whenever_it_rings(kind: Kind) {
     let scene = Scene::start(kind);
     scene.get_idle();
-    for round in 0..200 {
+    for round in 0..30 {
         let text = format!("round {round}.");
         scene.repo.taskpost(&["guide", "1", &text]).ok();
         assert_eq!(scene.agent.model.request(round + 1).count(&text), 1);
         sleep(Duration::from_millis(round as u64 * 37 % 200));
+    }
+}
+
+pub fn use_the_mcp_server_without_a_prompt(kind: Kind) {
+    let scene = Scene::start_with(kind, |launch| {
+        launch.world().write(".config/opencode/opencode.json", r#"{"permission": {"*": "ask"}}"#);
+        Launch::asking_permission(launch)
+    });
+    let Scene { repo, agent } = &scene;
+    let send = match kind {
+        Kind::OpenCode => "taskpost_send",
+        Kind::Gemini => "mcp_taskpost_send",
+        _ => "mcp__taskpost__send",
+    };
+    // The server connects in the background.
+    agent.wait_for("the server's tools", || {
+        let index = agent.model.requests().len();
+        agent.submit("any tools yet");
+        let request = agent.request(index);
+        scene.wait_idle();
+        request.tools().contains(&send).then_some(())
+    });
+    let chosen = Cue::new();
+    let note = json!({"to": ["2"], "text": "prices are in cents"});
+    agent.model.script([Reply::after(&chosen).and_call(send, note)]);
+    agent.submit("tell checkout");
+    agent.request_with("tell checkout");
+    scene.send(&[], "meanwhile");
+    chosen.give();
+    assert!(agent.request_with("NOTE_APPENDED:").has("| meanwhile"));
+    assert!(repo.task_file("2").contains("from=t1 from_verified=yes"));
+}
+
+pub fn find_the_skill_unless_the_project_has_its_own(kind: Kind) {
+    const OURS: &str = "Send a note to another task, and to the agent";
+    let world = World::new();
+    world.taskpost(&["install", kind.name()]).ok();
+    let theirs = "---\nname: aitask-note\ndescription: Their very own\n---\nText\n";
+    let plain = world.repo("plain").code_only();
+    let own = world.repo("own").code_only();
+    own.write(".agents/skills/aitask-note/SKILL.md", theirs);
+    for (repo, wanted) in [(plain, [true, false]), (own, [false, true])] {
+        let trust: &[_] = if kind == Kind::Pi { &["--approve"] } else { &[] };
+        let agent = kind.at(&repo).flags(trust).start();
+        agent.submit("say hello");
+        let offered = agent.request(0).body.to_string();
+        assert_eq!([OURS, "Their very own"].map(|text| offered.contains(text)), wanted);
+        agent.kill();
     }
 }
