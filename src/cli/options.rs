@@ -32,7 +32,8 @@ impl Explain for Misuse {
     }
 
     fn hint(&self) -> Option<String> {
-        Some(format!("`taskpost help {}` has the options and examples", self.command))
+        let easier = if self.command == "note" { "; or use `taskpost send TASK TEXT`" } else { "" };
+        Some(format!("`taskpost help {}` has the options and examples{easier}", self.command))
     }
 }
 
