@@ -45,6 +45,7 @@ fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
         Request::Step(step) => {
             let mut session = enrol(state, &call.visitor, Some(step))?;
             let quirks = Quirks {
+                extends_as_user: adapter.extends_turns_as_user(),
                 patience: adapter.patience(),
                 rebatch: adapter.batch_after_pause(),
                 drops_replies: adapter.drops_replies(),

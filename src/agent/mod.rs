@@ -69,6 +69,11 @@ pub trait Adapter: Sync {
         None
     }
 
+    /// Whether the text that extends a turn reaches the model in the user's role.
+    fn extends_turns_as_user(&self) -> bool {
+        false
+    }
+
     /// The variable that shows this process to run inside one of the agent's tool calls.
     fn tool_call_sign(&self) -> Option<&'static str> {
         None

@@ -19,6 +19,7 @@ use crate::error::{IoContext, Result};
 use crate::gate::{self, Action, Decision, Event, Peer, Step, Voice, frame};
 use crate::live::journal;
 use crate::live::pause::Sleeper;
+use crate::live::session::Wake;
 use crate::live::{Session, State, registry};
 use crate::staleness::Checker;
 use crate::sys::process::Process;
@@ -35,6 +36,8 @@ pub struct Quirks {
     pub rebatch: Option<Rebatch>,
     /// What the agent is handed is kept until it is known to have arrived.
     pub drops_replies: bool,
+    /// A peer note never extends a turn if a new one can be started for it.
+    pub extends_as_user: bool,
 }
 
 /// Runs a step through the gate, and gives the decision to `answer`, which replies to the agent.
@@ -53,6 +56,13 @@ pub fn step<T>(
         let lock = session.lock()?;
         note_fault(state, session, review(session, step, quirks.drops_replies));
         let pending = pending::gather(state, session, step)?;
+        let is_for_a_wake = quirks.extends_as_user && session.record.wake != Wake::Never;
+        if let Event::TurnEnd { max_streak } = &mut step.event
+            && is_for_a_wake
+            && !pending.peers.is_empty()
+        {
+            *max_streak = Some(0);
+        }
         let mut memory = session.record.memory.clone();
         // Some agents cancel a held call but leave its hook running. What that hook said would
         // reach nobody, so it must use nothing up.

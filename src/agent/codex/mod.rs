@@ -21,8 +21,6 @@ use super::{Adapter, Call, HookError, Reply, Request, read_payload};
 use crate::deliver::{Rebatch, Visitor};
 use crate::error::Result;
 use crate::gate::{Action, Decision, Event, Item, Origin, Step};
-use crate::live::mailbox::Entry;
-use crate::live::session::Wake;
 use crate::live::{Session, State};
 use crate::sys::env;
 use crate::sys::process::Process;
@@ -139,6 +137,10 @@ impl Adapter for Codex {
         Some(transcript::batch_after)
     }
 
+    fn extends_turns_as_user(&self) -> bool {
+        true
+    }
+
     fn tool_call_sign(&self) -> Option<&'static str> {
         const SIGN: &str = "CODEX_TOOL_CALL_ID";
         env::is_set(SIGN).then_some(SIGN)
@@ -186,10 +188,7 @@ impl Payload {
             }
             "PermissionRequest" => (Event::PermissionWait, 0),
             "Interrupt" => (Event::Interrupt, 0),
-            "Stop" => {
-                let max_streak = session.is_some_and(prefers_a_wake).then_some(0);
-                (Event::TurnEnd { max_streak }, ROOM)
-            }
+            "Stop" => (Event::TurnEnd { max_streak: None }, ROOM),
             _ => return None,
         };
         // Like a subagent, a thread that its pane has moved on from is given nothing.
@@ -204,14 +203,6 @@ impl Payload {
     fn is_of_another_turn(&self, session: &Session) -> bool {
         session.record.memory.turn.is_some() && session.record.memory.turn != self.turn_id
     }
-}
-
-/// The text that extends a turn reaches the model in the user's role, which no peer should have.
-/// A new turn takes its text from the prompt hook.
-fn prefers_a_wake(session: &Session) -> bool {
-    let entries = session.mailbox().entries().unwrap_or_default();
-    session.record.wake != Wake::Never
-        && entries.iter().any(|entry| matches!(entry, Entry::Peer(_)))
 }
 
 /// The Codex process that runs a hook.

@@ -102,9 +102,12 @@ impl<'a> Waker<'a> {
         while let Some(session) = self.to_wake(state)? {
             let Some(thread) = shown_thread(state, &mut daemon, &session)? else { break };
             if read(&mut daemon, &thread)?["status"]["type"] != "active" {
-                let input = json!([{ "type": "text", "text": MARKER }]);
-                daemon
-                    .call("turn/start", json!({ "threadId": thread.as_str(), "input": input }))?;
+                // Finding the pane takes long enough for a turn to have delivered and ended.
+                if self.to_wake(state)?.is_some() {
+                    let input = json!([{ "type": "text", "text": MARKER }]);
+                    let turn = json!({ "threadId": thread.as_str(), "input": input });
+                    daemon.call("turn/start", turn)?;
+                }
                 break;
             }
             if session.record.memory.is_busy() {
