@@ -12,7 +12,7 @@ use crate::post::live::{Live, queue};
 use crate::report::Line;
 use crate::store::sync::{self, Aim, Moved, SyncError, Upstream};
 pub use crate::store::sync::{Renumbered, Unpushed, unpushed};
-use crate::store::{Project, Writer};
+use crate::store::{self, Project, Writer};
 use crate::task::TaskId;
 pub use crate::task::merge::Keep;
 use crate::tasks::require_task_data;
@@ -97,7 +97,10 @@ impl Synced {
 pub fn publish(project: &Project) -> Synced {
     Synced::of(|synced| {
         let outcome = synced.exchange(project, Aim::Publish);
-        if synced.upstream.is_some() && !Renumbered::unfollowed(project)?.is_empty() {
+        // A sandboxed sender could not queue its notes, which were committed along with this write.
+        if store::take_sandboxed(project)
+            || synced.upstream.is_some() && !Renumbered::unfollowed(project)?.is_empty()
+        {
             synced.catch_up(project);
         }
         outcome

@@ -98,8 +98,8 @@ impl Stored {
         let error = self.uncommitted.as_ref()?;
         let cause = format!("the note is saved but not committed: {error}");
         if error.downcast_ref().is_some_and(IoError::is_forbidden) {
-            let remedy = "Do not send the note again, by any means: `taskpost sync`, outside the \
-                sandbox, commits and queues it. Send later notes with taskpost's MCP tool `send`";
+            let remedy = "Do not send the note again, by any means: the next write from outside the \
+                sandbox commits and queues it. Send later notes with taskpost's MCP tool `send`";
             return Some((cause, remedy.into()));
         }
         let remedy = error.hint().map(|hint| format!("{hint}. ")).unwrap_or_default();

@@ -125,6 +125,15 @@ impl Journal {
     }
 }
 
+/// Whether notes were saved from inside a sandbox, and have all been committed since. It says so
+/// once.
+pub fn take_sandboxed(project: &Project) -> bool {
+    let spare = project.data_top().join(SPARE);
+    let names = names_in(&spare).unwrap_or_default();
+    let is_settled = !names.is_empty() && !names.iter().any(|name| name.ends_with(SUFFIX));
+    is_settled && fs::remove_dir_all(spare).is_ok()
+}
+
 /// Removes the half-written files of dead writers. Needs the exclusive turn.
 pub(super) fn sweep(folder: &Path) {
     for name in names_in(folder).iter().flatten().filter(|name| name.starts_with(TEMP_PREFIX)) {

@@ -31,6 +31,7 @@ pub use self::batch::{Addition, Batch, Fate};
 pub use self::discover::NoRepository;
 pub use self::git::{Git, GitError, Repo};
 pub use self::index::Index;
+pub use self::journal::take_sandboxed;
 pub use self::lookup::{TaskIndex, TaskMissing};
 pub use self::mutex::{LockUnavailable, TaskMutex};
 pub use self::place::Place;

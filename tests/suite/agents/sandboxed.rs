@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::cases::mcp_call;
-use crate::rig::{Agent, Kind, Place, Reply, Repo, RepoBuilder, Request, StandIn, World};
+use crate::rig::{
+    Agent, Kind, McpClient, Place, Reply, Repo, RepoBuilder, Request, StandIn, World,
+};
 
 /// Whether the shell can write local state, and so could forge a user note.
 const PROBE: &str = "touch ~/.local/state/taskpost/probe || echo shut-$((6 * 7))";
@@ -72,10 +74,14 @@ fn codex_writes_to_claude_code_and_the_reply_comes_back() {
     assert!(!bystander.model.saw("cents"));
 }
 
-/// Runs commands in the shell of a session that holds task 1, and gives what `send` and `ack` said.
-fn from_the_shell(kind: Kind, repo: &Repo) -> [String; 2] {
+fn reader(repo: &Repo) -> StandIn {
     let reader = StandIn::start(repo.here().env("TASKPOST_TASK", "2"));
     reader.generic("start").ok();
+    reader
+}
+
+/// Runs commands in the shell of a session that holds task 1, and gives what `send` and `ack` said.
+fn from_the_shell(kind: Kind, repo: &Repo) -> [String; 2] {
     repo.taskpost(&["send", "1", "--from", "2", "an earlier note"]).ok();
     let agent = kind.at(repo.here().env("TASKPOST_TASK", "1")).start();
     let commands = ["send 2 from-the-shell", "show", "claim 1", "status", "ack --all"];
@@ -99,14 +105,18 @@ fn has_all(output: &str, parts: &[&str]) {
 }
 
 #[test]
-fn the_command_saves_a_note_for_the_next_write_to_commit() {
+fn the_command_saves_a_note_for_the_next_write_to_commit_and_queue() {
     for kind in [Kind::Codex, Kind::ClaudeCode] {
         let repo = shop(RepoBuilder::branch_layout);
+        let reader = reader(&repo);
         let [send, ack] = from_the_shell(kind, &repo);
         has_all(&send, &["NOTE_APPENDED_UNCOMMITTED:", "not send the note again", "tool `send`"]);
         has_all(&ack, &["READ_ERROR:", "MCP tool"]);
 
-        repo.taskpost(&["ack", "1", "--all"]).ok().out_has("READ_RECORDED:");
+        reader.generic("after-tool").ok().out_is("");
+        McpClient::at(&repo).ok("acknowledge", json!({"task": "1", "all": true}));
+        reader.generic("after-tool").ok().out_has("| from-the-shell");
+        assert!(!repo.data().has(".taskpost-tickets"));
         let committed = repo.git(&["show", "aitask-data:aitasks/t2_checkout.md"]);
         assert_eq!(committed.matches("from-the-shell").count(), 1, "{kind:?}");
     }
@@ -114,7 +124,11 @@ fn the_command_saves_a_note_for_the_next_write_to_commit() {
 
 #[test]
 fn where_the_command_can_commit_it_says_that_it_could_not_queue() {
-    let [send, ack] = from_the_shell(Kind::ClaudeCode, &shop(RepoBuilder::legacy_layout));
+    let repo = shop(RepoBuilder::legacy_layout);
+    let reader = reader(&repo);
+    let [send, ack] = from_the_shell(Kind::ClaudeCode, &repo);
     has_all(&send, &["NOTE_APPENDED:", "LIVE_ERROR:sandboxed", "not send it again", "tool `send`"]);
     has_all(&ack, &["READ_RECORDED:"]);
+    repo.taskpost(&["sync"]).ok();
+    reader.generic("after-tool").ok().out_has("| from-the-shell");
 }
