@@ -150,8 +150,9 @@ impl Show {
         let (mut notes, mut bytes) = (Vec::new(), 0);
         for note in shown.notes.into_iter().skip(self.skip) {
             let (id, state) = (note.note.id.to_string(), note.state.to_string());
+            let remarks = note.staleness.sentences;
             let peer = Peer { task: file.id.clone(), note: note.note, urgent: false };
-            let text = frame::peer_note(&peer, &[], notes.is_empty(), PAGE_BYTES);
+            let text = frame::peer_note(&peer, &remarks, notes.is_empty(), PAGE_BYTES);
             bytes += text.len();
             if bytes > PAGE_BYTES && !notes.is_empty() {
                 break;

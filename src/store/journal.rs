@@ -15,6 +15,7 @@ use super::task_file::TaskFile;
 use crate::error::{IoContext, IoError};
 use crate::inbox::NoteId;
 use crate::sys::fs::{TEMP_PREFIX, if_found, names_in, read_regular, sync_folder};
+use crate::sys::random_hex;
 use crate::task::TaskId;
 
 const SPARE: &str = ".taskpost-tickets";
@@ -41,6 +42,8 @@ pub(super) enum Kind {
     Receipt(NoteId),
     /// To be left as it is.
     Edit,
+    /// To be committed, if the file has left `from`.
+    Move { from: PathBuf },
 }
 
 impl Ticket {
@@ -53,6 +56,7 @@ impl Ticket {
             Kind::Note(id) => format!("{id}.{}{SUFFIX}", self.task),
             Kind::Receipt(_) => RECEIPT.into(),
             Kind::Edit => EDIT.into(),
+            Kind::Move { .. } => format!("move.{}{SUFFIX}", random_hex(4)),
         }
     }
 }
@@ -75,7 +79,7 @@ pub(super) fn make_folder(folder: &Path) -> io::Result<()> {
 pub(super) fn unsettled_receipt(folder: &Path) -> Option<NoteId> {
     match read(&folder.join(RECEIPT))?.kind {
         Kind::Receipt(id) => Some(id),
-        Kind::Note(_) | Kind::Edit => None,
+        _ => None,
     }
 }
 

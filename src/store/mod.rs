@@ -12,6 +12,7 @@ pub mod ids;
 mod index;
 mod journal;
 mod lookup;
+mod moves;
 mod mutex;
 mod place;
 mod project;

@@ -24,8 +24,9 @@ impl Writer<'_> {
             moves.push(step);
         }
         let mut done = Vec::new();
-        let moved = (moves.iter())
-            .try_for_each(|[from, to]| self.rename(id, from, to).map(|()| done.push([from, to])));
+        let moved = (moves.iter()).try_for_each(|[from, to]| {
+            self.begin_move(id, from, to).map(|()| done.push([from, to]))
+        });
         if let Err(error) = moved.and_then(|()| self.commit(&paths, message)) {
             done.iter().try_for_each(|[from, to]| self.rename(id, to, from))?;
             return Err(error);

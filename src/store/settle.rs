@@ -77,6 +77,7 @@ impl Writer<'_> {
                     }
                     Err(_) => continue,
                 },
+                (Kind::Move { from }, _) if self.finish_move(&ticket, from).is_err() => continue,
                 (Kind::Receipt(id), Some(file)) if !is_committed(&self.reader, &file, id)? => {
                     self.cut(&file, id)?;
                 }

@@ -108,7 +108,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Moves one of a task's files, under its mutexes, and does not commit. It replaces no file.
-    pub fn rename(&self, task: &TaskId, from: &Path, to: &Path) -> Result<()> {
+    pub(super) fn rename(&self, task: &TaskId, from: &Path, to: &Path) -> Result<()> {
         let _held = self.hold(task)?;
         let (from, to) = (self.project.data_top().join(from), self.make_room(to)?);
         if fs::symlink_metadata(&to).is_ok() {
@@ -156,7 +156,9 @@ impl<'a> Writer<'a> {
 
     /// Commits these paths, which are relative to the root and may be new or gone, and no others.
     pub fn commit(&self, paths: &[impl AsRef<Path>], message: &str) -> Result<()> {
-        self.try_commit(paths, message, false)?
+        self.try_commit(paths, message, false)??;
+        self.moves_committed(paths);
+        Ok(())
     }
 
     /// For other git commands that change the index or `HEAD`. `paths`, relative to the work tree,

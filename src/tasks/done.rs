@@ -41,7 +41,7 @@ pub fn done(caller: &Caller, task: &TaskId) -> Result<Finished> {
         let [open, archived]: [PathBuf; 2] =
             [false, true].map(|archived| Place { archived, ..place.clone() }.path(project));
         if !place.archived {
-            writer.rename(task, &open, &archived)?;
+            writer.begin_move(task, &open, &archived)?;
         }
         paths.extend([open, archived]);
     }

@@ -191,3 +191,15 @@ fn locks_that_others_took_after_a_crash_are_never_removed() {
     note(&repo, "2", "third").fails().out_has("|git-add-failed");
     assert!(repo.has(".git/index.lock"));
 }
+
+#[test]
+fn a_task_is_never_committed_under_two_names_after_done_is_killed() {
+    let repo = world_in_use(RepoBuilder::branch_layout);
+    let faults = Sweep::of(&repo, &["done", "1"]).run(Fault::Kill, |_| {
+        sent(&repo, "1", "next");
+        let names = repo.data().git(&["ls-tree", "-r", "--name-only", "HEAD"]);
+        assert_eq!(names.matches("t1_").count(), 1, "{names}");
+        assert_eq!(status(repo.data()), "A  staged.txt");
+    });
+    assert!(faults > 20, "only {faults} faults");
+}

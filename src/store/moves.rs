@@ -1,0 +1,53 @@
+//! Moving a task's files. A move that a crash left uncommitted is finished by the next writer,
+//! whose own commit would otherwise leave the task in git under both names.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::journal::{Kind, Ticket};
+use super::place::Place;
+use super::writer::Writer;
+use crate::error::Result;
+use crate::task::TaskId;
+
+impl Writer<'_> {
+    /// Moves a file for a commit that is to follow.
+    pub fn begin_move(&self, task: &TaskId, from: &Path, to: &Path) -> Result<()> {
+        if self.reader.committed(&self.project.data_top().join(from))?.is_some() {
+            let kind = Kind::Move { from: from.into() };
+            self.journal.add(&Ticket { task: task.clone(), path: to.into(), kind })?;
+        }
+        self.rename(task, from, to)
+    }
+
+    /// Commits what is left to commit of a ticket's move.
+    pub(super) fn finish_move(&self, ticket: &Ticket, from: &Path) -> Result<()> {
+        let paths = [from, &ticket.path];
+        // A sandboxed agent can write tickets, and must not choose other files to commit.
+        let is_tasks =
+            |path: &&Path| Place::of(self.project, path).is_some_and(|it| it.task == ticket.task);
+        let was_moved = !self.project.data_top().join(from).exists();
+        if !was_moved || !paths.iter().all(is_tasks) {
+            return Ok(());
+        }
+        match self.uncommitted(&paths)? {
+            left if !left.iter().any(|path| path == from) => Ok(()),
+            left => self.try_commit(
+                &left,
+                &format!("ait: Move a file of {}", ticket.task.marker()),
+                false,
+            )?,
+        }
+    }
+
+    /// Drops the tickets of the moves that a commit has taken.
+    pub(super) fn moves_committed(&self, paths: &[impl AsRef<Path>]) {
+        let is_taken = |(_, ticket): &&(PathBuf, Ticket)| {
+            matches!(ticket.kind, Kind::Move { .. })
+                && paths.iter().any(|path| path.as_ref() == ticket.path)
+        };
+        for (path, _) in self.journal.tickets().iter().flatten().filter(is_taken) {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
