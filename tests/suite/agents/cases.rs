@@ -164,15 +164,18 @@ pub fn take_typed_text_as_guidance(kind: Kind) {
 pub fn stop_a_loop_at_an_interrupt(kind: Kind) {
     let scene = Scene::start(kind);
     let Scene { repo, agent } = &scene;
-    let _never_finished = scene.get_busy([]);
+    let never_finished = Step::new(repo);
+    let step = scene.get_busy([Reply::text("ready"), Reply::shell(never_finished.command())]);
     repo.taskpost(&["loop", "1", "--prompt", "go on", "--max", "5"]).ok();
+    step.finish();
+    never_finished.wait_started();
     agent.interrupt();
     sleep(GRACE);
     agent.submit("something else");
     agent.request_with("something else");
     scene.wait_idle();
     assert!(scene.status()["loop"].is_null());
-    assert!(!agent.model.saw("iteration 1 of 5"));
+    assert!(agent.model.saw("iteration 1 of 5") && !agent.model.saw("iteration 2 of 5"));
 }
 
 pub fn be_woken(kind: Kind) {
