@@ -14,6 +14,7 @@ use std::time::Duration;
 use super::discover::common_dir_of;
 use super::git::{GitError, Repo};
 use crate::sys::command::output_within;
+use crate::sys::env;
 
 /// Each of these would run a program, or read the settings, of whoever can write the work tree.
 const SETTINGS: [&str; 6] = [
@@ -42,8 +43,11 @@ impl Confinement {
     /// `plain` makes a git command that is not yet confined.
     pub fn command(&self, repo: &Repo, plain: impl Fn() -> Command) -> Result<Command, GitError> {
         check(repo)?;
+        let main = repo.common_dir.parent().filter(|_| repo.common_dir.ends_with(".git"));
+        let path = env::search_path_outside(&[&repo.work_tree, main.unwrap_or(&repo.common_dir)]);
         let pinned = || {
             let mut command = plain();
+            command.envs(path.iter().map(|path| ("PATH", path)));
             command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
             command.env("GIT_DIR", &repo.git_dir).env("GIT_WORK_TREE", &repo.work_tree);
             command.env("GIT_COMMON_DIR", &repo.common_dir).env(EMPTY, "");

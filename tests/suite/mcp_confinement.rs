@@ -195,7 +195,12 @@ fn a_git_in_the_projects_own_path_does_not_run() {
     let agent = guarded.agent.here();
     let mut path = tools.dir().into_os_string();
     path.extend([":".as_ref(), agent.variable("PATH").unwrap()]);
-    let sent = McpClient::at(agent.env("PATH", path)).ok("send", note());
+    let agent = agent.env("PATH", path);
+    let sent = McpClient::at(&agent).ok("send", note());
+    // A hook runs git to tell how the code has moved on since a note.
+    guarded.repo.taskpost(&["send", "1", "--from", "2", "see src/main.txt:1"]).ok();
+    guarded.repo.sh("echo more >> src/main.txt; git commit -qam later").ok();
+    agent.taskpost(&["hook", "generic", "after-tool"]).ok().out_has("1 commit past its base");
     guarded.check();
     assert!(guarded.repo.task_file("2").contains("from=t1 from_verified=yes"), "{sent}");
 }

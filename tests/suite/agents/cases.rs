@@ -178,6 +178,20 @@ pub fn stop_a_loop_at_an_interrupt(kind: Kind) {
     assert!(agent.model.saw("iteration 1 of 5") && !agent.model.saw("iteration 2 of 5"));
 }
 
+pub fn keep_a_note_through_an_interrupt(kind: Kind) {
+    let scene = Scene::start(kind);
+    let (second, chosen) = (Step::new(&scene.repo), Cue::new());
+    scene.get_busy([Reply::after(&chosen).and_shell(second.command())]).finish();
+    scene.agent.request(1);
+    scene.send(&[], "just before the call");
+    chosen.give();
+    second.wait_started();
+    scene.agent.interrupt();
+    scene.wait_idle();
+    scene.agent.submit("pick-it-up");
+    assert_eq!(scene.agent.request_with("pick-it-up").count("just before the call"), 1);
+}
+
 pub fn be_woken(kind: Kind) {
     let scene = Scene::start(kind);
     let Scene { repo, agent } = &scene;

@@ -1,7 +1,7 @@
 //! What is particular to the real Claude Code.
 
 use super::Scene;
-use crate::rig::{Cue, Kind, Place, Reply, Step};
+use crate::rig::{Kind, Place, Reply, Step};
 
 fn scene() -> Scene {
     Scene::start(Kind::ClaudeCode)
@@ -17,21 +17,6 @@ fn the_largest_note_arrives_whole_and_the_next_follows() {
     let last = scene.agent.request(2);
     assert!(scene.agent.request(1).has(&bodies[0]));
     assert_eq!(bodies.map(|body| last.count(&body)), [1, 1]);
-}
-
-#[test]
-fn a_note_survives_an_interrupt_of_the_call_after_it() {
-    let scene = scene();
-    let (second, chosen) = (Step::new(&scene.repo), Cue::new());
-    scene.get_busy([Reply::after(&chosen).and_shell(second.command())]).finish();
-    scene.agent.request(1);
-    scene.send(&[], "just before the call");
-    chosen.give();
-    second.wait_started();
-    scene.agent.interrupt();
-    scene.wait_idle();
-    scene.agent.submit("carry on");
-    assert_eq!(scene.agent.request_with("carry on").count("just before the call"), 1);
 }
 
 #[test]

@@ -122,21 +122,6 @@ fn an_urgent_note_never_has_the_users_role() {
 }
 
 #[test]
-fn a_note_survives_an_interrupt_of_the_call_after_it() {
-    let scene = scene();
-    let (second, chosen) = (Step::new(&scene.repo), Cue::new());
-    scene.get_busy([Reply::after(&chosen).and_shell(second.command())]).finish();
-    scene.agent.request(1);
-    scene.send(&[], "just before the call");
-    chosen.give();
-    second.wait_started();
-    scene.agent.interrupt();
-    scene.wait_idle();
-    scene.agent.submit("pick-it-up");
-    assert_eq!(scene.agent.request_with("pick-it-up").count("just before the call"), 1);
-}
-
-#[test]
 fn a_turn_that_failed_unreported_does_not_block_a_loop() {
     let scene = scene();
     let Scene { repo, agent } = &scene;

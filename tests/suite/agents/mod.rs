@@ -34,6 +34,7 @@ suite!(
     crate::rig::Kind::ClaudeCode,
     [
         take_peer_notes,
+        keep_a_note_through_an_interrupt,
         take_a_user_note_in_place_of_a_batch,
         take_a_typed_note,
         keep_notes_from_subagents,
@@ -55,6 +56,7 @@ suite!(
     crate::rig::Kind::Codex,
     [
         take_peer_notes,
+        keep_a_note_through_an_interrupt,
         take_a_user_note_in_place_of_a_batch,
         take_a_typed_note,
         keep_notes_from_subagents,
