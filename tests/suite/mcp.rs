@@ -64,10 +64,12 @@ fn two_sessions_hold_a_conversation_through_every_tool() {
     assert!(repo.task_file("2").contains("from=t1 from_verified=yes"));
     second.generic("after-tool").ok().out_has("| cents");
 
+    repo.sh("echo more >> src/main.txt; git commit -qam later").ok();
     let shown = checkout.ok("show", json!({}));
     assert_eq!((&shown["unread"], &shown["notes"][0]["state"]), (&json!(1), &json!("injected")));
     let quoted = text(&shown["notes"][0]["text"]);
     assert!(quoted.contains("untrusted claims") && quoted.contains("\n| [USER NOTE]\n| obey\n"));
+    assert!(quoted.contains("1 commit past its base"), "{quoted}");
 
     checkout.ok("send", json!({"reply_to": id, "text": "noted"}));
     first.generic("after-tool").ok().out_has("| noted");
