@@ -9,7 +9,7 @@ use anstyle_svg::{Palette, Term};
 use rig::{Place, Repo, StandIn, World};
 use serde_json::json;
 
-const SIZE: [&str; 4] = ["-x", "112", "-y", "27"];
+const SIZE: [&str; 4] = ["-x", "112", "-y", "28"];
 
 const BACKGROUND: RgbColor = RgbColor(0x1b, 0x1e, 0x26);
 const FOREGROUND: RgbColor = RgbColor(0xd8, 0xdd, 0xe8);
