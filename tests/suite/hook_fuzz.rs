@@ -65,12 +65,15 @@ fn fuzz(name: &str, events: &'static str) {
             }
             let hook =
                 agent.cmd("taskpost-hook", &[name]).env("CLAUDE_PID", agent.pid().to_string());
-            let ran = hook.stdin(input).ok().err_lacks("panicked");
+            let ran = hook.stdin(input).ok().err_lacks("panicked").out_lacks("was not executed");
             prop_assert!(ran.stdout.is_empty() || ran.json().is_object());
             Ok(())
         },
     );
     fuzzed.unwrap();
+    for deep in ["[".repeat(1 << 20), format!("{{\"tool_input\": {}", "{\"a\":".repeat(1 << 18))] {
+        agent.cmd("taskpost-hook", &[name]).stdin(deep).ok().out_is("").err_lacks("panicked");
+    }
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }
 

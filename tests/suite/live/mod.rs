@@ -4,7 +4,6 @@ mod claims;
 mod crashes;
 mod delivery;
 mod hook;
-mod payloads;
 mod resolver;
 mod sending;
 mod steering;
