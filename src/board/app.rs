@@ -13,6 +13,7 @@ use super::watch::{self, Change, Vigil};
 use super::{Event, Start};
 use crate::error::Result;
 use crate::live::Caller;
+use crate::settings::Settings;
 use crate::task::TaskId;
 use crate::tasks::{self, Scope};
 use crate::tui::Field;
@@ -46,6 +47,7 @@ pub struct App {
     pub typed: Vec<String>,
     pub leaving: bool,
     pub jobs: Jobs,
+    pub model: Settings,
     /// The task that was last asked for.
     wanted: Option<TaskId>,
     closes_on_jump: bool,
@@ -77,6 +79,7 @@ impl App {
             typed: Vec::new(),
             leaving: false,
             jobs: Jobs::new(caller.clone(), events.clone()),
+            model: start.model,
             wanted: None,
             closes_on_jump: start.closes_on_jump,
             feeds: Feeds::start(state, project, &events),

@@ -95,7 +95,8 @@ impl App {
             Purpose::Draft => {
                 let cancel = self.drafting.insert(Drafting::new(task.clone())).cancel.clone();
                 self.focus = Focus::Text;
-                return self.jobs.start(Job::Draft { task, prompt: text, cancel });
+                let model = self.model.clone();
+                return self.jobs.start(Job::Draft { task, prompt: text, model, cancel });
             }
         };
         self.begin("sending…", job);

@@ -28,7 +28,7 @@ pub enum Job {
     Jump(Pane),
     Completer,
     History(TaskId),
-    Draft { task: TaskId, prompt: String, cancel: Cancel },
+    Draft { task: TaskId, prompt: String, model: Settings, cancel: Cancel },
     Revert(TaskId, usize),
 }
 
@@ -125,8 +125,8 @@ impl Worker {
                 let history = History::of(caller.project()?, &task)?;
                 self.report(Event::History(task, history.into()));
             }
-            Job::Draft { task, prompt, cancel } => {
-                let outcome = self.draft(task, prompt, &cancel);
+            Job::Draft { task, prompt, model, cancel } => {
+                let outcome = self.draft(task, prompt, model, &cancel);
                 self.report(Event::DraftEnded);
                 match outcome {
                     Err(error) if error.downcast_ref::<Cancelled>().is_some() => {
@@ -190,8 +190,8 @@ impl Worker {
         Ok(())
     }
 
-    fn draft(&self, task: TaskId, prompt: String, cancel: &Cancel) -> Result<()> {
-        let (name, server) = (task.marker(), Server::choose(Settings::default())?);
+    fn draft(&self, task: TaskId, prompt: String, model: Settings, cancel: &Cancel) -> Result<()> {
+        let (name, server) = (task.marker(), Server::choose(model)?);
         let request = draft::Request { task, prompt, server, dry_run: false };
         let stream = &mut |event| self.report(Event::Draft(event));
         let drafted = draft::run(&self.caller, &request, cancel, stream)?;

@@ -28,6 +28,7 @@ use crate::draft::{self, Completer, History};
 use crate::error::Result;
 use crate::inbox::NoteId;
 use crate::live::Caller;
+use crate::settings::Settings;
 use crate::staleness::Staleness;
 use crate::status::Status;
 use crate::task::TaskId;
@@ -37,8 +38,11 @@ use crate::tui::{Input, Screen};
 /// How long a frame waits for a task that is being opened, which spares a flash of empty panes.
 const FRAME_PATIENCE: Duration = Duration::from_millis(25);
 
+#[derive(Default)]
 pub struct Start {
     pub task: Option<TaskId>,
+    /// For drafts, as far as the command line chose one.
+    pub model: Settings,
     /// A popup would hide the pane that is jumped to.
     pub closes_on_jump: bool,
 }

@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
 use super::Output;
+use super::draft::ModelFlags;
 use crate::agent;
 use crate::board::{self, Start};
 use crate::error::Result;
@@ -14,12 +15,16 @@ use crate::live::Caller;
 pub struct Args {
     /// The task to start on
     task: Option<String>,
+
+    #[command(flatten)]
+    model: ModelFlags,
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let caller = agent::caller()?;
     let task = args.task.map(|task| caller.project()?.task(&task.parse()?)).transpose()?;
-    open(&caller, Start { task: task.map(|file| file.id), closes_on_jump: false }, output)
+    let (task, model) = (task.map(|file| file.id), args.model.into());
+    open(&caller, Start { task, model, closes_on_jump: false }, output)
 }
 
 /// Runs the board, then tells how the work went that was still running when it closed.

@@ -32,6 +32,16 @@ pub struct Args {
     #[arg(required = true)]
     prompt: Vec<String>,
 
+    #[command(flatten)]
+    model: ModelFlags,
+
+    /// Print the reply, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(clap::Args)]
+pub struct ModelFlags {
     /// The model [default: $TASKPOST_MODEL, else `model` in ~/.config/taskpost/config.toml]
     #[arg(long)]
     model: Option<String>,
@@ -39,10 +49,12 @@ pub struct Args {
     /// An OpenAI-compatible server [default: $TASKPOST_BASE_URL, else `base_url` in that file]
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
+}
 
-    /// Print the reply, and change nothing
-    #[arg(long)]
-    dry_run: bool,
+impl From<ModelFlags> for Settings {
+    fn from(ModelFlags { model, base_url }: ModelFlags) -> Self {
+        Self { model, base_url }
+    }
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
@@ -65,8 +77,8 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     Ok(if error.downcast_ref::<Cancelled>().is_some() { INTERRUPTED.into() } else { failure })
 }
 
-fn ask(Args { task, prompt, model, base_url, dry_run }: Args, view: &mut View) -> Result<Drafted> {
-    let (task, server) = (task.parse()?, Server::choose(Settings { model, base_url })?);
+fn ask(Args { task, prompt, model, dry_run }: Args, view: &mut View) -> Result<Drafted> {
+    let (task, server) = (task.parse()?, Server::choose(model.into())?);
     let request = Request { task, prompt: prompt.join(" "), server, dry_run };
     let show = &mut |event| view.show(event, &request.server);
     draft::run(&agent::caller()?, &request, &Cancel::on_interrupt(), show)

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use super::Output;
 use crate::agent;
 use crate::agent::install::Site;
+use crate::board::Start;
 use crate::error::Result;
 use crate::live::State;
 use crate::status::glance;
@@ -51,6 +52,6 @@ fn board(pane_pid: u32, output: &Output) -> Result<ExitCode> {
     if let Some(project) = project {
         caller = caller.within(project);
     }
-    let start = crate::board::Start { task: task.map(|task| task.id), closes_on_jump: true };
+    let start = Start { task: task.map(|task| task.id), closes_on_jump: true, ..Start::default() };
     super::board::open(&caller, start, output)
 }

@@ -3,7 +3,7 @@
 use super::*;
 
 fn board_with(model: &Model, repo: &Repo) -> Pane {
-    board(repo.here().env("TASKPOST_MODEL", "scripted").env("TASKPOST_BASE_URL", model.url()), &[])
+    board(repo, &["--model", "scripted", "--base-url", &model.url()])
 }
 
 #[test]
