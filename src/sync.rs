@@ -148,7 +148,9 @@ pub fn watch(project: &Project, pause: Duration, mut tell: impl FnMut(&Synced)) 
     let (mut synced, mut told, mut wait) = (sync(project, None), None, pause);
     loop {
         let ending = Some(synced.failure.as_ref().map(Error::reason));
-        if ending != told || synced.moved != Moved::default() || synced.queued > 0 {
+        let is_news =
+            synced.moved != Moved::default() || synced.queued > 0 || !synced.renumbered.is_empty();
+        if is_news || ending != told {
             tell(&synced);
         }
         let is_failing_again = synced.failure.is_some() && ending == told;

@@ -43,7 +43,7 @@ fn sentence(done: &Initialized) -> String {
         _ if done.layout == Layout::Legacy => {
             return "using the tasks that are here; they are committed beside the code".into();
         }
-        Source::Here => "the tasks that are here are".into(),
+        Source::Here => "tasks are already".into(),
         Source::Remote(remote) => format!("picked up the tasks on {remote}; they are"),
         Source::New(_) => "tasks will be".into(),
     };

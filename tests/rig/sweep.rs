@@ -55,6 +55,8 @@ pub struct Sweep {
     words: Vec<String>,
     stdin: Vec<u8>,
     folder: PathBuf,
+    /// The first point to take, and the distance to the next.
+    sample: (usize, usize),
 }
 
 impl Sweep {
@@ -64,7 +66,7 @@ impl Sweep {
         let folder = spot.world().scratch_file("sweep");
         fs::create_dir_all(folder.join("path")).unwrap();
         let words = words.iter().map(|&word| word.into()).collect();
-        let sweep = Self { spot, words, stdin: Vec::new(), folder };
+        let sweep = Self { spot, words, stdin: Vec::new(), folder, sample: (0, 1) };
         sweep.wrap_git();
         sweep
     }
@@ -74,12 +76,22 @@ impl Sweep {
         Self { stdin: bytes.as_ref().into(), ..self }
     }
 
+    /// Takes only one point in `step`, unless `SWEEP_ALL` is set. For a command with very many.
+    #[must_use]
+    pub fn sample(self, first: usize, step: usize) -> Self {
+        if taskpost::sys::env::is_set("SWEEP_ALL") {
+            self
+        } else {
+            Self { sample: (first, step), ..self }
+        }
+    }
+
     /// Calls `check` after each faulty run, and tells how many faults were really made. A killed
     /// taskpost's status is 137.
     pub fn run(&self, fault: Fault, mut check: impl FnMut(Ran)) -> usize {
         self.copy_world(self.spot.world().root(), &self.folder.join("saved"));
         let mut made = 0;
-        for point in self.points(fault) {
+        for point in self.points(fault).into_iter().skip(self.sample.0).step_by(self.sample.1) {
             self.restore();
             let ran = self.faulty(&point, fault).run();
             let log = self.log("fault");

@@ -110,3 +110,12 @@ fn refusals_change_nothing() {
     assert_eq!(repo.git(&["branch", "--list", "aitask-data"]), "");
     repo.world().taskpost(&["init"]).fails().out_is("INIT_ERROR:not-a-repository");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_init_killed_anywhere_is_completed_by_the_next() {
+    let repo = World::new().repo("shop").code_only();
+    let faults =
+        Sweep::of(&repo, &["init"]).sample(0, 3).run(Fault::Kill, |_| starts_cleanly(&repo, &repo));
+    assert!(faults > 20, "only {faults} faults");
+}

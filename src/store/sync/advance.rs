@@ -16,6 +16,7 @@ use super::renumbered::Renumbered;
 use super::replay::merge_file;
 use super::tree::{self, File, Keys};
 use crate::error::{IoContext, Result};
+use crate::inbox::is_object_id;
 use crate::store::mutex::TaskMutex;
 use crate::store::{Blob, Index, Place, TaskFile, Writer, journal};
 use crate::sys::fs::{if_found, read_regular, write_durably};
@@ -73,7 +74,11 @@ impl Advance {
         else {
             return Ok(());
         };
-        if let Ok(advance) = serde_json::from_slice::<Self>(&record) {
+        journal::make_folder(&folder).context("use", &folder)?;
+        if let Ok(advance) = serde_json::from_slice::<Self>(&record)
+            && is_object_id(&advance.old)
+            && is_object_id(&advance.new)
+        {
             let _ = Checkout::new(&advance, writer).and_then(|checkout| checkout.apply());
         }
         Ok(if_found(fs::remove_file(&path)).map(drop).context("remove", path)?)
@@ -225,7 +230,8 @@ impl<'a> Checkout<'a> {
     fn content(&self, step: &Step, path: &Path, keep: Option<Keep>) -> Result<Option<Vec<u8>>> {
         let (base, theirs) =
             (self.stored(step.before.as_ref())?, self.stored(step.after.as_ref())?);
-        let Some(mine) = self.on_disk(path)?.filter(|own| !is_same_text(own, &base)) else {
+        let is_changed = |own: &Vec<u8>| !is_same_text(own, &base) && *own != theirs;
+        let Some(mine) = self.on_disk(path)?.filter(is_changed) else {
             return Ok(Some(theirs));
         };
         let mine = self.advance.renumbering.in_file(&mine, &base);
