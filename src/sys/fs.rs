@@ -14,11 +14,7 @@ pub const TEMP_PREFIX: &str = ".taskpost-tmp.";
 pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<(), IoError> {
     let folder = path.parent().unwrap_or(Path::new("."));
     let write = || -> io::Result<()> {
-        use std::os::unix::fs::PermissionsExt;
-        let mut file = tempfile::Builder::new()
-            .prefix(TEMP_PREFIX)
-            .permissions(fs::Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
+        let mut file = temporary_in(folder)?;
         if let Some(existing) = if_found(fs::metadata(path))? {
             file.as_file().set_permissions(existing.permissions())?;
         }
@@ -29,6 +25,24 @@ pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<(), IoError> {
     };
     write().context("write", path)?;
     sync_folder(folder)
+}
+
+/// Makes a new file appear whole, without waiting for the disk. Syncing many files after all are
+/// written costs far less than syncing each in turn.
+pub fn create_unsynced(path: &Path, bytes: &[u8]) -> Result<(), IoError> {
+    let create = || -> io::Result<()> {
+        let mut file = temporary_in(path.parent().unwrap_or(Path::new(".")))?;
+        file.write_all(bytes)?;
+        file.persist_noclobber(path)?;
+        Ok(())
+    };
+    create().context("create", path)
+}
+
+fn temporary_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    use std::os::unix::fs::PermissionsExt;
+    let usual = fs::Permissions::from_mode(0o666);
+    tempfile::Builder::new().prefix(TEMP_PREFIX).permissions(usual).tempfile_in(folder)
 }
 
 /// Makes the names in `folder` durable.

@@ -19,7 +19,7 @@ use crate::error::{IoContext, Result};
 use crate::inbox::is_object_id;
 use crate::store::mutex::TaskMutex;
 use crate::store::{Blob, Index, Place, TaskFile, Writer, journal};
-use crate::sys::fs::{if_found, read_regular, write_durably};
+use crate::sys::fs::{create_unsynced, if_found, read_regular, write_durably};
 use crate::task::lines;
 use crate::task::merge::{Keep, Sides};
 use crate::task::renumber::Renumbering;
@@ -48,6 +48,10 @@ impl Step {
     /// Links and programs are left to git.
     fn is_plain(&self) -> bool {
         self.files().all(File::is_plain)
+    }
+
+    fn as_addition(&self) -> Option<&Path> {
+        self.after.as_ref().filter(|it| self.before.is_none() && it.is_plain()).map(|it| &*it.path)
     }
 
     fn as_move(&self) -> Option<(&Path, &Path)> {
@@ -182,6 +186,7 @@ impl<'a> Checkout<'a> {
             self.steps.iter().try_for_each(|step| self.vacate(step))?;
             Renumbered::record(&folder, renumbering)?;
             self.steps.iter().try_for_each(|step| self.fill(step, index))?;
+            self.sync_additions()?;
             index.move_head(old, new, "taskpost: sync")
         })?;
         Ok(if_found(fs::remove_file(&record)).map(drop).context("remove", record)?)
@@ -215,6 +220,10 @@ impl<'a> Checkout<'a> {
 
     fn fill(&self, step: &Step, index: &Index) -> Result<()> {
         let Some(File { path, .. }) = &step.after else { return Ok(()) };
+        if step.as_addition().is_some() && !self.exists(path) {
+            let bytes = self.stored(step.after.as_ref())?;
+            return Ok(create_unsynced(&self.writer.make_room(path)?, &bytes)?);
+        }
         let _held = self.hold(path)?;
         if !step.is_plain() {
             let check_out = ["checkout-index", "-f", "--"].map(OsStr::new);
@@ -224,6 +233,17 @@ impl<'a> Checkout<'a> {
         // Only a change made since the check can conflict, and it is too late to refuse.
         let content = self.content(step, path, Some(Keep::Both))?;
         Ok(content.map_or(Ok(()), |bytes| write_durably(&absolute, &bytes))?)
+    }
+
+    /// One that a power cut empties before this looks unchanged, and is written again.
+    fn sync_additions(&self) -> Result<()> {
+        let added = self.steps.iter().filter_map(Step::as_addition);
+        let top = self.writer.project.data_top();
+        for path in added.flat_map(Path::ancestors).collect::<BTreeSet<_>>().into_iter().rev() {
+            let path = top.join(path);
+            fs::File::open(&path).and_then(|file| file.sync_all()).context("sync", path)?;
+        }
+        Ok(())
     }
 
     /// The new file, with the uncommitted changes of the one at `path`. `None` is a conflict.
