@@ -57,6 +57,13 @@ use crate::error::Result;
 /// Durable notes and live steering for coding agents that work side by side
 #[derive(Parser)]
 #[command(name = "taskpost", version, max_term_width = 100)]
+#[command(after_help = "Examples:
+  taskpost install && taskpost init        set up your agents, and this repository
+  taskpost new \"Add discount codes\"
+  TASKPOST_TASK=1 claude                   start an agent on task 1
+  taskpost send 1 \"prices are in cents\"    commit a note, then deliver it
+  taskpost steer 1 \"keep the schema\"       replace its next tool call
+  taskpost 1 --from 2 --text \"...\"         as `ait note` does")]
 pub struct Cli {
     /// Print JSON: one object per result line, or one document from a command that shows
     #[arg(long, global = true)]
