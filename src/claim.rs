@@ -235,8 +235,8 @@ impl<'a> Desk<'a> {
     /// Tells a session about its task, and queues all that waits for that task's holder.
     pub fn brief(&self, session: &Session, lock: &Lock, file: &TaskFile) -> Result<()> {
         self.adopt_letters(session, &file.id)?;
-        let inbox = file.inbox()?;
-        let notice = frame::holding(&file.id, &file.title(), &file.path, inbox.unread().count());
+        let (title, inbox) = file.title_and_inbox()?;
+        let notice = frame::holding(&file.id, &title, &file.path, inbox.unread().count());
         session.notify(lock, Topic::Task, &notice)?;
         let mut queued = Vec::new();
         for note in inbox.unread() {

@@ -152,8 +152,8 @@ pub fn glance(state: &State, pane: &Process) -> Result<Option<Glance>> {
 
 /// A task's title, and how many of its notes are unread.
 fn brief(index: &mut TaskIndex, task: &TaskId) -> Result<(String, usize)> {
-    let file = index.find(task)?;
-    Ok((file.title(), file.inbox()?.unread().count()))
+    let (title, inbox) = index.find(task)?.title_and_inbox()?;
+    Ok((title, inbox.unread().count()))
 }
 
 struct Survey<'a> {

@@ -31,6 +31,6 @@ fn render(Trace { task, note, steps, waiting, .. }: &Trace) -> String {
     for Step { state, at, detail } in steps {
         let _ = writeln!(text, "{DIM}{at}{DIM:#}  {GOOD}{state:12}{GOOD:#}  {}", printable(detail));
     }
-    text.extend(waiting.map(|why| format!("\nNow {why}.\n")));
+    text.extend(waiting.map(|why| format!("\nwaiting: {why}\n")));
     text
 }

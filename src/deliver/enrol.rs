@@ -12,7 +12,7 @@ use crate::live::claims::Claim;
 use crate::live::identity::Identity;
 use crate::live::session::{Record, Wake};
 use crate::live::state::Lock;
-use crate::live::{Session, State, journal, registry};
+use crate::live::{Session, State, TASK_VARIABLE, journal, registry};
 use crate::store::Project;
 use crate::sys::process::Process;
 use crate::sys::random_hex;
@@ -35,9 +35,9 @@ pub struct Visitor {
 
 impl Visitor {
     fn named_task(&self) -> Option<String> {
-        const VARIABLE: &str = "TASKPOST_TASK";
-        let inherited = self.shares_environment.then(|| crate::sys::env::text(VARIABLE)).flatten();
-        inherited.or_else(|| self.process.variable(VARIABLE))
+        let inherited =
+            self.shares_environment.then(|| crate::sys::env::text(TASK_VARIABLE)).flatten();
+        inherited.or_else(|| self.process.variable(TASK_VARIABLE))
     }
 }
 

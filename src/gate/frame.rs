@@ -31,9 +31,12 @@ pub fn channel(mark: &str) -> String {
 
 pub fn holding(task: &TaskId, title: &str, path: &Path, unread: usize) -> String {
     let (task, title, path) = (task.marker(), field(title), field(&path.to_string_lossy()));
-    let unread = counted(unread, "unread note");
+    let unread = match unread {
+        0 => String::new(),
+        count => format!(" It has {}.", counted(count, "unread note")),
+    };
     format!(
-        "taskpost: you hold task {task}, \"{title}\", described in {path}. It has {unread}. To \
+        "taskpost: you hold task {task}, \"{title}\", described in {path}.{unread} To \
          tell another task something it should know, run: taskpost send TASK \"TEXT\" \
          (if your shell is in a sandbox, use taskpost's MCP tools instead of its commands)"
     )

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::claims::Claims;
-use super::{Session, State};
+use super::{Session, State, TASK_VARIABLE};
 use crate::error::{Explain, IoContext, Result};
 use crate::store::{Project, task_lock};
 use crate::sys::env;
@@ -90,7 +90,7 @@ impl Caller {
         if held.is_some() || self.session.is_some() {
             return Ok(held);
         }
-        if let Some(named) = env::text("TASKPOST_TASK") {
+        if let Some(named) = env::text(TASK_VARIABLE) {
             return Ok(Some(named.trim().parse()?));
         }
         let project = self.project()?;

@@ -16,3 +16,6 @@ pub mod unconfirmed;
 pub use self::caller::Caller;
 pub use self::session::Session;
 pub use self::state::State;
+
+/// Names the task that an agent is started for.
+pub const TASK_VARIABLE: &str = "TASKPOST_TASK";

@@ -4,11 +4,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::PathBuf;
 
 use super::claims::Claims;
 use super::identity::Liveness;
-use super::tmux::{Pane, PaneFinder};
-use super::{Session, State, registry};
+use super::tmux::{self, Pane, PaneFinder};
+use super::{Session, State, TASK_VARIABLE, registry};
 use crate::error::{Error, Explain, Result};
 use crate::report::Line;
 use crate::store::task_lock::{self, LockHolder, TaskLock};
@@ -82,14 +83,14 @@ impl Vacancy {
 
     pub fn sentence(&self) -> &'static str {
         match self {
-            Self::Unlocked => "nobody holds it",
-            Self::RemoteHost => "its holder is on another machine",
-            Self::HolderDead => "its holder has ended",
-            Self::HolderUnknown => "its lock names no process that can be checked",
+            Self::Unlocked => "nobody holds the task",
+            Self::RemoteHost => "the task's holder is on another machine",
+            Self::HolderDead => "the task's holder has ended",
+            Self::HolderUnknown => "the task's lock names no process that can be checked",
             Self::AgentUnknown | Self::AgentUnsupported(_) | Self::NoPane => {
-                "its holder is in no tmux pane"
+                "the task's holder is in no tmux pane"
             }
-            Self::NoSessionMatch => "its holder has not run taskpost's hooks",
+            Self::NoSessionMatch => "the task's holder has not run taskpost's hooks",
         }
     }
 }
@@ -120,8 +121,27 @@ pub fn holder(state: &State, project: &Project, task: &TaskId) -> Result<Lookup>
     if here.is_ok() {
         return Ok(here);
     }
+    if matches!(here, Err(Vacancy::Unlocked))
+        && let Some(process) = started_without_hooks(state, project, task)
+    {
+        return Ok(Ok(Holder { process, session: None }));
+    }
     task_lock::fetched(project, task)?;
     holder_here(state, project, task)
+}
+
+/// An agent in a pane that was started for the task and has run no hook: taskpost is not installed
+/// in it, or it runs none before its first prompt. This looks at every process, so it comes last.
+pub fn started_without_hooks(state: &State, project: &Project, task: &TaskId) -> Option<Process> {
+    let is_agent = |(process, named, folder): &(Process, String, PathBuf)| {
+        named.trim().parse::<TaskId>().is_ok_and(|named| named == *task)
+            && Project::discover(folder).is_ok_and(|own| own.root() == project.root())
+            && tmux::runs_in_a_pane(process)
+            && matches!(Session::nearest(state, &process.lineage()), Ok(None))
+    };
+    let found = Process::having(TASK_VARIABLE).into_iter().filter(is_agent);
+    // The agent is older than its children, which inherit the variable.
+    found.map(|(process, ..)| process).min_by_key(|process| (process.start, process.pid))
 }
 
 /// Finds the holder from what this machine already knows: a claim, else the last fetched lock.

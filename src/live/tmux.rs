@@ -184,6 +184,12 @@ impl Server {
     }
 }
 
+/// Whether the server that a process names is among its parents. It asks no server.
+pub fn runs_in_a_pane(process: &Process) -> bool {
+    let server = process.variable("TMUX").and_then(|value| value.rsplit(',').nth(1)?.parse().ok());
+    process.lineage().iter().any(|parent| Some(parent.pid) == server)
+}
+
 /// Finds the panes of processes, asking each server once.
 #[derive(Default)]
 pub struct PaneFinder {

@@ -54,20 +54,20 @@ impl Live {
 
     /// What the sender should know, and what could be done about it.
     pub fn advice(&self) -> Option<(String, Option<String>)> {
-        let waits = "it waits in the inbox; do not send it again";
+        let waits = "waits in the inbox; do not send it again";
         Some(match self {
             Self::Queued { wake, .. } => (wake.obstacle()?.into(), None),
             Self::Nobody(vacancy) => {
-                let install = "to reach that agent live, run `taskpost install` and restart it";
+                let install = "run `taskpost install` and restart that agent; Codex also needs a first prompt";
                 let hint = (*vacancy == Vacancy::NoSessionMatch).then(|| install.into());
-                (format!("the note is stored, and {waits} ({})", vacancy.sentence()), hint)
+                (format!("{}, so the note {waits}", vacancy.sentence()), hint)
             }
             Self::Failed(error) => {
                 let is_sandboxed = matches!(error.downcast_ref(), Some(ResolveError::Hidden(_)))
                     || error.downcast_ref().is_some_and(IoError::is_forbidden);
                 let later = "from a sandbox, send later notes with taskpost's MCP tool `send`";
                 let hint = if is_sandboxed { Some(later.into()) } else { error.hint() };
-                (format!("the note is stored but not queued, so {waits} ({error})"), hint)
+                (format!("{error}, so the note is not queued and {waits}"), hint)
             }
         })
     }

@@ -60,7 +60,7 @@ pub struct ShownNote {
 
 /// The unread notes or, with `all`, the acknowledged ones too.
 pub fn show(state: &State, project: &Project, file: &TaskFile, all: bool) -> Result<Shown> {
-    let inbox = file.inbox()?;
+    let (title, inbox) = file.title_and_inbox()?;
     let states = States::of(state, project, &file.id)?;
     let checker = Checker::for_showing(project);
     let shown = |note: &Note| {
@@ -77,7 +77,7 @@ pub fn show(state: &State, project: &Project, file: &TaskFile, all: bool) -> Res
     notes.reverse();
     Ok(Shown {
         task: file.id.clone(),
-        title: file.title(),
+        title,
         path: file.shown_path.clone(),
         unread: inbox.unread().count(),
         notes,

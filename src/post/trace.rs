@@ -68,9 +68,9 @@ pub fn trace(state: &State, project: &Project, typed: &str) -> Result<Trace> {
         (NoteState::Queued, Some(record)) if urgent && record.wake == Wake::Never => {
             Waking::Impossible.obstacle()
         }
-        (NoteState::Queued, _) => Some("it waits for the session's next step"),
-        (NoteState::Injected, _) => Some("it stays unread until it is acknowledged"),
-        (NoteState::Stored, _) => Some("it waits for the next session to start on the task"),
+        (NoteState::Queued, _) => Some("for the session's next step"),
+        (NoteState::Injected, _) => Some("to be acknowledged; until then it is unread"),
+        (NoteState::Stored, _) => Some("for the next session to start on the task"),
     };
     Ok(Trace { task: file.id, path: file.shown_path, note, state: now, steps, waiting })
 }

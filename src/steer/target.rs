@@ -73,8 +73,8 @@ impl Addressee {
         let (state, project) = (&caller.state, caller.project()?);
         let home = state.held(project, task);
         // Without the remote, the last fetched locks must do: a person's words can wait here.
-        if let Ok(Ok(holder)) = resolver::holder(state, project, task)
-            && let Some(session) = holder.session
+        let found = resolver::holder(state, project, task).ok().and_then(Result::ok);
+        if let Some(session) = found.as_ref().and_then(|holder| holder.session.clone())
             && let Ok(addressee) = Self::lock(session, Some(home.clone()))
         {
             return Ok(addressee);
@@ -85,7 +85,11 @@ impl Addressee {
         let holder = resolver::holder_here(state, project, task)?;
         match holder.and_then(|holder| holder.session.ok_or(Vacancy::NoSessionMatch)) {
             Ok(session) => Self::lock(session, Some(home)),
-            Err(why) => Ok(Self::Vacant { task: task.clone(), why, home, _state_lock: state_lock }),
+            Err(why) => {
+                let is_hookless = found.is_some_and(|holder| holder.session.is_none());
+                let why = if is_hookless { Vacancy::NoSessionMatch } else { why };
+                Ok(Self::Vacant { task: task.clone(), why, home, _state_lock: state_lock })
+            }
         }
     }
 

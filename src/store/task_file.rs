@@ -11,7 +11,7 @@ use super::sync::Renumbered;
 use crate::error::{Explain, IoContext, IoError, Result};
 use crate::inbox::{self, Inbox};
 use crate::sys::fs::{if_found, read_regular, write_durably};
-use crate::task::{self, TaskId};
+use crate::task::{self, Parts, TaskId, own_text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TaskFile {
@@ -104,6 +104,19 @@ impl TaskFile {
 
     pub fn title(&self) -> String {
         task::title(&self.id, self.name())
+    }
+
+    /// The title as a person wrote it: a heading with the same words has their case and punctuation.
+    pub fn title_in(&self, bytes: &[u8], parts: &Parts) -> String {
+        let title = self.title();
+        let is_title = |heading: &String| own_text::slug(heading).replace('_', " ") == title;
+        own_text::heading(bytes, parts).filter(is_title).unwrap_or(title)
+    }
+
+    /// That title and the inbox, from one reading.
+    pub fn title_and_inbox(&self) -> Result<(String, Inbox)> {
+        let bytes = self.read()?;
+        Ok((self.title_in(&bytes, &Parts::of(&bytes)), self.inbox_in(&bytes)))
     }
 
     pub fn read(&self) -> Result<Vec<u8>> {

@@ -10,7 +10,7 @@ use super::require_task_data;
 use crate::error::Result;
 use crate::live::{State, resolver};
 use crate::store::{Project, TaskFile, TaskIndex};
-use crate::task::{FrontMatter, Parts, TaskId, keys, own_text};
+use crate::task::{FrontMatter, Parts, TaskId, keys};
 
 /// Fewer files than this are not worth another thread.
 const FILES_PER_THREAD: usize = 256;
@@ -102,12 +102,7 @@ fn summary(file: &TaskFile, known: &mut KnownKeys) -> Summary {
     let mut fill = || -> Result<()> {
         let bytes = file.read()?;
         let parts = Parts::of(&bytes);
-        // A heading with the same words has their case and punctuation too.
-        let is_title =
-            |heading: &String| own_text::slug(heading).replace('_', " ") == summary.title;
-        if let Some(heading) = own_text::heading(&bytes, &parts).filter(is_title) {
-            summary.title = heading;
-        }
+        summary.title = file.title_in(&bytes, &parts);
         summary.unread = file.inbox_in(&bytes).unread().count();
         let yaml = &bytes[parts.yaml];
         summary.status = known.read(yaml, "status")?.status.clone();

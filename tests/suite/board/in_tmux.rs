@@ -77,10 +77,10 @@ fn the_status_line_has_the_task_its_unread_notes_and_a_pause() {
     let repo = shop();
     let agent = agent_on(&repo, "1");
     let terminal = attach_with_plugin(agent.pane());
-    assert!(!terminal.wait_for("t1 add a cart").contains("unread"));
+    assert!(!terminal.wait_for("t1 Add a cart").contains("unread"));
     send(&repo, "2", "1", "hello");
     repo.taskpost(&["pause", "1"]).ok();
-    terminal.wait_for("t1 add a cart · 1 unread ·  paused");
+    terminal.wait_for("t1 Add a cart · 1 unread ·  paused");
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn a_new_server_has_working_keys_wherever_the_program_lies() {
     world.cmd("tmux", &["-u", "new-session", "-d", "cat"]).ok();
     let agent = agent_on(&repo, "1");
     let terminal = attach(agent.pane());
-    terminal.wait_for("t1 add a cart");
+    terminal.wait_for("t1 Add a cart");
     terminal.keys(&["C-b", "S"]);
     terminal.wait_for("steer t1 ›");
 }

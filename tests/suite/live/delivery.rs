@@ -190,3 +190,14 @@ fn a_peer_cannot_pass_for_the_user() {
         .out_has(&format!("(taskpost session mark: {mark})"));
     repo.taskpost(&["status", "--json"]).ok().out_lacks(mark);
 }
+
+#[test]
+fn a_title_is_shown_as_it_was_written() {
+    let repo = shop();
+    repo.taskpost(&["new", "Write the API docs"]).ok();
+    let agent = started_for(&repo, "4");
+    for told in [agent.generic("start"), repo.taskpost(&["status"]), repo.taskpost(&["show", "4"])]
+    {
+        told.ok().out_has("Write the API docs");
+    }
+}

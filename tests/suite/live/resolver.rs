@@ -112,3 +112,24 @@ fn wrong_arguments_get_a_result_line() {
     repo.taskpost(&["resolve", "1_2_3"]).ok().out_is("LIVE_NONE:unlocked");
     assert_eq!(repo.taskpost(&["resolve", "1", "--json"]).ok().json()["reason"], "unlocked");
 }
+
+#[test]
+fn an_agent_that_was_started_for_the_task_is_found_before_it_runs_a_hook() {
+    let repo = shop();
+    let tmux = repo.world().tmux();
+    let start = |repo: &Repo, task| StandIn::in_pane(&tmux, repo.here().env("TASKPOST_TASK", task));
+    let (_namesake, agent) = (start(&shop_in(repo.world(), "other"), "2"), start(&repo, "t1"));
+    let _its_child = StandIn::start(&agent);
+    assert_eq!(
+        repo.taskpost(&["resolve", "1"]).ok().field("LIVE_PANE", 2),
+        agent.pid().to_string()
+    );
+    let sent = repo.taskpost(&["send", "1", "hello"]).ok();
+    sent.out_has("LIVE_NONE:no_session_match").err_has("taskpost install");
+    repo.taskpost(&["steer", "1", "wait"]).ok().err_has("has not run taskpost's hooks");
+    repo.taskpost(&["resolve", "2"]).ok().out_is("LIVE_NONE:unlocked");
+
+    agent.generic("start").ok().out_has("| hello");
+    agent.tool("taskpost release 1").ok();
+    repo.taskpost(&["resolve", "1"]).ok().out_is("LIVE_NONE:unlocked");
+}
