@@ -95,10 +95,18 @@ impl Files {
         }
     }
 
-    fn holds_lock(&self) -> bool {
-        let Ok(record) = read_regular(&self.record, MAX_RECORD_BYTES) else { return false };
-        let lock = read_regular(&self.lock, record.len() as u64);
-        lock.is_ok_and(|lock| lock == record) && serde_json::from_slice::<Record>(&record).is_ok()
+    /// A failed read is no "no": the record would go, and the lock would stay for good.
+    fn holds_lock(&self) -> Result<bool, IoError> {
+        use io::ErrorKind::{FileTooLarge, InvalidInput, NotFound};
+        let read = |path: &Path, limit| match read_regular(path, limit) {
+            Err(error) if matches!(error.kind(), NotFound | InvalidInput | FileTooLarge) => {
+                Ok(None)
+            }
+            read => read.map(Some).context("read", path),
+        };
+        let Some(record) = read(&self.record, MAX_RECORD_BYTES)? else { return Ok(false) };
+        let lock = read(&self.lock, record.len() as u64)?;
+        Ok(serde_json::from_slice::<Record>(&record).is_ok() && lock == Some(record))
     }
 }
 
@@ -244,14 +252,14 @@ impl<'a> Index<'a> {
     /// After a failure or a crash: the index follows `HEAD` if that moved, else stays as it was.
     fn repair(self, record: &Record) -> Result<()> {
         let repo = self.reader.git().repo();
-        if self.files.holds_lock() {
+        if self.files.holds_lock()? {
             aftermath::clear_locks(repo, self.started()?);
         }
         if self.reader.resolve("HEAD")? == record.head || record.paths.is_empty() {
             self.discard_copy()?;
             return self.finish();
         }
-        if !self.files.holds_lock() {
+        if !self.files.holds_lock()? {
             self.lock()?;
         } else if !self.files.private.exists() {
             self.copy()?;
@@ -264,7 +272,7 @@ impl<'a> Index<'a> {
 
     fn finish(self) -> Result<()> {
         let Files { record, private, index, lock, .. } = &self.files;
-        if self.files.holds_lock() {
+        if self.files.holds_lock()? {
             // `git commit` does not sync the index, whatever `core.fsync` says.
             if_found(File::open(private).and_then(|it| it.sync_all())).context("sync", private)?;
             if_found(fs::rename(private, index)).context("replace", index)?;
