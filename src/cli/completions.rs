@@ -1,13 +1,13 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::Arg;
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, CommandFactory};
 use clap_complete::CompleteEnv;
 use clap_complete::engine::{ArgValueCandidates, CompletionCandidate};
 use clap_complete::env::Shells;
 
-use super::{Cli, Output};
+use super::{Output, definition};
 use crate::agent;
 use crate::error::{IoContext, Result};
 use crate::store::Project;
@@ -42,7 +42,7 @@ pub fn run(args: Args, _: &Output) -> Result<ExitCode> {
 
 /// Prints the candidates and says so, if it is a shell that asks for them.
 pub fn answer_shell(arguments: &[OsString]) -> bool {
-    let completer = CompleteEnv::with_factory(|| with_candidates(Cli::command())).var(VARIABLE);
+    let completer = CompleteEnv::with_factory(|| with_candidates(definition())).var(VARIABLE);
     // An error would land in the middle of the line that is being typed.
     env::is_set(VARIABLE)
         && completer

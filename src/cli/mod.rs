@@ -49,7 +49,7 @@ mod uninstall;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::output::Output;
 use crate::error::Result;
@@ -73,7 +73,9 @@ pub struct Cli {
     command: Command,
 }
 
+// Only the command that was typed is defined, as defining all of them slows each start.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     Init(init::Args),
     New(new::Args),
@@ -114,7 +116,7 @@ enum Command {
 }
 
 pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
-    crate::sys::names::use_built_in_services();
+    crate::sys::glibc::use_built_in_name_services();
     if completions::answer_shell(&arguments) {
         return ExitCode::SUCCESS;
     }
@@ -124,9 +126,23 @@ pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
     if let Some(status) = compat::run(arguments.get(1..).unwrap_or_default()) {
         return status;
     }
-    let Cli { json, command } = Cli::parse_from(arguments);
+    let Cli { json, command } = parse(&arguments);
     let output = Output::new(json);
     dispatch(command, &output).unwrap_or_else(|error| output.explain(&error))
+}
+
+/// Every command, with its help.
+pub fn definition() -> clap::Command {
+    let mut definition = Cli::command();
+    definition.build();
+    definition
+}
+
+fn parse(arguments: &[OsString]) -> Cli {
+    // Help and errors speak of the other commands too.
+    Cli::try_parse_from(arguments).unwrap_or_else(|error| {
+        definition().try_get_matches_from(arguments).err().unwrap_or(error).exit()
+    })
 }
 
 fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {

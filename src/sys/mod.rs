@@ -5,7 +5,7 @@ pub mod env;
 pub mod exit;
 pub mod flock;
 pub mod fs;
-pub mod names;
+pub mod glibc;
 pub mod process;
 pub mod signals;
 

@@ -3,8 +3,7 @@
 use std::fmt::Write;
 use std::fs;
 
-use clap::CommandFactory;
-use taskpost::cli::Cli;
+use taskpost::cli::definition;
 
 use crate::rig::*;
 
@@ -14,7 +13,9 @@ const REGENERATE: &str = "TASKPOST_REGENERATE=1 cargo test reference";
 /// Each visible command below `parent`, as its words.
 fn commands(parent: &clap::Command) -> Vec<Vec<&str>> {
     let mut found = Vec::new();
-    for command in parent.get_subcommands().filter(|command| !command.is_hide_set()) {
+    let is_listed =
+        |command: &&clap::Command| !command.is_hide_set() && command.get_name() != "help";
+    for command in parent.get_subcommands().filter(is_listed) {
         let name = vec![command.get_name()];
         found.push(name.clone());
         found.extend(commands(command).into_iter().map(|rest| [name.clone(), rest].concat()));
@@ -24,7 +25,7 @@ fn commands(parent: &clap::Command) -> Vec<Vec<&str>> {
 
 #[test]
 fn the_page_is_what_help_prints() {
-    let (world, cli) = (World::new(), Cli::command());
+    let (world, cli) = (World::new(), definition());
     let mut page = format!("# Commands\n\nGenerated from `--help` by `{REGENERATE}`.\n");
     for words in [Vec::new()].into_iter().chain(commands(&cli)) {
         let help = world.taskpost(&["help"]).args(&words).ok();
@@ -43,7 +44,7 @@ fn each_command_has_a_man_page() {
     let world = World::new();
     world.taskpost(&["man", "man/man1"]).ok().out_is("MAN_WRITTEN:man/man1");
     assert!(world.read("man/man1/taskpost.1").contains("taskpost\\-send(1)"));
-    for words in commands(&Cli::command()) {
+    for words in commands(&definition()) {
         let page = world.read(format!("man/man1/taskpost-{}.1", words.join("-")));
         assert!(page.contains(".SH SYNOPSIS"), "{page}");
     }
