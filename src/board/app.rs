@@ -18,6 +18,9 @@ use crate::task::TaskId;
 use crate::tasks::{self, Scope};
 use crate::tui::Field;
 
+/// More rows than the list has on any screen.
+const FIRST_ROWS: usize = 64;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Focus {
     Tasks,
@@ -57,17 +60,19 @@ pub struct App {
 }
 
 impl App {
-    /// Reads the list, so that the first frame has it. All else follows.
+    /// Reads no more than the first frame needs. [`Self::go_live`] must follow that frame.
     pub fn start(caller: &Caller, start: Start, events: Sender<Event>) -> Result<Self> {
         let (state, project) = (&caller.state, caller.project()?);
         let is_finished = |task| project.task(task).is_ok_and(|file| file.archived);
         let scope = if start.task.iter().any(is_finished) { Scope::All } else { Scope::Open };
         let mut list = List::default();
-        list.set_tasks(tasks::list(state, project, scope)?);
+        let (tasks, missing) =
+            tasks::preview(state, project, scope, start.task.as_ref(), FIRST_ROWS)?;
+        list.set_tasks(tasks);
+        list.missing = missing;
         start.task.inspect(|task| list.select(task));
-        watch::files(state.clone(), project.clone(), events.clone());
 
-        let mut app = Self {
+        Ok(Self {
             repository: project.root().file_name().unwrap_or_default().to_string_lossy().into(),
             scope,
             list,
@@ -85,10 +90,19 @@ impl App {
             feeds: Feeds::start(state, project, &events),
             vigil: Vigil::default(),
             events,
-        };
-        app.feeds.status.ask(());
-        app.follow_selection();
-        Ok(app)
+        })
+    }
+
+    /// Keys wait for this, so that none acts on a part of the list.
+    pub fn go_live(&mut self, caller: &Caller) -> Result<()> {
+        let (state, project) = (&caller.state, caller.project()?);
+        self.feeds.status.ask(());
+        self.follow_selection();
+        if self.list.missing > 0 {
+            self.list.set_tasks(tasks::list(state, project, self.scope)?);
+        }
+        watch::files(state.clone(), project.clone(), self.events.clone());
+        Ok(())
     }
 
     pub fn handle(&mut self, event: Event) {

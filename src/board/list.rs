@@ -20,11 +20,13 @@ pub struct List {
     /// The first row in view, and how many fit.
     pub top: usize,
     pub height: usize,
+    /// How many tasks the first frame goes without.
+    pub missing: usize,
 }
 
 impl List {
     pub fn set_tasks(&mut self, tasks: Vec<Summary>) {
-        self.change(|list| list.tasks = tasks);
+        self.change(|list| (list.tasks, list.missing) = (tasks, 0));
     }
 
     pub fn set_status(&mut self, status: Status) {

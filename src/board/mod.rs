@@ -73,8 +73,9 @@ pub fn run(caller: &Caller, start: Start) -> Result<Closed> {
     let (sender, events) = mpsc::channel();
     let mut app = App::start(caller, start, sender.clone())?;
     let mut screen = Screen::open(&sender)?;
-    // A terminal that cannot be drawn on has hung up, and what was started must still finish.
-    while screen.draw(|frame| view::draw(frame, &mut app)).is_ok() {
+    screen.draw(|frame| view::draw(frame, &mut app))?;
+    app.go_live(caller)?;
+    loop {
         let mut next = events.recv().ok();
         let due = Instant::now() + FRAME_PATIENCE;
         while let Some(event) = next.take() {
@@ -85,7 +86,8 @@ pub fn run(caller: &Caller, start: Start) -> Result<Closed> {
                     events.recv_timeout(if app.is_opening() { left } else { Duration::ZERO }).ok();
             }
         }
-        if app.leaving {
+        // A terminal that cannot be drawn on has hung up, and what was started must still finish.
+        if app.leaving || screen.draw(|frame| view::draw(frame, &mut app)).is_err() {
             break;
         }
     }

@@ -41,10 +41,32 @@ pub struct Summary {
 
 /// The tasks in the order of their ids. One that cannot be read is listed with its problem.
 pub fn list(state: &State, project: &Project, scope: Scope) -> Result<Vec<Summary>> {
+    summaries(state, project, &files_in(project, scope)?)
+}
+
+/// What a first screen needs of [`list`]: the held tasks, and the `rows` on either side of `around`
+/// or at the start. Also gives how many tasks it left unread.
+pub fn preview(
+    state: &State,
+    project: &Project,
+    scope: Scope,
+    around: Option<&TaskId>,
+    rows: usize,
+) -> Result<(Vec<Summary>, usize)> {
+    let files = files_in(project, scope)?;
+    let (total, holders) = (files.len(), resolver::holders(state, project).unwrap_or_default());
+    let centre = files.iter().position(|file| Some(&file.id) == around).unwrap_or(0);
+    let is_wanted = |(at, file): &(usize, TaskFile)| {
+        *at < rows || at.abs_diff(centre) < rows || holders.contains_key(&file.id)
+    };
+    let files: Vec<_> = files.into_iter().enumerate().filter(is_wanted).map(|(_, it)| it).collect();
+    Ok((summaries(state, project, &files)?, total - files.len()))
+}
+
+fn files_in(project: &Project, scope: Scope) -> Result<Vec<TaskFile>> {
     require_task_data(project)?;
     let mut index = TaskIndex::new(project);
-    let files = if scope == Scope::All { index.all()? } else { index.open()? };
-    summaries(state, project, &files)
+    if scope == Scope::All { index.all() } else { index.open() }
 }
 
 /// The children of a task that are not archived.

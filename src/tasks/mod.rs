@@ -13,7 +13,7 @@ pub use self::create::create;
 pub use self::done::{Finished, done};
 pub use self::edit::{Opened, edit};
 pub use self::init::{Initialized, init};
-pub use self::list::{Scope, Summary, list, open_children};
+pub use self::list::{Scope, Summary, list, open_children, preview};
 pub use self::search::{Hit, search};
 use crate::error::{Error, Explain, Result};
 use crate::report::Line;

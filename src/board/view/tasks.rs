@@ -132,7 +132,7 @@ fn state(agent: &Agent, wide: bool) -> Span<'static> {
 
 fn totals(app: &App) -> Line<'static> {
     let list = &app.list;
-    let mut tasks = counted(list.tasks().len(), "task");
+    let mut tasks = counted(list.tasks().len() + list.missing, "task");
     if !list.filter().is_empty() {
         tasks =
             format!("{} of {tasks} with \"{}\"", list.rows().len(), one_line(list.filter(), 16));
@@ -146,7 +146,7 @@ fn totals(app: &App) -> Line<'static> {
             free => format!("{}, {free} with no task", counted(agents.len(), "agent")),
         }
     }));
-    totals.extend((unread > 0).then(|| format!("{unread} unread")));
+    totals.extend((unread > 0 && list.missing == 0).then(|| format!("{unread} unread")));
     Line::styled(format!(" {} ", totals.join(" · ")), Style::reset().patch(DIM))
 }
 

@@ -94,8 +94,8 @@ fn the_filter_finds_one_of_five_thousand_as_it_is_typed() {
     for id in 4..=5000 {
         repo.write(format!("aitasks/t{id}_chore.md"), task_text("Chore"));
     }
-    let board = board(&repo, &[]);
-    board.wait_for("5000 tasks");
+    let board = board(&repo, &["2500"]);
+    assert!(board.wait_for("5000 tasks").contains("▌t2500"));
     board.keys(&["End"]);
     board.wait_for("▌t5000");
     board.type_text("/LEX");
