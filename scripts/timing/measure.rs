@@ -23,7 +23,7 @@ impl Job {
     }
 
     pub fn fed(command: Cmd, input: impl ToString) -> Self {
-        let mut command = command.into_std();
+        let mut command = by_full_path(command);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Self { command, input: input.to_string().into() }
     }
@@ -54,6 +54,17 @@ impl Job {
         assert_eq!(stdout, "", "{:?}", self.command);
         took
     }
+}
+
+/// For a bare name and a `PATH` of its own, `Command` would fork this whole process first.
+pub fn by_full_path(command: Cmd) -> Command {
+    let named = command.into_std();
+    let variables = || named.get_envs().filter_map(|(name, value)| Some((name, value?)));
+    let path = variables().find_map(|(name, value)| (name == "PATH").then_some(value));
+    let folder = named.get_current_dir().unwrap();
+    let mut command = Command::new(which::which_in(named.get_program(), path, folder).unwrap());
+    command.args(named.get_args()).current_dir(folder).env_clear().envs(variables());
+    command
 }
 
 /// Sorted.

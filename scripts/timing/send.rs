@@ -7,19 +7,17 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::TEXT;
-use crate::measure::{Job, Operation, interleave};
+use crate::measure::{Job, Operation, by_full_path, interleave};
 use crate::rig::{Place, Repo, RepoBuilder, StandIn, World, wait_until};
 use crate::table::{Table, Target};
 
-const STORED: &str = "NOTE_APPENDED:";
+const QUEUED: &str = "LIVE_QUEUED:";
+
+/// By default git syncs nothing that a commit writes.
+const SYNCED: [&str; 2] = ["-c", "core.fsync=all"];
 
 fn with_tasks(count: usize) -> RepoBuilder {
     (1..=count).fold(World::new().repo("shop"), |repo, task| repo.task(&task.to_string(), "Work"))
-}
-
-/// How often the last commit has the note in its task files.
-fn committed_notes(repo: &Repo) -> usize {
-    repo.data().git(&["grep", "-hF", TEXT, "HEAD", "--", "aitasks"]).lines().count()
 }
 
 pub fn against_git(table: &mut Table) {
@@ -30,18 +28,40 @@ pub fn against_git(table: &mut Table) {
         ];
         for (layout, repo) in layouts {
             add_code(&repo, files);
-            let mut send = Job::new(repo.taskpost(&["send", "1", TEXT]));
-            let mut sent = 0;
-            let ours = Box::new(|| {
-                sent += 1;
-                send.prints(1, STORED)
-            });
-            let [ours, git] = interleave(rounds, [ours, by_hand(&repo)]);
-            assert_eq!(committed_notes(&repo), sent);
+            let _holder = holder(&repo, 1);
+            let [ours, git, synced] = interleave(
+                rounds,
+                [committed(&repo, "1", QUEUED), by_hand(&repo, &[]), by_hand(&repo, &SYNCED)],
+            );
             let what = format!("`send` at {files} files, {layout}");
             table.compare(&what, &ours, ("git", &git), Target::AtMost(1.0));
+            table.compare("the same", &ours, ("git with fsync", &synced), Target::None);
         }
     }
+    let repo = with_tasks(2).branch_layout();
+    let _holder = holder(&repo, 1);
+    let [held, unheld] =
+        interleave(100, [committed(&repo, "1", QUEUED), committed(&repo, "2", "LIVE_NONE:")]);
+    table.compare("`send` to a task that nobody holds", &unheld, ("held", &held), Target::None);
+}
+
+fn holder(repo: &Repo, task: usize) -> StandIn {
+    let agent = StandIn::start(repo.here().env("TASKPOST_TASK", task.to_string()));
+    agent.generic("start").ok();
+    agent
+}
+
+/// Sends a note, which `HEAD` must then have.
+fn committed<'a>(repo: &'a Repo, task: &str, outcome: &'a str) -> Operation<'a> {
+    let mut send = Job::new(repo.taskpost(&["send", task, TEXT]));
+    let file = format!("HEAD:aitasks/t{task}_work.md");
+    let (mut show, mut sent) = (Job::new(repo.data().cmd("git", &["show", &file])), 0);
+    Box::new(move || {
+        let took = send.prints(1, outcome);
+        sent += 1;
+        show.prints(sent, TEXT);
+        took
+    })
 }
 
 fn add_code(repo: &Repo, files: usize) {
@@ -54,11 +74,11 @@ fn add_code(repo: &Repo, files: usize) {
 }
 
 /// `git status`, `git add` and `git commit` of a line added to another task.
-fn by_hand(repo: &Repo) -> Operation<'_> {
+fn by_hand<'a>(repo: &'a Repo, options: &[&str]) -> Operation<'a> {
     let file = "aitasks/t2_work.md";
     let mut status = Job::new(repo.cmd("git", &["status", "--porcelain"]));
-    let mut add = Job::new(repo.data().cmd("git", &["add", file]));
-    let mut commit = Job::new(repo.data().cmd("git", &["commit", "-qm", "note"]));
+    let git = |args: &[&str]| Job::new(repo.data().cmd("git", options).args(args));
+    let (mut add, mut commit) = (git(&["add", file]), git(&["commit", "-qm", "note"]));
     Box::new(move || {
         let mut task = File::options().append(true).open(repo.path(file)).unwrap();
         writeln!(task, "one more line, about as long as a note's body").unwrap();
@@ -85,15 +105,14 @@ pub fn while_the_remote_hangs(table: &mut Table) {
 
 /// Times `send` until it says so. The holder must have the note before `release` is called.
 fn until_queued<'a>(repo: &'a Repo, release: &'a dyn Fn()) -> Operation<'a> {
-    let agent = StandIn::start(repo.here().env("TASKPOST_TASK", "1"));
-    agent.generic("start").ok();
-    let mut send = repo.taskpost(&["send", "1", TEXT]).into_std();
+    let agent = holder(repo, 1);
+    let mut send = by_full_path(repo.taskpost(&["send", "1", TEXT]));
     send.stdout(Stdio::piped()).stderr(Stdio::null());
     Box::new(move || {
         let start = Instant::now();
         let mut child = send.spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
-        assert!(lines.any(|line| line.unwrap().starts_with("LIVE_QUEUED:")));
+        assert!(lines.any(|line| line.unwrap().starts_with(QUEUED)));
         let took = start.elapsed();
         agent.generic("after-tool").ok().out_has(TEXT);
         release();
@@ -108,14 +127,16 @@ pub fn many_at_once(table: &mut Table) {
     let per_note = |senders: usize| -> Operation {
         let repo = with_tasks(SENDERS).branch_layout();
         add_code(&repo, 100);
-        let job = |task: usize| Job::new(repo.taskpost(&["send", &task.to_string(), TEXT]));
+        let job = |task: usize| {
+            (Job::new(repo.taskpost(&["send", &task.to_string(), TEXT])), holder(&repo, task))
+        };
         let mut jobs: Vec<_> = (1..=senders).map(job).collect();
         Box::new(move || {
             let (before, start) = (repo.data().git(&["rev-parse", "HEAD"]), Instant::now());
             thread::scope(|scope| {
-                for job in &mut jobs {
+                for (job, _holder) in &mut jobs {
                     scope
-                        .spawn(|| (0..NOTES_EACH).map(|_| job.prints(1, STORED)).sum::<Duration>());
+                        .spawn(|| (0..NOTES_EACH).map(|_| job.prints(1, QUEUED)).sum::<Duration>());
                 }
             });
             let (took, notes) = (start.elapsed(), senders * NOTES_EACH);

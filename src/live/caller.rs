@@ -86,9 +86,13 @@ impl Caller {
     /// The task that the caller works on: the one it holds or, outside any known session, the one
     /// that its environment or its worktree names.
     pub fn own_task(&self) -> Result<Option<TaskId>> {
-        let held = self.held_task()?;
-        if held.is_some() || self.session.is_some() {
-            return Ok(held);
+        self.held_task()?.map_or_else(|| self.suggested_task(), |held| Ok(Some(held)))
+    }
+
+    /// [`Self::own_task`], for a caller that is known to hold none.
+    pub fn suggested_task(&self) -> Result<Option<TaskId>> {
+        if self.session.is_some() {
+            return Ok(None);
         }
         if let Some(named) = env::text(TASK_VARIABLE) {
             return Ok(Some(named.trim().parse()?));

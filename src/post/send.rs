@@ -181,7 +181,7 @@ fn address(caller: &Caller, request: Request) -> Result<(Vec<TaskId>, NewNote)> 
     let held = caller.held_task()?;
     let mut from = match named.clone().or_else(|| held.clone()) {
         Some(task) => task,
-        None => caller.own_task()?.unwrap_or_else(TaskId::unidentified),
+        None => caller.suggested_task()?.unwrap_or_else(TaskId::unidentified),
     };
     let original = reply_to.map(|typed| original(caller, &from, &typed)).transpose()?;
     if let Some(original) = &original {
