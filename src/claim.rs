@@ -155,8 +155,9 @@ pub fn may_end(caller: &Caller, task: &TaskId) -> Result<()> {
 /// Moves all that this machine knows of a task to its new id, and tells its session.
 pub fn renumber(state: &State, project: &Project, from: &TaskId, to: &TaskId) -> Result<()> {
     let desk = Desk::open(state, project)?;
-    let held = state.held(project, from);
-    if_found(std::fs::rename(&held, state.held(project, to))).context("move", held)?;
+    let [old_home, new_home] = [from, to].map(|task| state.held(project, task));
+    if_found(std::fs::rename(&old_home, &new_home)).context("move", &old_home)?;
+    Mailbox::at(new_home.clone()).change_home(&old_home, &new_home)?;
     Journal::of(state, project, from).move_to(&Journal::of(state, project, to))?;
     let Some(claim) = desk.claims.get(from)? else { return Ok(()) };
     desk.claims.put(&desk.lock, to, &claim)?;
@@ -166,6 +167,7 @@ pub fn renumber(state: &State, project: &Project, from: &TaskId, to: &TaskId) ->
         session.record.task = Some(to.clone());
         session.save(&lock)?;
         drop_pointers(&session, from)?;
+        session.mailbox().change_home(&old_home, &new_home)?;
         session.notify(&lock, Topic::Task, &frame::renumbered(from, to, &file.path))?;
     }
     Ok(desk.claims.remove(&desk.lock, from)?)

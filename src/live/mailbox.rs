@@ -163,6 +163,16 @@ impl Mailbox {
         sync_folder(&self.folder)
     }
 
+    /// Has the letters that would fall back to `old` fall back to `new`.
+    pub fn change_home(&self, old: &Path, new: &Path) -> Result<(), IoError> {
+        for entry in self.entries()?.iter().filter(|entry| entry.is_letter()) {
+            if let Some(letter) = self.letter(entry)?.filter(|it| it.home.as_deref() == Some(old)) {
+                self.put(entry, &Letter { home: Some(new.into()), ..letter })?;
+            }
+        }
+        Ok(())
+    }
+
     /// Moves an entry to another mailbox. Of two user notes, the later is kept.
     pub fn hand_over(&self, entry: &Entry, to: &Self) -> Result<(), IoError> {
         if *entry == Entry::UserNote

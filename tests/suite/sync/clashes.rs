@@ -26,6 +26,7 @@ fn children_plans_notes_and_the_claim_move_with_the_task() {
     let read = send(offline(&bob), "3", "read already");
     agent.tool(&format!("taskpost ack {read}; taskpost send 1 'from bob'")).ok();
     send(offline(&bob), "3", "for bob");
+    bob.taskpost(&["steer", "3", "meant for this task"]).ok();
 
     bob.taskpost(&["sync"]).ok().err_has("task 3 is now task 5");
     ann.taskpost(&["sync"]).ok();
@@ -43,6 +44,8 @@ fn children_plans_notes_and_the_claim_move_with_the_task() {
     told.out_lacks("for ann").out_lacks("read already");
     bob.taskpost(&["send", "5", "again"]).ok().out_has("LIVE_QUEUED:");
     bob.taskpost(&["send", "3", "other"]).ok().out_has("LIVE_NONE:unlocked");
+    agent.kill();
+    bob.taskpost(&["status"]).ok().out_has("t5: a user note waits");
 }
 
 #[test]
