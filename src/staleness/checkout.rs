@@ -133,11 +133,14 @@ impl Checkout {
 
     fn run(&self, args: &[&str]) -> Result<Vec<u8>, Halt> {
         self.check_time()?;
-        let mut command = self.git.command()?;
+        let left = || self.deadline.saturating_duration_since(Instant::now());
+        let command = self.git.command_within(left());
+        self.check_time()?;
+        let mut command = command?;
         // A partial clone would fetch what it lacks. Older gits know only the second switch.
         command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
         command.arg("--literal-pathspecs").args(args);
-        match output_within(&mut command, self.deadline.saturating_duration_since(Instant::now())) {
+        match output_within(&mut command, left()) {
             Ok(output) if output.status.success() => Ok(output.stdout),
             Ok(output) => Err(GitError::failed(args[0], &output).into()),
             Err(error) if error.kind() == TimedOut => Err(Halt::OutOfTime),

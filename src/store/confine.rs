@@ -28,7 +28,6 @@ const SETTINGS: [&str; 6] = [
 
 /// `--config-env` takes any key, where `-c` would split one that holds `=`.
 const EMPTY: &str = "TASKPOST_EMPTY";
-const SETTINGS_LIMIT: Duration = Duration::from_secs(5);
 
 /// Git writes through none of these, and people do link them.
 const MAY_BE_LINKS: [&str; 3] = ["config", "hooks", "info"];
@@ -40,8 +39,14 @@ pub(super) struct Confinement {
 }
 
 impl Confinement {
-    /// `plain` makes a git command that is not yet confined.
-    pub fn command(&self, repo: &Repo, plain: impl Fn() -> Command) -> Result<Command, GitError> {
+    /// `plain` makes a git command that is not yet confined. The first call asks git for the
+    /// repository's settings, which may take `limit`.
+    pub fn command(
+        &self,
+        repo: &Repo,
+        plain: impl Fn() -> Command,
+        limit: Duration,
+    ) -> Result<Command, GitError> {
         check(repo)?;
         let main = repo.common_dir.parent().filter(|_| repo.common_dir.ends_with(".git"));
         let path = env::search_path_outside(&[&repo.work_tree, main.unwrap_or(&repo.common_dir)]);
@@ -54,7 +59,7 @@ impl Confinement {
             command
         };
         if self.drivers.get().is_none() {
-            let _ = self.drivers.set(own_drivers(pinned())?);
+            let _ = self.drivers.set(own_drivers(pinned(), limit)?);
         }
         let mut command = pinned();
         for driver in self.drivers.get().into_iter().flatten() {
@@ -77,10 +82,10 @@ impl Confinement {
     }
 }
 
-fn own_drivers(mut git: Command) -> Result<BTreeSet<String>, GitError> {
+fn own_drivers(mut git: Command, limit: Duration) -> Result<BTreeSet<String>, GitError> {
     git.args(["config", "-z", "--show-scope", "--name-only", "--get-regexp"]);
     git.arg(r"^(filter\..*\.(clean|smudge|process)|merge\..*\.driver)$");
-    let output = output_within(&mut git, SETTINGS_LIMIT).map_err(GitError::Unavailable)?;
+    let output = output_within(&mut git, limit).map_err(GitError::Unavailable)?;
     let listing = str::from_utf8(&output.stdout).ok();
     let listing = listing.filter(|_| matches!(output.status.code(), Some(0 | 1)));
     let words: Vec<_> =

@@ -16,6 +16,7 @@ use crate::sys::env;
 
 /// Ends a git that hangs; no local command comes near it.
 pub const LOCAL_LIMIT: Duration = Duration::from_secs(120);
+const SETTINGS_LIMIT: Duration = Duration::from_secs(5);
 
 /// Git sets these for its hooks, from where taskpost may be called. They would send a command to
 /// another repository or index, or change what a path means.
@@ -128,6 +129,11 @@ impl Git {
 
     /// `git`, at the top of the work tree, ready for a subcommand.
     pub fn command(&self) -> Result<Command, GitError> {
+        self.command_within(SETTINGS_LIMIT)
+    }
+
+    /// As [`Self::command`], for a caller that can wait no longer than `limit` to get it.
+    pub fn command_within(&self, limit: Duration) -> Result<Command, GitError> {
         let plain = || {
             let mut command = Command::new("git");
             // Messages are matched on in places, so they must not be translated.
@@ -141,7 +147,9 @@ impl Git {
             }
             command
         };
-        self.confinement.as_ref().map_or_else(|| Ok(plain()), |it| it.command(&self.repo, plain))
+        self.confinement
+            .as_ref()
+            .map_or_else(|| Ok(plain()), |it| it.command(&self.repo, plain, limit))
     }
 
     /// Runs a local command, whatever its exit status.

@@ -155,7 +155,8 @@ fn a_git_that_hangs_does_not_hold_the_notes_back() {
     send(&repo, "second, src/lex.rs");
     repo.world().program("git", "exec sleep 600");
     let told = agent.generic("after-tool").unset("TASKPOST_STALENESS_MS").ok().out_has("second");
-    assert_eq!(told.stdout.matches("not checked for changes: the time limit ran out").count(), 2);
+    let unchecked = told.stdout.matches("not checked for changes: the time limit ran out");
+    assert_eq!(unchecked.count(), 2, "{told}");
 }
 
 #[test]
@@ -195,7 +196,7 @@ fn remarks_never_cost_the_largest_note_its_end() {
     send(&repo, &format!("{:.<8189}end", names.join("\n")));
     repo.sh("git rm -q src/module_*").ok();
 
-    let reply = agent.claude("PreToolUse", json!({})).ok().json();
+    let reply = agent.claude("PostToolBatch", json!({})).ok().json();
     let context = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
     assert!(context.len() <= 10_000, "{} bytes", context.len());
     for part in ["...end\n", "number_0.rs was deleted", "- and more: taskpost show 1\n"] {

@@ -202,11 +202,16 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// The input box is drawn before it takes keys, so type into it until they show.
     #[track_caller]
     pub fn wait_ready(&self) {
-        const PROBE: &str = "zqz";
         self.pane.wait_for(self.kind.driver().ready);
+        self.wait_for_keys();
+    }
+
+    /// The input box is drawn before it takes keys, so type into it until they show.
+    #[track_caller]
+    pub fn wait_for_keys(&self) {
+        const PROBE: &str = "zqz";
         let shows_within = |wanted: bool| {
             let shown = || (self.screen().contains(PROBE) == wanted).then_some(());
             poll(Duration::from_secs(3), shown)

@@ -50,6 +50,9 @@ fn a_command_of_the_users_keeps_its_name() {
     let agent = Kind::OpenCode.at(&repo).start();
     agent.submit("/taskpost-note ours");
     agent.pane.wait_for("note queued");
+    // The first command opens a conversation, whose screen has an input box of its own.
+    agent.pane.wait_for("New session");
+    agent.wait_for_keys();
     agent.submit("/note theirs");
     assert!(agent.request_with("Their own: theirs").has("[USER NOTE]\nours"));
 }
