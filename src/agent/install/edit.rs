@@ -31,10 +31,6 @@ pub enum Edit {
         keys: Vec<String>,
         item: Value,
     },
-    JsonKey {
-        keys: Vec<String>,
-        value: Value,
-    },
     TomlTable {
         keys: Vec<String>,
         fields: Value,
@@ -50,7 +46,6 @@ impl Edit {
         match self {
             Self::File { text } | Self::Skill { text, .. } => Ok(Some(text.clone())),
             Self::JsonItem { keys, item } => revise(file, |text| json::put_item(text, keys, item)),
-            Self::JsonKey { keys, value } => revise(file, |text| json::put_key(text, keys, value)),
             Self::TomlTable { keys, fields } => revise(file, |text| toml::put(text, keys, fields)),
             Self::Block { lines } => revise(file, |text| block::put(text, lines)),
         }
@@ -63,7 +58,6 @@ impl Edit {
             // A skill that the user has reworded is theirs now.
             Self::Skill { text, .. } => Ok(file.filter(|found| found != text)),
             Self::JsonItem { keys, item } => revise(file, |text| json::cut_item(text, keys, item)),
-            Self::JsonKey { keys, .. } => revise(file, |text| json::cut_key(text, keys)),
             Self::TomlTable { keys, .. } => revise(file, |text| toml::cut(text, keys)),
             Self::Block { .. } => revise(file, block::cut),
         }
@@ -75,17 +69,14 @@ impl Edit {
             (Self::JsonItem { keys, item }, Self::JsonItem { keys: theirs, item: other }) => {
                 keys == theirs && json::stands_for(item, other)
             }
-            (Self::JsonKey { keys, .. }, Self::JsonKey { keys: theirs, .. })
-            | (Self::TomlTable { keys, .. }, Self::TomlTable { keys: theirs, .. }) => {
-                keys == theirs
-            }
+            (Self::TomlTable { keys, .. }, Self::TomlTable { keys: theirs, .. }) => keys == theirs,
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         }
     }
 
     /// Whether it sets a key, to which the user could have given a value of their own.
     pub fn is_setting(&self) -> bool {
-        matches!(self, Self::JsonKey { .. } | Self::TomlTable { .. })
+        matches!(self, Self::TomlTable { .. })
     }
 }
 
@@ -115,7 +106,7 @@ mod tests {
         let edits = [
             (
                 "{\n  \"a\": 1\n}\n",
-                Edit::JsonKey { keys: vec!["b".into()], value: json!({"c": 2}) },
+                Edit::JsonItem { keys: vec!["b".into()], item: json!({"c": 2}) },
             ),
             ("a = 1\n", Edit::TomlTable { keys: vec!["b".into()], fields: json!({"c": 2}) }),
             ("set -g mouse on\n", Edit::Block { lines: "bind n next".into() }),

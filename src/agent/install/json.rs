@@ -51,23 +51,6 @@ pub fn cut_item(text: &str, keys: &[String], item: &Value) -> Revised {
     })
 }
 
-pub fn put_key(text: &str, keys: &[String], value: &Value) -> Revised {
-    revise(text, |root| {
-        let property = make(root, keys, input(value))?;
-        if property.value().and_then(|old| old.to_serde_value()).as_ref() != Some(value) {
-            property.set_value(input(value));
-        }
-        Ok(())
-    })
-}
-
-pub fn cut_key(text: &str, keys: &[String]) -> Revised {
-    revise(text, |root| {
-        find(root, keys)?.into_iter().for_each(prune);
-        Ok(())
-    })
-}
-
 /// Whether two list items are versions of one another.
 pub fn stands_for(item: &Value, other: &Value) -> bool {
     let agent = |item| handler_in(item).and_then(hooked_agent);

@@ -92,11 +92,6 @@ impl Plan {
         self.edit(file, Edit::JsonItem { keys: owned(keys), item })
     }
 
-    /// The value at `keys` in a JSON file.
-    pub fn json_key(self, file: impl Into<PathBuf>, keys: &[&str], value: Value) -> Self {
-        self.edit(file, Edit::JsonKey { keys: owned(keys), value })
-    }
-
     /// The table at `keys` in a TOML file. `fields` is an object, with no nulls.
     pub fn toml_table(self, file: impl Into<PathBuf>, keys: &[&str], fields: Value) -> Self {
         self.edit(file, Edit::TomlTable { keys: owned(keys), fields })

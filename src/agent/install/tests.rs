@@ -62,7 +62,6 @@ fn every_kind_of_edit_is_undone_to_the_byte() {
     files.iter().for_each(|(name, text)| home.write(name, text));
     let plan = (home.plan().file(home.path("deep/er/plugin.js"), "export {}"))
         .toml_table(home.path("config.toml"), &["mcp", "taskpost"], json!({"command": "ours"}))
-        .json_key(home.path("mcp.json"), &["servers", "taskpost"], json!({"command": "ours"}))
         .json_item(home.path("mcp.json"), &["allow"], json!("mcp__taskpost"))
         .text_block(home.path("tmux.conf"), "bind n next");
 
