@@ -11,7 +11,7 @@ use crate::live::{Session, State, journal, resolver};
 use crate::post::live::{Live, queue};
 use crate::report::Line;
 use crate::store::sync::{self, Aim, Moved, SyncError, Upstream};
-pub use crate::store::sync::{Renumbered, Unpushed, unpushed};
+pub use crate::store::sync::{Renumbered, Tracked, Unpushed, unpushed};
 use crate::store::{self, Project, Writer};
 use crate::task::TaskId;
 pub use crate::task::merge::Keep;

@@ -191,10 +191,11 @@ impl Worker {
     }
 
     fn draft(&self, task: TaskId, prompt: String, model: Settings, cancel: &Cancel) -> Result<()> {
-        let (name, server) = (task.marker(), Server::choose(model)?);
+        let server = Server::choose(model)?;
         let request = draft::Request { task, prompt, server, dry_run: false };
         let stream = &mut |event| self.report(Event::Draft(event));
         let drafted = draft::run(&self.caller, &request, cancel, stream)?;
+        let name = drafted.change.task.id.marker();
         let done = match (drafted.change.is_empty(), drafted.edited_meanwhile) {
             (true, _) => format!("{name} already says this, so nothing changed"),
             (false, false) => format!("{name} is drafted; h then Enter undoes it"),

@@ -29,7 +29,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
         let (project, given) = (caller.project()?, args.text.read()?);
         let opened = Opened::read(project, &task)?;
         let save = |text: &[u8]| tasks::edit(project, &opened, text);
-        given.map_or_else(|| editor::edit(&opened, save), |text| save(&text))
+        given.map_or_else(|| editor::edit(project, &opened, save), |text| save(&text))
     };
     let saved = match edit() {
         Ok(saved) => saved,

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use crate::error::{Error, Explain, IoContext, Result};
+use crate::store::Project;
 use crate::sys::env;
 use crate::task::TaskId;
 use crate::tasks::Opened;
@@ -40,13 +41,16 @@ impl Explain for EditorError {
 }
 
 /// Opens a copy of the text, and gives what was typed to `save`. The copy stays if that fails.
-pub fn edit<T>(opened: &Opened, save: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+pub fn edit<T>(
+    project: &Project,
+    opened: &Opened,
+    save: impl FnOnce(&[u8]) -> Result<T>,
+) -> Result<T> {
     let fallback = || stdin().is_terminal().then(|| "vi".into());
     let editor = env::text("VISUAL").or_else(|| env::text("EDITOR")).or_else(fallback);
     let editor = editor.ok_or(EditorError::Missing)?;
-    let task = opened.file.id.clone();
     let write = || {
-        let prefix = format!("taskpost-{}-", task.marker());
+        let prefix = format!("taskpost-{}-", opened.file.id.marker());
         let mut copy = tempfile::Builder::new().prefix(&prefix).suffix(".md").tempfile()?;
         copy.write_all(&opened.text)?;
         std::io::Result::Ok(copy.keep()?.1)
@@ -57,6 +61,7 @@ pub fn edit<T>(opened: &Opened, save: impl FnOnce(&[u8]) -> Result<T>) -> Result
     let is_worth_keeping = |text: Vec<u8>| text != opened.text && !text.trim_ascii().is_empty();
     match run(&editor, &copy).and_then(|()| save(&typed()?)) {
         Err(cause) if typed().is_ok_and(is_worth_keeping) => {
+            let task = opened.id_now(project).unwrap_or_else(|_| opened.file.id.clone());
             Err(EditorError::Kept { cause, task, copy }.into())
         }
         outcome => {

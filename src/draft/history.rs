@@ -11,6 +11,7 @@ use crate::error::{Explain, Result};
 use crate::live::Caller;
 use crate::report::Line;
 use crate::store::{Blob, Commit, Project, Reader};
+use crate::sync::Tracked;
 use crate::task::TaskId;
 use crate::text::{counted, one_line};
 
@@ -205,11 +206,13 @@ impl Reverted {
 pub fn revert(caller: &Caller, id: &TaskId, version: Option<&str>) -> Result<Reverted> {
     let project = caller.project()?;
     let history = History::of(project, id)?;
+    let task = Tracked::new(project, id)?;
     let Version { number, content, .. } = match version {
         Some(typed) => history.find(typed)?,
         None => history.undo_target()?,
     };
-    let change = save::replace(project, id, &Cause::Reverted { to: *number }, |_| content.clone())?;
+    let change =
+        save::replace(project, &task, &Cause::Reverted { to: *number }, |_| content.clone())?;
     let announced = announce(caller, &change, &format!("was put back to version {number}"));
     Ok(Reverted { version: *number, change, announced })
 }

@@ -4,6 +4,7 @@ use super::content::Content;
 use super::history::Cause;
 use crate::error::{Explain, Result};
 use crate::store::{Place, Project, TaskFile, Writer};
+use crate::sync::Tracked;
 use crate::task::TaskId;
 
 /// Editors take no lock, so one may save between the snapshot and the write.
@@ -38,18 +39,20 @@ impl Change {
 }
 
 /// Commits whatever of the task is not committed.
-pub(super) fn snapshot(project: &Project, id: &TaskId) -> Result<()> {
-    commit_edits(&Writer::begin(project)?, project, id).map(drop)
+pub(super) fn snapshot(project: &Project, task: &Tracked) -> Result<()> {
+    let writer = Writer::begin(project)?;
+    commit_edits(&writer, project, &task.id_now(project)?).map(drop)
 }
 
 /// Gives the task what `wanted` makes of its content. On an error it is as it was.
 pub(super) fn replace(
     project: &Project,
-    id: &TaskId,
+    task: &Tracked,
     cause: &Cause,
     wanted: impl Fn(&Content) -> Content,
 ) -> Result<Change> {
     let writer = Writer::begin(project)?;
+    let id = &task.id_now(project)?;
     for _ in 0..ATTEMPTS {
         let task = commit_edits(&writer, project, id)?;
         let Some(committed) = writer.reader().committed(&task.path)? else { continue };

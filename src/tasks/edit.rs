@@ -1,6 +1,7 @@
 use super::{Saved, TaskError, check_text, commit, touched};
 use crate::error::Result;
 use crate::store::{Project, TaskFile, TaskIndex, Writer};
+use crate::sync::Tracked;
 use crate::task::merge::{self, Sides};
 use crate::task::{TaskId, own_text};
 
@@ -9,12 +10,19 @@ use crate::task::{TaskId, own_text};
 pub struct Opened {
     pub file: TaskFile,
     pub text: Vec<u8>,
+    tracked: Tracked,
 }
 
 impl Opened {
     pub fn read(project: &Project, task: &TaskId) -> Result<Self> {
         let file = TaskIndex::new(project).find_writable(task)?;
-        Ok(Self { text: own_text::of(&file.read()?), file })
+        let tracked = Tracked::new(project, task)?;
+        Ok(Self { text: own_text::of(&file.read()?), file, tracked })
+    }
+
+    /// Not the id that was opened, if a sync has given that to another task.
+    pub fn id_now(&self, project: &Project) -> Result<TaskId> {
+        self.tracked.id_now(project)
     }
 }
 
@@ -27,12 +35,8 @@ pub fn edit(project: &Project, opened: &Opened, text: &[u8]) -> Result<Saved> {
         return Err(TaskError::NoText.into());
     }
     let writer = Writer::begin(project)?;
-    let file = TaskFile::reopen(project, opened.file.id.clone(), &opened.file.shown_path)?;
+    let file = TaskFile::reopen(project, opened.id_now(project)?, &opened.file.shown_path)?;
     let changed_meanwhile = || TaskError::ChangedMeanwhile(file.id.clone());
-    // A sync may have given the id to another task.
-    if file.title() != opened.file.title() {
-        return Err(changed_meanwhile().into());
-    }
     let changed = writer.rewrite(&file, |old| {
         let sides = Sides { base: &opened.text, mine: &mine, theirs: &own_text::of(old) };
         let new = own_text::replace(old, &merge::text(sides, None).ok_or_else(changed_meanwhile)?);

@@ -18,7 +18,7 @@ pub use self::search::{Hit, search};
 use crate::error::{Error, Explain, Result};
 use crate::report::Line;
 use crate::store::{Project, TaskFile, Writer};
-use crate::sync::{self, Renumbered, Synced};
+use crate::sync::{self, Synced, Tracked};
 use crate::task::{Parts, TaskId, keys};
 
 pub const ERROR: &str = "TASK_ERROR";
@@ -95,12 +95,11 @@ impl Saved {
         mut file: TaskFile,
         changed: bool,
     ) -> Result<Self> {
-        let earlier = Renumbered::all(project)?;
+        let tracked = Tracked::new(project, &file.id)?;
         drop(writer);
         let synced = if changed { sync::publish(project) } else { Synced::default() };
         // Another process may have done the pushing.
-        let since = Renumbered::all(project)?;
-        let id = Renumbered::last_id(since.iter().filter(|it| !earlier.contains(it)), &file.id);
+        let id = tracked.id_now(project)?;
         if id != file.id {
             file = project.task(&id)?;
         }

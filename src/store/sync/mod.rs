@@ -19,7 +19,7 @@ use serde::Serialize;
 use self::advance::Advance;
 pub use self::error::SyncError;
 pub use self::hand_edits::commit_hand_edits;
-pub use self::renumbered::Renumbered;
+pub use self::renumbered::{Renumbered, Tracked};
 use self::round::Rounds;
 use self::upstream::Pushed;
 pub use self::upstream::Upstream;

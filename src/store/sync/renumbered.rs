@@ -119,6 +119,25 @@ impl Renumbered {
     }
 }
 
+/// A task that stays the same one while no lock is held, though a sync gives its id to another.
+#[derive(Debug)]
+pub struct Tracked {
+    id: TaskId,
+    earlier: Vec<Renumbered>,
+}
+
+impl Tracked {
+    /// The task that has this id at present.
+    pub fn new(project: &Project, id: &TaskId) -> Result<Self> {
+        Ok(Self { id: id.clone(), earlier: Renumbered::all(project)? })
+    }
+
+    pub fn id_now(&self, project: &Project) -> Result<TaskId> {
+        let all = Renumbered::all(project)?;
+        Ok(Renumbered::last_id(all.iter().filter(|it| !self.earlier.contains(it)), &self.id))
+    }
+}
+
 impl fmt::Display for Renumbered {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { from, to } = self;

@@ -81,3 +81,49 @@ fn an_uncommitted_task_does_not_become_a_second_file_for_an_id() {
     bob.taskpost(&["sync"]).ok();
     assert!(bob.has("aitasks/t3_anns.md") && bob.has("aitasks/t4_by_hand.md"));
 }
+
+/// Each has a task 3 of the same title, and Bob's will be task 4 once he syncs.
+fn twins() -> (Repo, Repo) {
+    let (ann, bob) = pair();
+    ann.taskpost(&["new", "Same", "--text", "Ann's."]).ok();
+    offline(&bob).taskpost(&["new", "Same", "--text", "Bob's."]).ok();
+    (ann, bob)
+}
+
+#[track_caller]
+fn assert_only_bobs_is_rewritten(ann: &Repo, bob: &Repo) {
+    ann.taskpost(&["sync"]).ok();
+    assert_level(ann, &[bob]);
+    assert!(ann.task_file("3").ends_with("Ann's.\n"), "{}", ann.task_file("3"));
+    assert!(ann.task_file("4").ends_with("Rewritten.\n"), "{}", ann.task_file("4"));
+}
+
+#[test]
+fn a_draft_under_way_follows_its_task() {
+    let (ann, bob) = twins();
+    let (model, cue) = (Model::start(), Cue::new());
+    model.script([Reply::text("Re").and_wait(&cue).and_text("written.\n")]);
+    let draft = bob.taskpost(&["draft", "3", "improve it"]).env("TASKPOST_MODEL", "scripted");
+    let running = draft.env("TASKPOST_BASE_URL", model.url()).spawn();
+    wait_until("the reply to begin", || !model.requests().is_empty());
+    bob.taskpost(&["sync"]).ok().err_has("task 3 is now task 4");
+    cue.give();
+    running.wait().exits(0).err_lacks("was edited");
+    assert_only_bobs_is_rewritten(&ann, &bob);
+}
+
+#[test]
+fn an_edit_under_way_follows_its_task() {
+    let (ann, bob) = twins();
+    let edit = bob.taskpost(&["edit", "3"]).env("EDITOR", "taskpost sync >&2; echo Rewritten. >");
+    edit.ok().err_has("task 3 is now task 4").out_has("aitasks/t4_same.md");
+    assert_only_bobs_is_rewritten(&ann, &bob);
+}
+
+#[test]
+fn the_remedy_for_a_failed_edit_names_the_new_id() {
+    let (_ann, bob) = twins();
+    let editor = "taskpost sync; taskpost edit 4 --text Other.; echo Rewritten. >";
+    let edit = bob.taskpost(&["edit", "3"]).env("EDITOR", editor);
+    edit.run().exits(1).err_has("is kept: taskpost edit 4 --file");
+}
