@@ -138,6 +138,12 @@ impl Pane {
         self.wait_until(&format!("{text:?}"), |screen| screen.contains(text))
     }
 
+    /// Waits for these to show together. A frame arrives in pieces, so one may show without the rest.
+    #[track_caller]
+    pub fn wait_for_all(&self, texts: &[&str]) {
+        self.wait_until(&format!("{texts:?}"), |screen| texts.iter().all(|it| screen.contains(it)));
+    }
+
     /// Waits for a screen that passes `check`, and gives it.
     #[track_caller]
     pub fn wait_until(&self, what: &str, check: impl Fn(&str) -> bool) -> String {

@@ -30,8 +30,7 @@ fn with_claude_code() {
 fn a_viewer_sees_both_panes_and_may_leave_early_with_nothing_left_behind() {
     let world = World::new();
     let terminal = world.tmux().open(demo(&world, &[]));
-    let screen = terminal.wait_for("> run-tests");
-    assert!(screen.contains("TASK_CREATED:") && screen.contains("a script agent"), "{screen}");
+    terminal.wait_for_all(&["> run-tests", "TASK_CREATED:", "a script agent"]);
 
     // The demo's children know where its own world is.
     let client =

@@ -30,7 +30,7 @@ fn a_completed_prompt_streams_and_can_be_reverted() {
     board.wait_for("t1 is drafted");
     board.wait_for("t1 shopping basket");
     board.keys(&["h"]);
-    assert!(board.wait_for("Version 1: add a cart").contains("Some work."));
+    board.wait_for_all(&["Version 1: add a cart", "Some work."]);
     board.keys(&["Enter"]);
     board.wait_for("t1 is back at version 1");
     assert_eq!(repo.task_file("1"), before);
@@ -45,7 +45,7 @@ fn escape_cancels_a_draft() {
     board.enter("dshorter");
     board.wait_for("Half a thought");
     board.keys(&["Escape"]);
-    assert!(board.wait_for("the draft was cancelled").contains("Some work."));
+    board.wait_for_all(&["the draft was cancelled", "Some work."]);
     assert_eq!(repo.task_file("1"), before);
     never.give();
 }

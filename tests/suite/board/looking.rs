@@ -95,7 +95,7 @@ fn the_filter_finds_one_of_five_thousand_as_it_is_typed() {
         repo.write(format!("aitasks/t{id}_chore.md"), task_text("Chore"));
     }
     let board = board(&repo, &["2500"]);
-    assert!(board.wait_for("5000 tasks").contains("▌t2500"));
+    board.wait_for_all(&["5000 tasks", "▌t2500"]);
     board.keys(&["End"]);
     board.wait_for("▌t5000");
     board.type_text("/LEX");
@@ -118,7 +118,7 @@ fn a_note_taller_than_the_screen_can_be_read_to_its_end() {
     assert!(!board.wait_for("line 1.").contains("line 40."));
     board.keys(&["Enter"]);
     board.type_text(&"j".repeat(40));
-    assert!(board.wait_for("▌│ the older note").contains("line 40."));
+    board.wait_for_all(&["▌│ the older note", "line 40."]);
     board.keys(&["Home"]);
     board.wait_for("▌│ line 1.");
 }
@@ -127,10 +127,12 @@ fn a_note_taller_than_the_screen_can_be_read_to_its_end() {
 fn the_keys_are_listed_whole_at_80_by_24() {
     let board = board(shop(), &[]);
     board.keys(&["?"]);
-    let screen = board.wait_for("any key");
-    for help in ["reply to this note", "steer: replace its next call", "history and revert"] {
-        assert!(screen.contains(help), "{screen}");
-    }
+    board.wait_for_all(&[
+        "reply to this note",
+        "steer: replace its next call",
+        "history and revert",
+        "any key",
+    ]);
 }
 
 #[test]
