@@ -14,7 +14,7 @@ use crate::task::TaskId;
 #[command(override_usage = "taskpost ack [TASK] <ID>...\n       taskpost ack [TASK] --all")]
 #[command(after_help = "Examples:\n  taskpost ack 6b86b273\n  taskpost ack 12 --all")]
 pub struct Args {
-    /// The task, if not your own; then notes' ids, or the first few of their hex digits
+    /// The task, if not your own; then notes' ids, or their first four or more hex digits
     #[arg(value_name = "ID", required_unless_present = "all")]
     words: Vec<String>,
 

@@ -15,7 +15,7 @@ const EXCERPT_WIDTH: usize = 76;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  taskpost trace 6b86b273")]
 pub struct Args {
-    /// The note's id, or the first few of its hex digits
+    /// The note's id, or its first four or more hex digits
     id: String,
 }
 

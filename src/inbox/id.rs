@@ -30,6 +30,8 @@ impl Explain for BadNoteId {
 }
 
 impl NoteId {
+    /// Fewer would let a task's number or a slip of the hand name some note by chance.
+    pub const FEWEST_DIGITS: usize = 4;
     /// How many bytes the hex digits stand for.
     pub const BYTES: usize = 12;
 
@@ -52,8 +54,11 @@ impl NoteId {
 
     /// Whether `typed` starts the hex digits, or is the time and the start of the digits.
     pub fn is_named_by(&self, typed: &str) -> bool {
-        let whole = if typed.contains('.') { &self.0 } else { self.digits() };
-        !typed.is_empty() && whole.starts_with(typed)
+        let (whole, digits) = match typed.split_once('.') {
+            Some((_, digits)) => (self.as_str(), digits),
+            None => (self.digits(), typed),
+        };
+        digits.len() >= Self::FEWEST_DIGITS && whole.starts_with(typed)
     }
 }
 

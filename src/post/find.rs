@@ -21,11 +21,13 @@ impl Explain for FindError {
     }
 
     fn hint(&self) -> Option<String> {
-        let hint = match self {
-            Self::Unknown(_) => "`taskpost show TASK --all` lists a task's notes",
-            Self::Ambiguous { .. } => "give more of the id",
-        };
-        Some(hint.into())
+        Some(match self {
+            Self::Unknown(_) => format!(
+                "give at least {} digits of an id that `taskpost show TASK --all` lists",
+                NoteId::FEWEST_DIGITS
+            ),
+            Self::Ambiguous { .. } => "give more of the id".into(),
+        })
     }
 }
 

@@ -107,7 +107,10 @@ fn ack_takes_short_ids_and_records_who_acknowledged() {
     let agent = generic_on(&repo, "1");
     let [by_agent, by_person] = ["one", "two"].map(|text| send(&repo, "1", text));
     repo.taskpost(&["ack", "--all"]).fails().out_is("READ_ERROR:no-task");
-    repo.taskpost(&["ack", "1", "2"]).fails().out_has("-note-id:2");
+    for too_short in ["2", &by_agent[21..24], &by_agent[..24]] {
+        let refused = repo.taskpost(&["ack", "1", too_short]).fails();
+        refused.out_has("READ_ERROR:unknown-note-id:").err_has("at least 4 digits");
+    }
     agent.tool(&format!("taskpost ack {}", &by_agent[21..29])).ok();
     repo.taskpost(&["ack", &by_person[21..29]]).ok();
     assert!(repo.task_file("1").contains(&format!("mode=auto ids={by_agent}")));
