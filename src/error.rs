@@ -97,3 +97,28 @@ impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
         })
     }
 }
+
+/// An error's words alone, which can be given to several callers or to another process.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Relayed {
+    reason: String,
+    message: String,
+    hint: Option<String>,
+}
+
+impl Relayed {
+    pub fn of(error: &Error) -> Self {
+        Self { reason: error.reason(), message: error.to_string(), hint: error.hint() }
+    }
+}
+
+impl Explain for Relayed {
+    fn reason(&self) -> String {
+        self.reason.clone()
+    }
+
+    fn hint(&self) -> Option<String> {
+        self.hint.clone()
+    }
+}

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::State;
 use super::identity::{Identity, Liveness};
-use super::state::{Lock, make_folder, read_json, remove, replace, to_json};
+use super::state::{Lock, make_folder, read_json, replace, to_json};
 use crate::error::IoError;
 use crate::store::Project;
-use crate::sys::fs::names_in;
+use crate::sys::fs::{names_in, remove};
 use crate::task::TaskId;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -9,11 +9,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::identity::Identity;
-use super::state::{make_folder, read_json, remove, to_json};
+use super::state::{make_folder, read_json, to_json};
 use crate::error::{IoContext, IoError};
 use crate::gate::Topic;
 use crate::inbox::NoteId;
-use crate::sys::fs::{TEMP_PREFIX, names_in, sync_folder};
+use crate::sys::fs::{TEMP_PREFIX, names_in, remove, sync_folder};
 use crate::task::TaskId;
 
 /// One file, told by its name alone, so that an idle hook needs only the listing.

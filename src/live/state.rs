@@ -131,10 +131,6 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), IoError> {
     fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, path)).context("write", path)
 }
 
-pub fn remove(path: &Path) -> Result<(), IoError> {
-    if_found(fs::remove_file(path)).map(drop).context("remove", path)
-}
-
 /// Appends whole lines in one write, so that those of parallel writers never mix.
 pub fn append(path: &Path, lines: &str) -> Result<(), IoError> {
     let open = || OpenOptions::new().append(true).create(true).open(path);

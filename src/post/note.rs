@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
-use crate::error::{Error, Explain, IoError, Result};
+use crate::error::{Error, Explain, IoError, Relayed, Result};
 use crate::inbox::{self, Base, Body, Inbox, NoteId, Origin, Sender};
 use crate::report::Line;
 use crate::store::{
@@ -48,8 +48,6 @@ pub enum NoteError {
     Erased(String),
     #[error("the note's fields would not make a valid block")]
     Invalid,
-    #[error("{message}")]
-    Provenance { reason: String, message: String, hint: Option<String> },
 }
 
 impl Explain for NoteError {
@@ -59,7 +57,6 @@ impl Explain for NoteError {
             Self::KeyReused(id) => format!("key-reused:{id}"),
             Self::Erased(_) => "append-write-failed".into(),
             Self::Invalid => "append-produced-no-id".into(),
-            Self::Provenance { reason, .. } => reason.clone(),
         }
     }
 
@@ -69,7 +66,6 @@ impl Explain for NoteError {
             Self::KeyReused(_) => "use a new key for each new note",
             Self::Erased(_) => "the note is not stored; send it again",
             Self::Invalid => return None,
-            Self::Provenance { hint, .. } => return hint.clone(),
         };
         Some(hint.into())
     }
@@ -106,11 +102,6 @@ impl Stored {
         let finish = "Do not send the note again: `taskpost sync`, or the next note, commits it";
         Some((cause, format!("{remedy}{finish}")))
     }
-}
-
-/// The result line for either outcome.
-pub fn line(outcome: &Result<Stored>) -> Line {
-    outcome.as_ref().map_or_else(error_line, Stored::line)
 }
 
 pub fn error_line(error: &Error) -> Line {
@@ -158,7 +149,7 @@ pub fn store(
         (git.as_ref().map_or(Ok(false), provenance::is_dirty), prepared.join())
     });
     let (files, base, batch) = prepared.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-    let observed = || {
+    let observed = || -> Result<Origin> {
         Ok(Origin::Observed {
             verified: note.verified,
             base: base?,
@@ -168,7 +159,9 @@ pub fn store(
     };
     match origin.map_or_else(observed, Ok) {
         Ok(origin) => commit(batch, files, note, &origin),
-        Err(error) => files.into_iter().map(|file| file.and(Err(copy_of(&error)))).collect(),
+        Err(error) => {
+            files.into_iter().map(|file| file.and(Err(Relayed::of(&error).into()))).collect()
+        }
     }
 }
 
@@ -234,9 +227,4 @@ fn failed_step(error: &Error) -> &'static str {
         Some(GitError::Failed { verb, .. }) if verb != "add" => "git-commit-failed",
         _ => "git-add-failed",
     }
-}
-
-fn copy_of(error: &GitError) -> Error {
-    let (reason, message, hint) = (error.reason(), error.to_string(), error.hint());
-    NoteError::Provenance { reason, message, hint }.into()
 }

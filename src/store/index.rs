@@ -23,7 +23,7 @@ use super::reader::Reader;
 use super::{aftermath, journal};
 use crate::error::{Explain, IoContext, IoError, Result};
 use crate::sys::flock::{Flock, Share};
-use crate::sys::fs::{if_found, is_older, link_or_copy, read_regular};
+use crate::sys::fs::{if_found, is_older, link_or_copy, read_regular, remove};
 use crate::sys::random_hex;
 use crate::sys::signals::Deferred;
 
@@ -291,8 +291,4 @@ impl<'a> Index<'a> {
             .and_then(|found| found.modified())
             .context("read", &self.files.record)
     }
-}
-
-fn remove(path: &Path) -> Result<(), IoError> {
-    if_found(fs::remove_file(path)).map(drop).context("remove", path)
 }

@@ -96,7 +96,7 @@ impl<'a> TaskIndex<'a> {
     pub fn find(&mut self, id: &TaskId) -> Result<TaskFile> {
         let prefix = format!("{}_", id.marker());
         for top in [self.project.task_dir(), self.project.archived_dir()] {
-            let folder = id.parent().map_or_else(|| top.into(), |parent| top.join(parent.marker()));
+            let folder = id.folder_in(top);
             let names = self.listing(&folder)?.starting_with(&prefix);
             let mut paths: Vec<_> = names
                 .into_iter()

@@ -41,4 +41,4 @@ pub use self::reader::Reader;
 pub use self::revisions::{Blob, Commit};
 pub use self::task_file::{TaskFile, UnusableFile};
 pub use self::turn::{NotReady, check_ready};
-pub use self::writer::{Writer, rewrite_task};
+pub use self::writer::Writer;

@@ -44,7 +44,7 @@ impl Reader {
     pub fn revisions(&self, project: &Project, id: &TaskId) -> Result<Vec<Revision>, GitError> {
         let Some(head) = self.resolve("HEAD")? else { return Ok(Vec::new()) };
         let pattern = |top: &Path| {
-            let folder = id.parent().map_or_else(|| top.into(), |parent| top.join(parent.marker()));
+            let folder = id.folder_in(top);
             let folder = self.git().repo().relative(&project.data_top().join(folder));
             let escape = |c| "\\*?[".contains(c).then_some('\\').into_iter().chain([c]);
             let folder: String = folder.to_string_lossy().chars().flat_map(escape).collect();

@@ -14,7 +14,7 @@ use super::writer::Writer;
 use super::{Git, aftermath, turn};
 use crate::error::{Error, Explain, IoContext, Result};
 use crate::sys::flock::Share;
-use crate::sys::fs::{if_found, names_in, write_durably};
+use crate::sys::fs::{if_found, names_in, remove, write_durably};
 
 const METADATA: [(&str, &str); 3] = [
     ("metadata/project_config.yaml", "# aitasks knows a project by this file.\n{}\n"),
@@ -186,7 +186,7 @@ fn forget_worktree(git: &Git, top: &Path) -> Result<()> {
             fs::remove_dir_all(&record).context("remove", record)?;
         }
     }
-    Ok(if_found(fs::remove_file(&link)).map(drop).context("remove", link)?)
+    Ok(remove(&link)?)
 }
 
 /// The index appears only once every file is there.

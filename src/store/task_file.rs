@@ -78,7 +78,7 @@ impl TaskFile {
         let shelf = Shelf::of(project);
         let shown_path = path.strip_prefix(&shelf.top).unwrap_or(path);
         let is_in = |top: &Path| {
-            let folder = id.parent().map_or_else(|| top.into(), |parent| top.join(parent.marker()));
+            let folder = id.folder_in(top);
             shown_path.parent() == Some(&folder) && shelf.checked_folder(&folder).is_ok()
         };
         let file = shelf.file(id.clone(), shown_path.into());

@@ -207,19 +207,3 @@ impl<'a> Writer<'a> {
         }
     }
 }
-
-/// Rewrites one task file and commits it. Tells whether anything changed. If the commit fails,
-/// the new text stays in the file.
-pub fn rewrite_task(
-    project: &Project,
-    file: &TaskFile,
-    subject: &str,
-    change: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
-) -> Result<bool> {
-    let writer = Writer::begin(project)?;
-    let changed = writer.rewrite(file, change)?;
-    if changed {
-        writer.commit(&[&file.shown_path], subject)?;
-    }
-    Ok(changed)
-}

@@ -115,3 +115,8 @@ pub fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
         .and_then(|_| copy.set_modified(original.metadata()?.modified()?))
         .inspect_err(|_| drop(fs::remove_file(to)))
 }
+
+/// A file that is not there counts as removed.
+pub fn remove(path: &Path) -> Result<(), IoError> {
+    if_found(fs::remove_file(path)).map(drop).context("remove", path)
+}

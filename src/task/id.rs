@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -28,6 +29,11 @@ impl Explain for BadTaskId {
 }
 
 impl TaskId {
+    /// Where its file lies under `top`: a child's is in a folder named for its parent.
+    pub fn folder_in(&self, top: &Path) -> PathBuf {
+        self.parent().map_or_else(|| top.into(), |parent| top.join(parent.marker()))
+    }
+
     /// `t0`, the sender of a note from someone who works on no task.
     pub fn unidentified() -> Self {
         Self("0".into())

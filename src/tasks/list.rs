@@ -1,6 +1,6 @@
 //! Tasks in brief, cheaply enough for thousands.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::thread;
 
@@ -60,7 +60,7 @@ pub fn preview(
         *at < rows || at.abs_diff(centre) < rows || holders.contains_key(&file.id)
     };
     let files: Vec<_> = files.into_iter().enumerate().filter(is_wanted).map(|(_, it)| it).collect();
-    Ok((summaries(state, project, &files)?, total - files.len()))
+    Ok((held_by(&holders, &files), total - files.len()))
 }
 
 fn files_in(project: &Project, scope: Scope) -> Result<Vec<TaskFile>> {
@@ -80,7 +80,10 @@ pub(super) fn summaries(
     files: &[TaskFile],
 ) -> Result<Vec<Summary>> {
     // From inside a sandbox no holder can be seen, but the tasks still can.
-    let holders = resolver::holders(state, project).unwrap_or_default();
+    Ok(held_by(&resolver::holders(state, project).unwrap_or_default(), files))
+}
+
+fn held_by(holders: &BTreeMap<TaskId, resolver::Holder>, files: &[TaskFile]) -> Vec<Summary> {
     let mut summaries = in_parallel(files, |files| {
         let mut known = KnownKeys::default();
         files.iter().map(|file| summary(file, &mut known)).collect()
@@ -88,7 +91,7 @@ pub(super) fn summaries(
     for summary in &mut summaries {
         summary.holder = holders.get(&summary.id).map(resolver::Holder::name);
     }
-    Ok(summaries)
+    summaries
 }
 
 /// Shares the files out among the cores, and keeps their order.

@@ -12,9 +12,9 @@ use super::rpc::{Client, RpcError};
 use super::{Host, NAME, home};
 use crate::error::{IoError, Result};
 use crate::live::identity::{Identity, Liveness};
-use crate::live::state::{Lock, make_folder, read_json, remove, replace, to_json};
+use crate::live::state::{Lock, make_folder, read_json, replace, to_json};
 use crate::live::{Session, State, journal, registry};
-use crate::sys::fs::names_in;
+use crate::sys::fs::{names_in, remove};
 use crate::sys::process::Process;
 
 /// Each client serves this MCP server to its own threads, on a port of its own.

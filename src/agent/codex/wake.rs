@@ -19,10 +19,10 @@ use crate::error::{IoContext, IoError, Result};
 use crate::gate::{Action, Event, Step};
 use crate::live::identity::Identity;
 use crate::live::session::Wake;
-use crate::live::state::remove;
 use crate::live::{Session, State};
 use crate::sys::command::output_within;
 use crate::sys::flock::{Flock, Share};
+use crate::sys::fs::remove;
 use crate::sys::process::Process;
 
 pub const MARKER: &str = "(taskpost started this turn, not the user: something is waiting for you)";

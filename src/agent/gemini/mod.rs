@@ -14,9 +14,10 @@ use super::{Adapter, Call, Command, HookError, Reply, Request, read_payload};
 use crate::deliver::Visitor;
 use crate::error::Result;
 use crate::gate::{Action, Decision, Event, Origin, Step};
-use crate::live::state::{remove, replace};
+use crate::live::state::replace;
 use crate::live::{Session, State};
 use crate::sys::env;
+use crate::sys::fs::remove;
 use crate::sys::process::Process;
 
 /// A long tool result is cut in the middle, and this much of its end stays.

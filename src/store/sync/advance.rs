@@ -19,7 +19,7 @@ use crate::error::{IoContext, Result};
 use crate::inbox::is_object_id;
 use crate::store::mutex::TaskMutex;
 use crate::store::{Blob, Index, Place, TaskFile, Writer, journal};
-use crate::sys::fs::{create_unsynced, if_found, read_regular, write_durably};
+use crate::sys::fs::{create_unsynced, if_found, read_regular, remove, write_durably};
 use crate::task::lines;
 use crate::task::merge::{Keep, Sides};
 use crate::task::renumber::Renumbering;
@@ -85,7 +85,7 @@ impl Advance {
         {
             let _ = Checkout::new(&advance, writer).and_then(|checkout| checkout.apply());
         }
-        Ok(if_found(fs::remove_file(&path)).map(drop).context("remove", path)?)
+        Ok(remove(&path)?)
     }
 }
 
@@ -189,7 +189,7 @@ impl<'a> Checkout<'a> {
             self.sync_additions()?;
             index.move_head(old, new, "taskpost: sync")
         })?;
-        Ok(if_found(fs::remove_file(&record)).map(drop).context("remove", record)?)
+        Ok(remove(&record)?)
     }
 
     /// Moves or removes the file that was there. A removed one stays if it has changes.

@@ -1,8 +1,6 @@
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
-use crate::error::{Error, Explain};
+use crate::error::Explain;
 use crate::store::{DATA_BRANCH, DATA_FOLDER, GitError};
 
 #[derive(Debug, thiserror::Error)]
@@ -62,29 +60,4 @@ impl Explain for SyncError {
 
 fn listed(paths: &[PathBuf]) -> String {
     paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ")
-}
-
-/// Another process's failure, which holds for this one too.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("{message}")]
-pub(super) struct Relayed {
-    reason: String,
-    message: String,
-    hint: Option<String>,
-}
-
-impl Relayed {
-    pub fn of(error: &Error) -> Self {
-        Self { reason: error.reason(), message: error.to_string(), hint: error.hint() }
-    }
-}
-
-impl Explain for Relayed {
-    fn reason(&self) -> String {
-        self.reason.clone()
-    }
-
-    fn hint(&self) -> Option<String> {
-        self.hint.clone()
-    }
 }

@@ -8,8 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::error::Relayed;
-use crate::error::{IoContext, IoError, Result};
+use crate::error::{IoContext, IoError, Relayed, Result};
 use crate::store::{aftermath, journal};
 use crate::sys::flock::{Flock, Share};
 use crate::sys::fs::{if_found, read_regular};

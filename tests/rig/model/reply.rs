@@ -103,11 +103,6 @@ impl Reply {
         self.and(Part::Wait(Arc::new(move || cue.wait())))
     }
 
-    /// Holds the stream for a while, to pace it for a viewer. Tests use [`Reply::and_wait`].
-    pub fn and_pause(self, pause: Duration) -> Self {
-        self.and(Part::Wait(Arc::new(move || std::thread::sleep(pause))))
-    }
-
     pub fn and_raw(self, bytes: impl AsRef<[u8]>) -> Self {
         self.and(Part::Raw(bytes.as_ref().into()))
     }
