@@ -23,10 +23,11 @@ const TEXT: &str = "the parser moved to its own module, rebase before you edit i
 
 type Group = (&'static str, fn(&mut Table));
 
-const GROUPS: [Group; 10] = [
+const GROUPS: [Group; 11] = [
     ("hook", hook::against_hcom),
     ("crowd", hook::in_a_crowd),
     ("send", send::against_git),
+    ("broadcast", send::to_many_tasks),
     ("remote", send::while_the_remote_hangs),
     ("senders", send::many_at_once),
     ("tmux", query::against_tmux),

@@ -71,15 +71,22 @@ pub fn against_grep(table: &mut Table) {
     let repo = backlog(TASKS, 1);
     let inbox = (1..=TASKS).fold(repo.taskpost(&["inbox"]), |it, task| it.arg(task.to_string()));
     let grep = |word| repo.cmd("grep", &["-r", word, "aitasks/"]);
-    let [inbox, markers, search, word] = interleave(
+    let [inbox, markers, search, word, list] = interleave(
         100,
         [
             printing(inbox, TASKS, "INBOX_UNREAD:"),
             printing(grep("note:t"), TASKS, "note:t0"),
             printing(repo.taskpost(&["search", RARE_WORD]), 1, "t42 "),
             printing(grep(RARE_WORD), 1, "t42_"),
+            printing(repo.taskpost(&["list"]), TASKS, "Ready"),
         ],
     );
     table.compare("`inbox` of 5,000 tasks", &inbox, ("`grep -r`", &markers), Target::AtMost(2.0));
     table.compare("`search` of 5,000 tasks", &search, ("`grep -r`", &word), Target::AtMost(2.0));
+    table.compare("`list` of 5,000 tasks", &list, ("`grep -r`", &markers), Target::None);
+
+    const NOTES: usize = 200;
+    let repo = backlog(1, NOTES);
+    let [show] = interleave(20, [printing(repo.taskpost(&["show", "1"]), NOTES, TEXT)]);
+    table.alone("`show` of 200 notes", &show);
 }

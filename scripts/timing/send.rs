@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::TEXT;
-use crate::measure::{Job, Operation, by_full_path, interleave};
+use crate::measure::{Job, Operation, Samples, by_full_path, interleave};
 use crate::rig::{Place, Repo, RepoBuilder, StandIn, World, wait_until};
 use crate::table::{Table, Target};
 
@@ -43,6 +43,15 @@ pub fn against_git(table: &mut Table) {
     let [held, unheld] =
         interleave(100, [committed(&repo, "1", QUEUED), committed(&repo, "2", "LIVE_NONE:")]);
     table.compare("`send` to a task that nobody holds", &unheld, ("held", &held), Target::None);
+}
+
+pub fn to_many_tasks(table: &mut Table) {
+    const RECIPIENTS: usize = 100;
+    let repo = with_tasks(5_000).branch_layout();
+    let tasks = (1..=RECIPIENTS).fold(repo.taskpost(&["send"]), |it, id| it.arg(id.to_string()));
+    let mut send = Job::new(tasks.arg(TEXT));
+    let [many] = interleave(15, [Box::new(|| send.prints(RECIPIENTS, "NOTE_APPENDED:"))]);
+    table.alone("one `send` to 100 of 5,000 tasks", &many);
 }
 
 fn holder(repo: &Repo, task: usize) -> StandIn {
@@ -122,11 +131,20 @@ fn until_queued<'a>(repo: &'a Repo, release: &'a dyn Fn()) -> Operation<'a> {
 }
 
 pub fn many_at_once(table: &mut Table) {
+    let [many, one] = per_note_at_once(100, 15);
+    let what = "16 senders at once, per note";
+    table.compare(what, &many, ("one sender", &one), Target::TimesFaster(4.0));
+    let [many, one] = per_note_at_once(5_000, 5);
+    table.compare("the same at 5000 files", &many, ("one sender", &one), Target::None);
+}
+
+/// The time per note of 16 senders and of one, in a repository with so many files.
+fn per_note_at_once(files: usize, rounds: usize) -> [Samples; 2] {
     const SENDERS: usize = 16;
     const NOTES_EACH: usize = 10;
     let per_note = |senders: usize| -> Operation {
         let repo = with_tasks(SENDERS).branch_layout();
-        add_code(&repo, 100);
+        add_code(&repo, files);
         let job = |task: usize| {
             (Job::new(repo.taskpost(&["send", &task.to_string(), TEXT])), holder(&repo, task))
         };
@@ -145,7 +163,5 @@ pub fn many_at_once(table: &mut Table) {
             took / notes as u32
         })
     };
-    let [many, one] = interleave(15, [per_note(SENDERS), per_note(1)]);
-    let what = "16 senders at once, per note";
-    table.compare(what, &many, ("one sender", &one), Target::TimesFaster(4.0));
+    interleave(rounds, [per_note(SENDERS), per_note(1)])
 }
