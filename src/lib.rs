@@ -1,39 +1,37 @@
 //! Durable notes and live steering for coding agents that work side by side.
 //!
-//! Each layer uses only those below it; `docs/architecture.md` has the map.
+//! The modules below are the layers, from the top down. Each uses only those below it, which
+//! `scripts/test --lint` checks. `docs/architecture.md` has the map and the glossary.
 
-// Doors: parse, call one operation, print.
-pub mod agent;
-pub mod board;
-pub mod cli;
-pub mod doctor;
-pub mod mcp;
-pub mod tmux;
-mod tui;
+mod ui;
 
-// Operations: what a user asks for, written once.
-pub mod claim;
-pub mod deliver;
-pub mod draft;
-pub mod post;
-pub mod staleness;
-pub mod status;
-pub mod steer;
-pub mod sync;
-pub mod tasks;
+mod agents;
 
-// Effects: git, files, processes and tmux.
-pub mod live;
-pub mod store;
+mod install;
 
-// Pure: plain values in, plain values out.
-pub mod gate;
-pub mod inbox;
-pub mod task;
+mod ops;
 
-// Shared by every layer.
-pub mod error;
-pub mod report;
-pub mod settings;
-pub mod sys;
-pub mod text;
+mod sessions;
+
+mod store;
+
+mod aitasks;
+
+mod git;
+
+mod mux;
+
+mod gate;
+
+mod model;
+
+mod sys;
+
+mod report;
+
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+
+pub use crate::agents::run_hook;
+pub use crate::ui::cli::{definition, run};

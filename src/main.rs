@@ -7,7 +7,7 @@ fn main() -> ExitCode {
     // A hook skips clap: it must start fast, and a usage error's status would deny the tool call.
     if is_hook && arguments.peek().is_some_and(|agent| !agent.as_encoded_bytes().starts_with(b"-"))
     {
-        return taskpost::agent::hook::run(arguments);
+        return taskpost::run_hook(arguments);
     }
-    taskpost::cli::run(args_os().collect())
+    taskpost::run(args_os().collect())
 }

@@ -55,5 +55,5 @@ fn main() -> ExitCode {
 
 /// A folder that `scripts/bench` names.
 fn given(variable: &str) -> PathBuf {
-    taskpost::sys::env::path(variable).expect("this is run by scripts/bench")
+    taskpost::internals::env::path(variable).expect("this is run by scripts/bench")
 }

@@ -1,7 +1,7 @@
 //! Commands that only read, against the tool that a script would use in their place.
 
 use jiff::Timestamp;
-use taskpost::inbox::{Base, Body, NoteId, Origin, Sender, insert, note_block, timestamp};
+use taskpost::internals::{Base, Body, NoteId, Origin, Sender, insert, note_block, timestamp};
 
 use crate::TEXT;
 use crate::measure::{Job, Operation, interleave};
@@ -23,7 +23,7 @@ pub fn backlog(tasks: usize, notes_each: usize) -> Repo {
     let base = Base::Commit { id: "5a".repeat(20), branch: "main".into(), merge_base: None };
     let origin = Origin::Observed { verified: false, base, dirty: false, host: "desk".into() };
     let note = |_| {
-        let id = NoteId::new(now, &taskpost::sys::random_hex(12)).unwrap();
+        let id = NoteId::new(now, &taskpost::internals::random_hex(12)).unwrap();
         note_block(&id, &from, &timestamp(now), &origin, &body)
     };
     let add = |repo: crate::rig::RepoBuilder, task| {
@@ -60,7 +60,8 @@ pub fn against_tmux(table: &mut Table) {
                 printing(person.taskpost(&["status"]), panes, "%"),
             ],
         );
-        let (list, panes) = (("`tmux list-panes`", &list), taskpost::text::counted(panes, "pane"));
+        let (list, panes) =
+            (("`tmux list-panes`", &list), taskpost::internals::counted(panes, "pane"));
         table.compare(&format!("`resolve` with {panes}"), &resolve, list, Target::AtMost(1.5));
         table.compare(&format!("`status` with {panes}"), &status, list, Target::None);
     }

@@ -4,5 +4,5 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    taskpost::agent::hook::run(std::env::args_os().skip(1))
+    taskpost::run_hook(std::env::args_os().skip(1))
 }

@@ -1,6 +1,6 @@
 //! What an agent reports and what it is told, in terms that no agent owns.
 
-use super::Item;
+use super::pending::Item;
 
 /// A moment in a session. No agent reports them all.
 #[derive(Clone, Debug, PartialEq, Eq)]

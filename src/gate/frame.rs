@@ -3,10 +3,10 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use super::{Loop, Peer, Words};
-use crate::inbox::Note;
-use crate::task::TaskId;
-use crate::text::{age, counted, one_line, printable};
+use super::pending::{Loop, Peer, Words};
+use crate::model::TaskId;
+use crate::model::inbox::Note;
+use crate::report::text::{age, counted, one_line, printable};
 
 /// Starts each line of a peer's body, so that none of them can be a line of a frame.
 const QUOTE: &str = "| ";

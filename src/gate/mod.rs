@@ -7,8 +7,8 @@ mod pending;
 mod tests;
 
 pub use self::event::{Action, Decision, Event, Origin, Step};
-pub use self::pending::{Activity, Item, Loop, Memory, Peer, Pending, Topic, WAKE_BUDGET, Words};
-use crate::text::{counted, one_line};
+pub use self::pending::{Activity, Item, Loop, Memory, Peer, Pending, Topic, Words};
+use crate::report::text::{counted, one_line};
 
 const TOAST_WIDTH: usize = 60;
 

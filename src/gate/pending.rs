@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::inbox::Note;
-use crate::task::TaskId;
+use crate::model::TaskId;
+use crate::model::inbox::Note;
 
 /// Turns that urgent peer notes may start or extend between two prompts of a person.
 pub const WAKE_BUDGET: u32 = 8;

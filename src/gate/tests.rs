@@ -2,8 +2,11 @@ use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::*;
-use crate::inbox::{Body, Note, NoteId, Sender};
+use super::event::{Action, Decision, Event, Origin, Step};
+use super::pending::{Item, Loop, Memory, Peer, Pending, WAKE_BUDGET, Words};
+use super::{Voice, decide, frame};
+use crate::model::NoteId;
+use crate::model::inbox::{Body, Note, Sender};
 
 const MARK: &str = "7f3a9c1e";
 const ROOM: usize = 10_000;

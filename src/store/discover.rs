@@ -8,9 +8,9 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::git::Repo;
 use super::project::DATA_FOLDER;
-use crate::error::Explain;
+use crate::git::Repo;
+use crate::report::Explain;
 use crate::sys::fs::read_regular;
 
 /// Longer than any path in a link file.
@@ -39,7 +39,7 @@ impl Explain for NoRepository {
 }
 
 /// The root for the physical folder `cwd`, and the caller's own checkout.
-pub(super) fn locate(cwd: &Path, tasks: &Path) -> Result<(PathBuf, Option<Repo>), NoRepository> {
+pub fn locate(cwd: &Path, tasks: &Path) -> Result<(PathBuf, Option<Repo>), NoRepository> {
     // Only the metadata folder tells a project inside a larger repository from a namesake.
     let mut nested = None;
     for folder in cwd.ancestors() {
@@ -61,12 +61,12 @@ pub(super) fn locate(cwd: &Path, tasks: &Path) -> Result<(PathBuf, Option<Repo>)
 }
 
 /// The checkout that `folder` lies in.
-pub(super) fn checkout_around(folder: &Path) -> Option<Repo> {
+pub fn checkout_around(folder: &Path) -> Option<Repo> {
     folder.ancestors().find_map(checkout_at)
 }
 
 /// The checkout whose top is `folder`.
-pub(super) fn checkout_at(folder: &Path) -> Option<Repo> {
+pub fn checkout_at(folder: &Path) -> Option<Repo> {
     let dot_git = folder.join(".git");
     let git_dir = if fs::metadata(&dot_git).ok()?.is_dir() {
         dot_git.canonicalize().ok()?
@@ -78,7 +78,7 @@ pub(super) fn checkout_at(folder: &Path) -> Option<Repo> {
     Some(Repo { work_tree: folder.canonicalize().ok()?, git_dir, common_dir })
 }
 
-pub(super) fn common_dir_of(git_dir: &Path) -> PathBuf {
+pub fn common_dir_of(git_dir: &Path) -> PathBuf {
     follow(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.into())
 }
 

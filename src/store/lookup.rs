@@ -3,13 +3,13 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::bundle::Bundled;
 use super::project::Project;
 use super::task_file::{Shelf, TaskFile};
-use crate::error::{Error, Explain, Result};
-use crate::inbox::Inbox;
+use crate::aitasks::bundles::Bundled;
+use crate::model::TaskId;
+use crate::model::inbox::Inbox;
+use crate::report::{Error, Explain, Result};
 use crate::sys::fs::names_in;
-use crate::task::TaskId;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}", self.sentence())]

@@ -4,11 +4,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::journal::{Kind, Ticket};
-use super::place::Place;
+use super::document_path::Place;
+use super::intents::{Kind, Ticket};
 use super::writer::Writer;
-use crate::error::Result;
-use crate::task::TaskId;
+use crate::model::TaskId;
+use crate::report::Result;
 
 impl Writer<'_> {
     /// Moves a file for a commit that is to follow.

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::discover::{self, NoRepository};
-use super::git::{Git, Repo};
+use super::intents;
 use super::lookup::TaskIndex;
 use super::task_file::{Shelf, TaskFile};
-use crate::error::{IoContext, Result};
+use crate::git::{Git, Repo};
+use crate::model::TaskId;
+use crate::report::{IoContext, Result};
 use crate::sys::env;
-use crate::task::TaskId;
 
 /// The worktree of [`DATA_BRANCH`], in the root.
 pub const DATA_FOLDER: &str = ".aitask-data";
@@ -134,7 +135,7 @@ impl Project {
 
     /// Where a write to the task data is recorded until it is committed.
     pub fn journal_folder(&self) -> Option<PathBuf> {
-        self.data_git().ok().map(|git| super::journal::folder_of(git.repo()))
+        self.data_git().ok().map(|git| intents::folder_of(git.repo()))
     }
 
     pub fn has_tasks(&self) -> bool {

@@ -1,9 +1,9 @@
 //! Giving a task another title, which is the name of its file and of its plan's.
 
-use super::place::Place;
+use super::document_path::Place;
 use super::task_file::TaskFile;
 use super::writer::Writer;
-use crate::error::Result;
+use crate::report::Result;
 
 impl Writer<'_> {
     /// Commits the task's file under the title `slug`. Its children and its holder go by its id,

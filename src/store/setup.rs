@@ -5,14 +5,13 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use super::aside::{Aside, Content, Label};
 use super::discover::checkout_at;
 use super::project::{DATA_BRANCH, DATA_FOLDER, Layout, PLAN_DIR, Project, SETUP_MARK};
-use super::reader::Reader;
-use super::sync::Upstream;
+use super::remote::Upstream;
+use super::write_lock;
 use super::writer::Writer;
-use super::{Git, aftermath, turn};
-use crate::error::{Error, Explain, IoContext, Result};
+use crate::git::{Aside, Content, Git, Label, Reader, stale_locks};
+use crate::report::{Error, Explain, IoContext, Result};
 use crate::sys::flock::Share;
 use crate::sys::fs::{if_found, names_in, remove, write_durably};
 
@@ -77,7 +76,7 @@ pub fn init(project: &Project, share: bool) -> Result<Source> {
         return if share { Err(SetupError::BesideCode.into()) } else { Ok(Source::Here) };
     }
     let reader = Reader::open(project.root_git()?.without_hooks());
-    let _alone = turn::take(&reader.git().repo().common_dir, Share::Exclusive)?;
+    let _alone = write_lock::take(&reader.git().repo().common_dir, Share::Exclusive)?;
     let remote = match remote(&reader)? {
         Err(refusal) if share => return Err(refusal.into()),
         remote => remote.ok(),
@@ -122,7 +121,7 @@ fn remote(reader: &Reader) -> Result<Result<String, SetupError>> {
 }
 
 fn start_branch(project: &Project, reader: &Reader, remote: Option<&str>) -> Result<Source> {
-    let (git, since) = (reader.git(), aftermath::just_now());
+    let (git, since) = (reader.git(), stale_locks::just_now());
     let (mut tip, mut unasked) = (None, None);
     if let Some(remote) = remote {
         let upstream = Upstream::new(git.clone(), remote, &branch());
@@ -146,9 +145,9 @@ fn start_branch(project: &Project, reader: &Reader, remote: Option<&str>) -> Res
     };
     // The branch does not exist, so its lock can only be that of an `init` that died.
     let lock = git.repo().common_dir.join(branch() + ".lock");
-    aftermath::clear_abandoned([lock], ..);
+    stale_locks::clear_abandoned([lock], ..);
     git.run(&["update-ref", &branch(), &tip.unwrap_or_default(), ""])?;
-    aftermath::sync_folders(reader, since)?;
+    stale_locks::sync_folders(reader, since)?;
     Ok(source)
 }
 

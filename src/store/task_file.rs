@@ -4,14 +4,15 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::journal;
+use super::intents;
 use super::lookup::TaskMissing;
 use super::project::Project;
-use super::sync::Renumbered;
-use crate::error::{Explain, IoContext, IoError, Result};
-use crate::inbox::{self, Inbox};
+use super::renumbered::Renumbered;
+use crate::model::TaskId;
+use crate::model::inbox::{self, Inbox};
+use crate::model::task::{self, Parts, task_text};
+use crate::report::{Explain, IoContext, IoError, Result};
 use crate::sys::fs::{if_found, read_regular, write_durably};
-use crate::task::{self, Parts, TaskId, own_text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TaskFile {
@@ -57,7 +58,7 @@ impl Explain for UnusableFile {
 
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
-pub(super) struct AppendFailed(pub IoError);
+pub struct AppendFailed(pub IoError);
 
 impl Explain for AppendFailed {
     fn reason(&self) -> String {
@@ -109,8 +110,8 @@ impl TaskFile {
     /// The title as a person wrote it: a heading with the same words has their case and punctuation.
     pub fn title_in(&self, bytes: &[u8], parts: &Parts) -> String {
         let title = self.title();
-        let is_title = |heading: &String| own_text::slug(heading).replace('_', " ") == title;
-        own_text::heading(bytes, parts).filter(is_title).unwrap_or(title)
+        let is_title = |heading: &String| task_text::slug(heading).replace('_', " ") == title;
+        task_text::heading(bytes, parts).filter(is_title).unwrap_or(title)
     }
 
     /// That title and the inbox, from one reading.
@@ -145,7 +146,7 @@ impl TaskFile {
     pub fn inbox_in(&self, bytes: &[u8]) -> Inbox {
         let inbox = Inbox::parse(bytes);
         let journal = self.journal.as_ref().filter(|_| !inbox.receipts().is_empty());
-        match journal.and_then(|journal| journal::unsettled_receipt(journal)) {
+        match journal.and_then(|journal| intents::unsettled_receipt(journal)) {
             Some(receipt) => Inbox::parse_ignoring(bytes, Some(&receipt)),
             None => inbox,
         }
@@ -175,7 +176,7 @@ impl TaskFile {
 }
 
 /// What all task files of a project have in common, worked out once.
-pub(super) struct Shelf {
+pub struct Shelf {
     top: PathBuf,
     archived_dir: PathBuf,
     journal: Option<Arc<Path>>,

@@ -4,20 +4,17 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::commit::Commit;
-use super::git::literal;
-use super::index::Index;
-use super::journal::{self, Journal, Kind, Ticket};
-use super::mutex::TaskMutex;
+use super::intents::{self, Journal, Kind, Ticket};
 use super::project::Project;
-use super::reader::Reader;
 use super::task_file::TaskFile;
-use super::{Git, sync, turn};
-use crate::error::{Explain, IoContext, Result};
-use crate::inbox::Inbox;
+use super::{exchange, write_lock};
+use crate::aitasks::mutex::TaskMutex;
+use crate::git::{Commit, Git, Index, Reader, literal};
+use crate::model::TaskId;
+use crate::model::inbox::Inbox;
+use crate::report::{Explain, IoContext, Result};
 use crate::sys::flock::{Flock, Share};
 use crate::sys::fs::{sync_folder, write_durably};
-use crate::task::TaskId;
 
 #[derive(Debug, thiserror::Error)]
 #[error("that change would add, drop or hide notes in {}", .0.display())]
@@ -46,7 +43,7 @@ impl<'a> Writer<'a> {
     /// Waits for the turn, clears up after crashes, and commits the notes that are waiting.
     pub fn begin(project: &'a Project) -> Result<Self> {
         let reader = Reader::open(project.data_git()?);
-        let turn = turn::take(&reader.git().repo().git_dir, Share::Exclusive)?;
+        let turn = write_lock::take(&reader.git().repo().git_dir, Share::Exclusive)?;
         let writer = Self::with_turn(project, reader, turn)?;
         // Their senders were told, or will find out for themselves, if this fails.
         let _ = writer.commit_notes(&writer.waiting_notes(&[])?);
@@ -61,10 +58,10 @@ impl<'a> Writer<'a> {
     pub(super) fn with_turn(project: &'a Project, reader: Reader, turn: Flock) -> Result<Self> {
         reader.git().check_pinned()?;
         Index::recover(&reader)?;
-        turn::check_ready(&reader, project.layout())?;
+        write_lock::check_ready(&reader, project.layout())?;
         let journal = Journal::new(project, reader.git().repo());
         let writer = Self { project, reader, journal, _turn: turn };
-        sync::recover(&writer)?;
+        exchange::recover(&writer)?;
         Ok(writer)
     }
 
@@ -203,7 +200,7 @@ impl<'a> Writer<'a> {
 
     pub(super) fn sweep(&self, ticket: &Ticket) {
         if let Some(Ok(folder)) = ticket.path.parent().map(|folder| self.project.folder(folder)) {
-            journal::sweep(&folder);
+            intents::sweep(&folder);
         }
     }
 }

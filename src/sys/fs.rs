@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::error::{IoContext, IoError};
+use crate::report::{IoContext, IoError};
 
 /// Starts the name of every file that is still being written.
 pub const TEMP_PREFIX: &str = ".taskpost-tmp.";

@@ -9,11 +9,13 @@ pub mod glibc;
 pub mod process;
 pub mod signals;
 
+use crate::report::text::hex;
+
 /// `bytes` random bytes as lowercase hex.
 pub fn random_hex(bytes: usize) -> String {
     let mut random = vec![0; bytes];
     getrandom::fill(&mut random).expect("the operating system has a random source");
-    crate::text::hex(&random)
+    hex(&random)
 }
 
 /// What `hostname` prints.

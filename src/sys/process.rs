@@ -90,7 +90,7 @@ mod platform {
     use std::path::PathBuf;
     use std::{fs, io};
 
-    use super::Status;
+    use crate::sys::process::Status;
 
     pub fn status(pid: u32) -> io::Result<Option<Status>> {
         let stat = match fs::read(format!("/proc/{pid}/stat")) {
@@ -153,7 +153,7 @@ mod platform {
     use nix::errno::Errno;
     use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-    use super::Status;
+    use crate::sys::process::Status;
 
     pub fn status(pid: u32) -> io::Result<Option<Status>> {
         match libproc::proc_pid::pidinfo::<BSDInfo>(pid.cast_signed(), 0) {

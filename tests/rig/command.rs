@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use nix::sys::signal::Signal;
 use serde_json::Value;
-use taskpost::sys::process::Process;
+use taskpost::internals::process::Process;
 
 use super::stand_in::Orders;
 use super::wait::{PATIENCE, poll};

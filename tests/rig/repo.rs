@@ -136,7 +136,7 @@ impl Repo {
             Some((parent, _)) => self.path(format!("aitasks/t{parent}")),
             None => self.path("aitasks"),
         };
-        let names = taskpost::sys::fs::names_in(&folder).unwrap();
+        let names = taskpost::internals::fs::names_in(&folder).unwrap();
         let name = names.iter().find(|name| name.starts_with(&format!("t{id}_")));
         folder.join(name.unwrap_or_else(|| panic!("no task {id} among {names:?}")))
     }

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use nix::sys::signal::Signal;
 use nix::sys::stat::Mode;
 use serde_json::{Value, json};
-use taskpost::sys::process::Process;
+use taskpost::internals::process::Process;
 
 use super::command::quote;
 use super::{Cmd, Pane, Place, Ran, Running, Spot, Tmux, World, wait_for, wait_until, world};
@@ -160,7 +160,7 @@ impl Place for StandIn {
 }
 
 fn new_session_id() -> String {
-    [4, 2, 2, 2, 6].map(taskpost::sys::random_hex).join("-")
+    [4, 2, 2, 2, 6].map(taskpost::internals::random_hex).join("-")
 }
 
 /// The line to a stand-in's shell. Closing it ends the shell.

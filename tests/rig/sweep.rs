@@ -79,7 +79,7 @@ impl Sweep {
     /// Takes only one point in `step`, unless `SWEEP_ALL` is set. For a command with very many.
     #[must_use]
     pub fn sample(self, first: usize, step: usize) -> Self {
-        if taskpost::sys::env::is_set("SWEEP_ALL") {
+        if taskpost::internals::env::is_set("SWEEP_ALL") {
             self
         } else {
             Self { sample: (first, step), ..self }

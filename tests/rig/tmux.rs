@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use nix::sys::signal::Signal;
-use taskpost::sys::process::Process;
+use taskpost::internals::process::Process;
 
 use super::wait::{PATIENCE, poll};
 use super::{Cmd, Place, Spot, World, wait_until, world};

@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use taskpost::sys::process::Process;
+use taskpost::internals::process::Process;
 use tempfile::TempDir;
 
 use super::wait::{PATIENCE, poll};
@@ -29,7 +29,7 @@ const GIT_CONFIG: &str = "\
 
 /// The folder of the built `taskpost` and `taskpost-hook`, unless `TASKPOST_BIN_DIR` names another.
 pub fn bin_dir() -> PathBuf {
-    if let Some(folder) = taskpost::sys::env::path("TASKPOST_BIN_DIR") {
+    if let Some(folder) = taskpost::internals::env::path("TASKPOST_BIN_DIR") {
         return folder;
     }
     match option_env!("CARGO_BIN_EXE_taskpost") {

@@ -23,7 +23,7 @@ fn marker(file: &str) -> String {
 #[test]
 fn a_note_and_its_receipt_are_stored_as_aitasks_stores_them() {
     let repo = shop(&World::new()).branch_layout();
-    let (head, host) = (repo.git(&["rev-parse", "HEAD"]), taskpost::sys::hostname());
+    let (head, host) = (repo.git(&["rev-parse", "HEAD"]), taskpost::internals::hostname());
     let ran = note(repo.cd("src"), "t1", "--from\n\nb").ok();
     let id = ran.field("NOTE_APPENDED", 0);
     ran.out_is(&format!("NOTE_APPENDED:{id}|{CART}"));
@@ -211,7 +211,7 @@ fn a_sender_in_the_pane_that_its_lock_names_is_verified() {
          printf 'hostname: %s\\npid: {0}\\npid_starttime: %s\\npid_starttime_kind: ps\\n' {1} $start >t7_lock.yaml
          git add .; git commit -qm lock; git push -q ../../shop.git aitask-locks",
         pane.pid(),
-        taskpost::sys::hostname(),
+        taskpost::internals::hostname(),
     );
     world.cd("locks").sh(&lock).ok();
     let is_verified = |command: Cmd| {

@@ -35,8 +35,9 @@ fn a_viewer_sees_both_panes_and_may_leave_early_with_nothing_left_behind() {
     // The demo's children know where its own world is.
     let client =
         world.sh(&format!("ps -A -o ppid= -o pid= | awk '$1 == {} {{print $2}}'", terminal.pid()));
-    let home =
-        |pid: &&str| taskpost::sys::process::Process::find(pid.parse().ok()?)?.variable("HOME");
+    let home = |pid: &&str| {
+        taskpost::internals::process::Process::find(pid.parse().ok()?)?.variable("HOME")
+    };
     let scratch_home = client.ok().lines().iter().find_map(home).unwrap();
     assert_ne!(Path::new(&scratch_home), world.home());
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::fs;
 
-use taskpost::cli::definition;
+use taskpost::definition;
 
 use crate::rig::*;
 
@@ -33,7 +33,7 @@ fn the_page_is_what_help_prints() {
         let heading = [&["taskpost"], &words[..]].concat().join(" ");
         write!(page, "\n## {heading}\n\n```text\n{}\n```\n", help.join("\n")).unwrap();
     }
-    if taskpost::sys::env::is_set("TASKPOST_REGENERATE") {
+    if taskpost::internals::env::is_set("TASKPOST_REGENERATE") {
         fs::write(PAGE, &page).unwrap();
     }
     assert!(fs::read_to_string(PAGE).unwrap() == page, "{PAGE} is stale; run: {REGENERATE}");

@@ -1,6 +1,6 @@
 //! The rig can drive each real agent.
 
-use taskpost::sys::process::Process;
+use taskpost::internals::process::Process;
 
 use crate::rig::*;
 

@@ -1,6 +1,6 @@
 //! The rig keeps the promises that other tests lean on.
 
-use taskpost::sys::process::Process;
+use taskpost::internals::process::Process;
 
 use crate::rig::*;
 

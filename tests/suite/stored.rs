@@ -1,6 +1,6 @@
 //! What the tests of the durable writer share.
 
-use taskpost::inbox::{self, Entry};
+use taskpost::internals::{Entry, blocks};
 
 use crate::rig::*;
 
@@ -34,7 +34,7 @@ pub fn in_head(repo: &Repo, path: &str) -> String {
 /// Every block of a file, repeats too. All must be valid.
 #[track_caller]
 pub fn entries(file: &str) -> Vec<Entry> {
-    inbox::blocks(file.as_bytes()).map(|block| block.entry.expect("a valid block")).collect()
+    blocks(file.as_bytes()).map(|block| block.entry.expect("a valid block")).collect()
 }
 
 #[track_caller]

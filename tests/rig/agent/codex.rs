@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
 use serde_json::{Map, Value, json};
-use taskpost::sys::process::Process;
+use taskpost::internals::process::Process;
 use toml_edit::{DocumentMut, Item, Table, value};
 
 use super::super::command::quote;

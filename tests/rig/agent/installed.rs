@@ -11,7 +11,7 @@ use super::{Cmd, Place, Spot};
 
 /// The npm prefix of the agents, Node and the MCP client.
 pub fn agents_dir() -> PathBuf {
-    let cache = taskpost::sys::env::xdg("XDG_CACHE_HOME", ".cache").expect("HOME is set");
+    let cache = taskpost::internals::env::xdg("XDG_CACHE_HOME", ".cache").expect("HOME is set");
     cache.join("taskpost/agents")
 }
 

@@ -28,7 +28,7 @@ use std::time::Duration;
 
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
-use taskpost::sys::process::Process;
+use taskpost::internals::process::Process;
 
 pub use self::codex::{codex_app_server, trust_codex_hooks};
 pub use self::installed::{agents_dir, with_node};

@@ -11,7 +11,7 @@ pub const DRIVER: Driver =
 
 fn configure(launch: &Launch, command: Cmd) -> Cmd {
     // A provider for each launch, as all of a world's agents share the file.
-    let provider = format!("scripted-{}", taskpost::sys::random_hex(2));
+    let provider = format!("scripted-{}", taskpost::internals::random_hex(2));
     let settings = json!({
         "baseUrl": format!("{}/v1", launch.model.url()),
         "api": "openai-completions",

@@ -15,7 +15,7 @@ pub struct Step {
 impl Step {
     /// Its files are in `$TMPDIR`, which a sandboxed command may write too.
     pub fn new(place: impl Place) -> Self {
-        let name = format!("step-{}", taskpost::sys::random_hex(3));
+        let name = format!("step-{}", taskpost::internals::random_hex(3));
         let started = place.here().world().tmp().join(name);
         Self { finished: started.with_extension("end"), started }
     }

@@ -243,5 +243,5 @@ fn event(data: Value) -> String {
 }
 
 fn fresh_id(prefix: &str) -> String {
-    format!("{prefix}_{}", taskpost::sys::random_hex(8))
+    format!("{prefix}_{}", taskpost::internals::random_hex(8))
 }

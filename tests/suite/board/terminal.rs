@@ -133,7 +133,7 @@ fn an_idle_board_does_not_wake() {
 #[test]
 fn a_closed_terminal_ends_the_board() {
     let board = board(shop(), &[]);
-    let process = taskpost::sys::process::Process::find(board.pid()).unwrap();
+    let process = taskpost::internals::process::Process::find(board.pid()).unwrap();
     board.tmux().run(&["kill-pane", "-t", board.id()]);
     wait_until("the board to end", || !process.is_alive());
 }

@@ -1,7 +1,7 @@
 //! What the first request holds.
 
-use taskpost::draft::Completer;
-use taskpost::store::Project;
+use taskpost::internals::Completer;
+use taskpost::internals::Project;
 
 use super::*;
 

@@ -4,9 +4,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use serde_json::json;
-use taskpost::deliver::{self, Quirks};
-use taskpost::gate::{Action, Event, Step, frame};
-use taskpost::live::{Session, State};
+use taskpost::internals::{self, Quirks};
+use taskpost::internals::{Action, Event, Step, frame};
+use taskpost::internals::{Session, State};
 
 use super::*;
 use crate::rig::wait_until;
@@ -156,6 +156,7 @@ fn a_paused_call_is_refused_before_the_agent_would_give_up_on_the_hook() {
     let mut session = Session::of(&state, agent.process()).unwrap().unwrap();
     let step = Step::new(Event::BeforeTool { tool: "Bash".into(), batch: None }, 0);
     let quirks = Quirks { patience: Some(Duration::from_millis(20)), ..Quirks::default() };
-    let action = deliver::step(&state, &mut session, &step, &quirks, |_, it| Ok(it.action.clone()));
+    let action =
+        internals::step(&state, &mut session, &step, &quirks, |_, it| Ok(it.action.clone()));
     assert_eq!(action.unwrap(), Action::Refuse(frame::still_paused("Bash")));
 }

@@ -2,7 +2,7 @@
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use taskpost::sys::process::Process;
+use taskpost::internals::process::Process;
 
 use super::*;
 use crate::rig::Tmux;
@@ -16,8 +16,10 @@ fn in_pane_on(tmux: &Tmux, repo: &Repo, task: &str) -> StandIn {
 /// Locks a task for a process as aitasks does: on `origin`, and so in the tracking branch too.
 fn lock(repo: &Repo, task: &str, process: &Process) {
     let Process { pid, start } = process;
-    let record =
-        format!("hostname: {}\npid: {pid}\npid_starttime: {start}\n", taskpost::sys::hostname());
+    let record = format!(
+        "hostname: {}\npid: {pid}\npid_starttime: {start}\n",
+        taskpost::internals::hostname()
+    );
     let script = format!(
         "tree=$(printf '100644 blob %s\\tt{task}_lock.yaml\\n' $(git hash-object -w --stdin) | git mktree)
          git push -qf origin $(git commit-tree -m lock $tree):refs/heads/aitask-locks"

@@ -87,8 +87,8 @@ fn a_note_outlives_a_reboot() {
     before.kill();
     // What was not synced may come back empty.
     let (name, boot) = (
-        taskpost::live::identity::Identity::of(before.process().clone()).to_string(),
-        taskpost::sys::process::boot_id(),
+        taskpost::internals::Identity::of(before.process().clone()).to_string(),
+        taskpost::internals::process::boot_id(),
     );
     let earlier = name.replace(&boot, "00000000");
     let state = repo.world().cd(repo.world().state_dir());

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::json;
-use taskpost::gate::WAKE_BUDGET;
 
 use super::*;
 use crate::rig::Cmd;
+
+/// How many turns urgent notes may start, as `docs/steering.md` promises.
+const WAKE_BUDGET: u32 = 8;
 
 /// A stand-in that watches its bell as Claude Code does.
 struct Sleeper {

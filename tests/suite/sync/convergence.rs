@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use taskpost::inbox::Inbox;
-use taskpost::store::Project;
+use taskpost::internals::Inbox;
+use taskpost::internals::Project;
 
 use super::*;
 
@@ -75,7 +75,7 @@ fn converge(seed: u64) {
     let found = tasks.iter().map(|task| {
         let bytes = task.read().unwrap();
         let inbox = Inbox::parse(&bytes);
-        assert_eq!(taskpost::inbox::blocks(&bytes).count(), inbox.ids().len());
+        assert_eq!(taskpost::internals::blocks(&bytes).count(), inbox.ids().len());
         assert!(inbox.receipts().iter().all(|receipt| receipt.by == task.id));
         let read = inbox.notes().filter(|note| inbox.receipt_for(&note.id).is_some());
         let found = Expected {

@@ -1,6 +1,6 @@
 //! Remotes that are away, slow or hostile to prompts, and senders that crowd one.
 
-use taskpost::store::Project;
+use taskpost::internals::Project;
 
 use super::*;
 
@@ -77,6 +77,6 @@ fn a_remote_that_refuses_is_told_from_one_that_is_away() {
 fn git_is_not_run_for_an_agent_in_a_remote_that_it_can_write() {
     let (ann, _) = pair();
     ann.sh("git clone -q --bare . inside.git; git remote set-url origin inside.git").ok();
-    let synced = taskpost::sync::publish(&Project::discover(&ann.dir()).unwrap().confined());
+    let synced = taskpost::internals::publish(&Project::discover(&ann.dir()).unwrap().confined());
     assert_eq!(synced.line().to_string(), "SYNC_ERROR:remote-in-sandbox");
 }

@@ -1,0 +1,65 @@
+//! What Claude Code needs: a hook for each event that the gate hears of, the skill, and a plugin
+//! with the mod and the MCP server.
+
+use serde_json::json;
+
+use super::HOOK_TIMEOUT;
+use crate::agents::skill;
+use crate::install::{Plan, Site};
+
+const MOD: &str = include_str!("mod.js");
+
+/// The permission rule for every tool of the plugin's MCP server.
+const MCP_TOOLS: &str = "mcp__plugin_taskpost_taskpost";
+
+const EVENTS: [&str; 10] = [
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolBatch",
+    "PermissionRequest",
+    "Stop",
+    "StopFailure",
+    "SessionEnd",
+    "CwdChanged",
+    "FileChanged",
+];
+
+pub fn plan(site: &Site) -> Plan {
+    let folder = site.folder("CLAUDE_CONFIG_DIR", ".claude");
+    let settings = folder.join("settings.json");
+    // A plugin in the skills folder loads with no marketplace and no prompt.
+    let plugin = folder.join("skills/taskpost");
+    let manifest = json!({
+        "name": "taskpost",
+        "version": env!("CARGO_PKG_VERSION"),
+        "description": "Notes between tasks, and /note, /guide, /pause and /unpause",
+        "mcpServers": {"taskpost": {"command": site.taskpost, "args": ["mcp"]}},
+    });
+    let project_skill =
+        site.project.iter().map(|project| project.join(".claude").join(skill::PATH));
+    let plan = Plan::new("claude", &folder)
+        .file(plugin.join(".claude-plugin/plugin.json"), format!("{manifest:#}\n"))
+        .file(plugin.join("hooks/hooks.json"), format!("{:#}\n", json!({"modules": ["./mod.js"]})))
+        .file(
+            plugin.join("hooks/mod.js"),
+            MOD.replace("\"{{hook}}\"", &json!(site.hook).to_string()),
+        )
+        .skill(folder.join(skill::PATH), skill::TEXT, project_skill)
+        .json_item(&settings, &["permissions", "allow"], MCP_TOOLS.into());
+    EVENTS.into_iter().fold(plan, |plan, event| {
+        // With `args`, no shell stands between Claude Code and the hook.
+        let mut hook = json!({"type": "command", "command": site.hook, "args": ["claude-code"]});
+        match event {
+            "PreToolUse" => hook["timeout"] = HOOK_TIMEOUT.as_secs().into(),
+            "FileChanged" => {
+                hook["asyncRewake"] = true.into();
+                // Without these two, a wake reads as a failed Stop hook.
+                hook["rewakeSummary"] = "Note from taskpost".into();
+                hook["rewakeMessage"] = "taskpost:".into();
+            }
+            _ => {}
+        }
+        plan.json_item(&settings, &["hooks", event], json!({"hooks": [hook]}))
+    })
+}

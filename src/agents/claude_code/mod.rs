@@ -1,0 +1,206 @@
+//! Claude Code: hooks in its settings, and a mod (`mod.js`) for what hooks cannot see or do.
+
+mod install;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::{Adapter, Call, Command, HookError, Reply, Request, read_payload};
+use crate::gate::{Action, Decision, Event, Origin, Step};
+use crate::install::{Plan, Site};
+use crate::ops::delivery::Visitor;
+use crate::report::Result;
+use crate::sessions::{Liveness, Session, State, Wake, registry};
+use crate::sys::env;
+use crate::sys::process::Process;
+
+/// Longer context is swapped for a file path and a preview.
+const ROOM: usize = 10_000;
+
+/// Claude Code overrides a ninth `Stop` in a row that asks for more with no tool call between.
+const MAX_STREAK: u32 = 8;
+
+/// When a hook times out, its tool call runs.
+const HOOK_TIMEOUT: Duration = Duration::from_secs(86_400);
+
+/// With this status, a hook marked `asyncRewake` starts a turn.
+const REWAKE: u8 = 2;
+
+/// Comes back inside the prompt of the turn that it starts.
+const WAKE_TEXT: &str = "something is waiting for you in taskpost; it follows";
+
+pub struct ClaudeCode;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Payload {
+    hook_event_name: String,
+    session_id: Option<String>,
+    prompt_id: Option<String>,
+    agent_id: Option<String>,
+    cwd: Option<PathBuf>,
+    tool_name: String,
+    prompt: String,
+    reason: String,
+    file_path: PathBuf,
+    /// Only in the mod's `Command` event.
+    command: String,
+    // Only from other programs that run these hooks.
+    cursor_version: Option<IgnoredAny>,
+    workspace_roots: Option<IgnoredAny>,
+    timestamp: Option<IgnoredAny>,
+}
+
+impl Adapter for ClaudeCode {
+    fn name(&self) -> &'static str {
+        "claude-code"
+    }
+
+    fn receive(&self, _: &State, _: &[String]) -> Result<Option<Call>> {
+        let payload: Payload = read_payload()?;
+        let Some(request) = payload.request().filter(|_| !payload.is_foreign()) else {
+            return Ok(None);
+        };
+        let visitor = Visitor {
+            agent: self.name(),
+            process: payload.process().ok_or(HookError::NoProcess)?,
+            conversation: payload.session_id,
+            folder: env::path("CLAUDE_PROJECT_DIR").or(payload.cwd).unwrap_or_else(|| ".".into()),
+            shares_environment: true,
+            wake: arms_bell(&payload.hook_event_name).then_some(Wake::Bell),
+        };
+        Ok(Some(Call { visitor, event_name: payload.hook_event_name, request }))
+    }
+
+    fn reply(&self, call: &Call, session: &Session, decision: &Decision) -> Reply {
+        let (mut reply, mut specific) = (json!({}), json!({}));
+        match &decision.action {
+            Action::Wake => {
+                return Reply { stderr: WAKE_TEXT.into(), status: REWAKE, ..Reply::default() };
+            }
+            Action::CancelWake => {
+                reply =
+                    json!({ "decision": "block", "reason": "taskpost: no extra turn is needed" });
+            }
+            Action::Refuse(reason) => {
+                specific =
+                    json!({ "permissionDecision": "deny", "permissionDecisionReason": reason });
+            }
+            Action::Proceed | Action::Continue | Action::Wait => {}
+        }
+        if !decision.context.is_empty() {
+            specific["additionalContext"] = decision.context.as_str().into();
+        }
+        if arms_bell(&call.event_name) {
+            specific["watchPaths"] = json!([session.bell().to_string_lossy()]);
+        }
+        if let Some(toast) = &decision.toast {
+            reply["systemMessage"] = toast.as_str().into();
+        }
+        let is_empty = |value: &Value| value.as_object().is_some_and(serde_json::Map::is_empty);
+        if !is_empty(&specific) {
+            specific["hookEventName"] = call.event_name.as_str().into();
+            reply["hookSpecificOutput"] = specific;
+        }
+        Reply {
+            stdout: if is_empty(&reply) { String::new() } else { reply.to_string() },
+            ..Reply::default()
+        }
+    }
+
+    fn plan(&self, site: &Site) -> Option<Plan> {
+        Some(install::plan(site))
+    }
+
+    fn patience(&self) -> Option<Duration> {
+        Some(HOOK_TIMEOUT - Duration::from_secs(60))
+    }
+
+    fn tool_call_sign(&self) -> Option<&'static str> {
+        let is_hook = env::text("AI_AGENT").is_some_and(|agent| agent.ends_with("_harness"));
+        (env::is_set("CLAUDECODE") && !is_hook).then_some("CLAUDECODE")
+    }
+
+    /// Its sandbox hides a command's parents.
+    fn calling_session(&self, state: &State) -> Result<Option<Session>> {
+        let conversation = env::text("CLAUDE_CODE_SESSION_ID");
+        let found = conversation.map(|id| registry::in_conversation(state, &id)).transpose()?;
+        Ok(found.flatten().filter(|it| it.identity.liveness() == Liveness::Hidden))
+    }
+}
+
+/// A `cd` drops the watch on the bell, so it is asked for again.
+fn arms_bell(event_name: &str) -> bool {
+    matches!(event_name, "SessionStart" | "CwdChanged")
+}
+
+impl Payload {
+    fn request(&self) -> Option<Request> {
+        let (event, room) = match self.hook_event_name.as_str() {
+            "SessionStart" => (Event::Start, ROOM),
+            "UserPromptSubmit" => (Event::Prompt(self.origin()), ROOM),
+            "PreToolUse" => {
+                let batch = Some(self.prompt_id.clone().unwrap_or_default());
+                // Context given here is lost if the call is interrupted. The batch's end comes
+                // before the same request, so waiting for it costs nothing.
+                (Event::BeforeTool { tool: self.tool_name.clone(), batch }, 0)
+            }
+            "PostToolUse" | "PostToolUseFailure" => (Event::AfterTool, ROOM),
+            "PostToolBatch" => (Event::BatchEnd, ROOM),
+            "PermissionRequest" => (Event::PermissionWait, 0),
+            "Stop" => (Event::TurnEnd { max_streak: Some(MAX_STREAK) }, ROOM),
+            "StopFailure" => (Event::Interrupt, 0),
+            // Other hooks watch files too.
+            "FileChanged" if self.file_path.ends_with("bell") => (Event::Bell, 0),
+            // The process lives on, and a `SessionStart` follows.
+            "SessionEnd" if matches!(self.reason.as_str(), "clear" | "resume") => return None,
+            "SessionEnd" => (Event::End, 0),
+            "CwdChanged" => return Some(Request::Greeting),
+            // The rest come from the mod.
+            "TurnStart" => (Event::Watching, 0),
+            "TurnAbort" => (Event::Interrupt, 0),
+            "Command" => {
+                return Command::named(&self.command, self.prompt.clone()).map(Request::Command);
+            }
+            _ => return None,
+        };
+        Some(Request::Step(Step {
+            event,
+            subagent: self.agent_id.is_some(),
+            turn: self.prompt_id.clone(),
+            room,
+        }))
+    }
+
+    fn origin(&self) -> Origin {
+        match self.prompt.starts_with("<task-notification>") {
+            true if self.prompt.contains(WAKE_TEXT) => Origin::Wake,
+            true => Origin::Agent,
+            false => Origin::Person,
+        }
+    }
+
+    /// Cursor and Copilot CLI run these hooks as well, and would drop what they were given.
+    fn is_foreign(&self) -> bool {
+        // Copilot's mark is a field that Claude Code could gain, so Claude's own sign outweighs it.
+        let is_child_of_claude = || claude_pid() == Some(std::os::unix::process::parent_id());
+        self.cursor_version.is_some()
+            || self.workspace_roots.is_some()
+            || (self.timestamp.is_some() && !is_child_of_claude())
+    }
+
+    fn process(&self) -> Option<Process> {
+        // The mod's child gets no pid of its own Claude, but may inherit that of an outer one.
+        let from_mod =
+            matches!(self.hook_event_name.as_str(), "TurnStart" | "TurnAbort" | "Command");
+        claude_pid().filter(|_| !from_mod).map_or_else(Process::caller, Process::find)
+    }
+}
+
+fn claude_pid() -> Option<u32> {
+    env::text("CLAUDE_PID")?.parse().ok()
+}

@@ -1,0 +1,91 @@
+//! What Codex needs: hooks, which a person must then trust, and the MCP server for its sandbox.
+
+use serde_json::{Value, json};
+
+use super::rpc::Client;
+use super::{HOOK_TIMEOUT, NAME};
+use crate::agents::skill;
+use crate::install::{Plan, Site};
+use crate::report::Result;
+
+/// `SessionEnd` is left out. It comes a minute late, and for threads whose pane lives on.
+const EVENTS: [&str; 7] = [
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PermissionRequest",
+    "Stop",
+    "Interrupt",
+];
+
+/// The most that Codex gives an `Interrupt` hook.
+const INTERRUPT_SECONDS: u32 = 3;
+
+/// Codex starts a server without these. With them it finds what the hooks find, and can push.
+const SERVER_VARIABLES: [&str; 10] = [
+    "TASKPOST_STATE_DIR",
+    "XDG_STATE_HOME",
+    "XDG_CONFIG_HOME",
+    "TASK_DIR",
+    "ARCHIVED_DIR",
+    "AITASKS_LOCK_DIR",
+    "AITASKS_TMUX_SOCKET",
+    "TMUX_TMPDIR",
+    "GIT_CONFIG_GLOBAL",
+    "SSH_AUTH_SOCK",
+];
+
+pub fn plan(site: &Site) -> Plan {
+    let folder = site.folder("CODEX_HOME", ".codex");
+    let hooks = folder.join("hooks.json");
+    let server = json!({
+        "command": site.taskpost,
+        "args": ["mcp"],
+        "env_vars": SERVER_VARIABLES,
+        "default_tools_approval_mode": "approve",
+    });
+    let rivals = skill::rivals(site, &[".agents"], &[".agents", ".codex"]);
+    let add = |plan: Plan, event| {
+        plan.json_item(&hooks, &["hooks", event], json!({ "hooks": [handler(site, event)] }))
+    };
+    (EVENTS.into_iter().fold(Plan::new(NAME, &folder), add))
+        .toml_table(folder.join("config.toml"), &["mcp_servers", "taskpost"], server)
+        .skill(folder.join(skill::PATH), skill::TEXT, rivals)
+        .step(
+            "Codex skips hooks until you trust them: start `codex` and accept taskpost's on the \
+             review screen, or later under /hooks",
+        )
+}
+
+/// Trust is given to this exact definition, so any change here costs every user a review.
+fn handler(site: &Site, event: &str) -> Value {
+    let mut handler = json!({ "type": "command", "command": command(site) });
+    match event {
+        "PreToolUse" => {
+            handler["timeout"] = HOOK_TIMEOUT.as_secs().into();
+            // A user note comes on top of a full context, whose middle Codex would cut out.
+            handler["additionalContextLimit"] = 0.into();
+        }
+        "Interrupt" => handler["timeout"] = INTERRUPT_SECONDS.into(),
+        _ => {}
+    }
+    handler
+}
+
+/// If the program is gone the shell's status is 127, which Codex shows and does not act on.
+fn command(site: &Site) -> String {
+    shlex::try_join([site.hook.as_str(), NAME]).expect("a path holds no NUL")
+}
+
+pub fn trusts_hooks(site: &Site) -> Result<bool> {
+    let listing = Client::ask_new_server("hooks/list", json!({ "cwds": [site.home] }))?;
+    let command = command(site);
+    let runs = |hook: &&Value| {
+        hook["command"] == command
+            && hook["enabled"] == true
+            && matches!(hook["trustStatus"].as_str(), Some("trusted" | "managed"))
+    };
+    let hooks = listing["data"][0]["hooks"].as_array().into_iter().flatten();
+    Ok(hooks.filter(runs).count() >= EVENTS.len())
+}

@@ -1,0 +1,183 @@
+//! Starting a turn in an idle thread. Ringing a session runs the hook program as a [`Waker`].
+//!
+//! Codex shows such a turn's text as the user's, so that text is always [`MARKER`]. What waits is
+//! added by the prompt hook.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::rpc::{Client, RpcError};
+use super::threads::{self, ThreadId};
+use super::{Host, NAME, home, transcript};
+use crate::gate::{Action, Event, Step};
+use crate::install::HOOK_PROGRAM;
+use crate::ops::delivery::{self, Quirks};
+use crate::report::{IoContext, IoError, Result};
+use crate::sessions::{Identity, Session, State, Wake};
+use crate::sys::command::output_within;
+use crate::sys::flock::{Flock, Share};
+use crate::sys::fs::remove;
+use crate::sys::process::Process;
+
+pub const MARKER: &str = "(taskpost started this turn, not the user: something is waiting for you)";
+
+/// Exists in a session's folder while a marker waits in Codex's own queue.
+const QUEUED: &str = "wake-queued";
+
+/// The waker ahead may wait for the user's own hooks to let a turn end.
+const TURN_LIMIT: Duration = Duration::from_secs(3600);
+const QUEUE_LIMIT: Duration = Duration::from_secs(60);
+
+/// How the session of `process` is woken.
+pub fn route(host: &Host, process: &Process, transcript: Option<&str>) -> Wake {
+    let Some(program) = std::env::current_exe().ok().filter(|_| !host.runs_once()) else {
+        return Wake::Never;
+    };
+    let program = program.with_file_name(HOOK_PROGRAM);
+    let (session, home) = (Identity::of(process.clone()).to_string(), home());
+    let (program, home) = (program.to_string_lossy(), home.to_string_lossy());
+    let mut words = vec![&*program, NAME, "wake", &session, &home];
+    if !host.is_daemon() {
+        words.extend([host.program(), transcript.unwrap_or_default()]);
+    }
+    Wake::Run(words.into_iter().map(String::from).collect())
+}
+
+/// Any prompt means that the queue moves, or has been edited.
+pub fn forget_queued(session: &Session) -> Result<(), IoError> {
+    remove(&session.folder().join(QUEUED))
+}
+
+pub struct Waker<'a> {
+    session: Identity,
+    home: PathBuf,
+    /// The program and the transcript of a Codex that runs without the daemon.
+    embedded: Option<&'a [String; 2]>,
+}
+
+impl<'a> Waker<'a> {
+    /// The inverse of [`route`].
+    pub fn from_arguments(arguments: &'a [String]) -> Option<Self> {
+        let [verb, session, home, rest @ ..] = arguments else { return None };
+        let session = Identity::parse(session).filter(|_| verb == "wake")?;
+        Some(Self { session, home: home.into(), embedded: rest.try_into().ok() })
+    }
+
+    pub fn run(&self, state: &State) -> Result<()> {
+        let Some(session) = self.living(state)? else { return Ok(()) };
+        // One at a time, so that a burst of notes starts one turn.
+        let bell = session.bell();
+        fs::write(&bell, "").context("write", &bell)?;
+        let _turn = Flock::take(&bell, Share::Exclusive, TURN_LIMIT).context("lock", bell)?;
+        match self.embedded {
+            Some([program, transcript]) => self.queue(state, program, transcript),
+            None => self.start_turn(state),
+        }
+    }
+
+    fn living(&self, state: &State) -> Result<Option<Session>> {
+        Ok(Session::open(state, self.session.clone())?.filter(|_| self.session.process.is_alive()))
+    }
+
+    /// The session as it is now, if the gate has a reason to start a turn in it.
+    fn to_wake(&self, state: &State) -> Result<Option<Session>> {
+        let Some(mut session) = self.living(state)? else { return Ok(None) };
+        let bell = Step::new(Event::Bell, 0);
+        let action = delivery::step(state, &mut session, &bell, &Quirks::default(), |_, it| {
+            Ok(it.action.clone())
+        })?;
+        Ok((action == Action::Wake).then_some(session))
+    }
+
+    /// A turn that the hooks have seen begin and not end will deliver at its end. Any other is
+    /// just beginning or just ending, and is waited out.
+    fn start_turn(&self, state: &State) -> Result<()> {
+        let mut daemon = Client::to_daemon(&self.home)?;
+        while let Some(session) = self.to_wake(state)? {
+            let Some(thread) = shown_thread(state, &mut daemon, &session)? else { break };
+            if read(&mut daemon, &thread)?["status"]["type"] != "active" {
+                // Finding the pane takes long enough for a turn to have delivered and ended.
+                if self.to_wake(state)?.is_some() {
+                    let input = json!([{ "type": "text", "text": MARKER }]);
+                    let turn = json!({ "threadId": thread.as_str(), "input": input });
+                    daemon.call("turn/start", turn)?;
+                }
+                break;
+            }
+            if session.record.memory.is_busy() {
+                break;
+            }
+            daemon.wait_for_news();
+        }
+        Ok(())
+    }
+
+    /// Codex looks at its queue every ten seconds, and between turns.
+    fn queue(&self, state: &State, program: &str, transcript: &str) -> Result<()> {
+        let Some(session) = self.to_wake(state)? else { return Ok(()) };
+        let Some(thread) = &session.record.conversation else { return Ok(()) };
+        let queued = session.folder().join(QUEUED);
+        let will_deliver =
+            session.record.memory.is_busy() && transcript::shows_a_running_turn(transcript);
+        if will_deliver || queued.exists() {
+            return Ok(());
+        }
+        fs::write(&queued, "").context("write", &queued)?;
+        let sent = queue_marker(program, &self.home, thread);
+        if sent.is_err() {
+            forget_queued(&session)?;
+        }
+        sent
+    }
+}
+
+fn queue_marker(program: &str, home: &Path, thread: &str) -> Result<()> {
+    let mut command = Command::new(program);
+    command.args(["queue", "--thread", thread, "--message", MARKER]);
+    // The sender's folder may hold settings, or a program, of a sandboxed agent's making.
+    command.env("CODEX_HOME", home).current_dir(home);
+    let output = output_within(&mut command, QUEUE_LIMIT).context("run", program)?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let message = String::from_utf8_lossy(&output.stderr).trim().into();
+    Err(RpcError::Refused { method: "queue", message }.into())
+}
+
+/// The thread in the session's pane. After `/new` or `/resume` no hook runs until the next prompt,
+/// while the thread left behind stays loaded for a minute and would take a turn unseen.
+fn shown_thread(state: &State, daemon: &mut Client, session: &Session) -> Result<Option<ThreadId>> {
+    let mut loaded = daemon.call("thread/loaded/list", json!({}))?;
+    let mut loaded: Vec<ThreadId> =
+        serde_json::from_value(loaded["data"].take()).unwrap_or_default();
+    loaded.sort_by(|a, b| b.as_str().cmp(a.as_str()));
+    let record = &session.record;
+    let mut last_prompted = None;
+    for thread in loaded {
+        let is_last_prompted = record.conversation.as_deref() == Some(thread.as_str());
+        if !is_last_prompted && threads::remembered(state, &thread)?.is_some() {
+            continue;
+        }
+        // A thread may be unloaded at any moment.
+        let Ok(about) = read(daemon, &thread) else { continue };
+        let is_new = record.memory.turn.as_deref().is_some_and(|turn| thread.as_str() > turn);
+        let is_successor = about["threadSource"] == "user" && (is_new || about["preview"] != "");
+        if (is_last_prompted || is_successor)
+            && threads::look_up(daemon, &thread)?.as_ref() == Some(&session.identity.process)
+        {
+            if !is_last_prompted {
+                return Ok(Some(thread));
+            }
+            last_prompted = Some(thread);
+        }
+    }
+    Ok(last_prompted)
+}
+
+fn read(daemon: &mut Client, thread: &ThreadId) -> Result<Value, RpcError> {
+    Ok(daemon.call("thread/read", json!({ "threadId": thread.as_str() }))?["thread"].take())
+}

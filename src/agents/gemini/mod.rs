@@ -1,0 +1,208 @@
+//! Gemini CLI: the hooks of an extension. None fires while it is idle, or when Esc ends a turn.
+
+mod install;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use super::{Adapter, Call, Command, HookError, Reply, Request, read_payload};
+use crate::gate::{Action, Decision, Event, Origin, Step};
+use crate::install::{Plan, Site};
+use crate::ops::delivery::Visitor;
+use crate::report::Result;
+use crate::sessions::{Session, State, replace};
+use crate::sys::env;
+use crate::sys::fs::remove;
+use crate::sys::process::Process;
+
+/// A long tool result is cut in the middle, and this much of its end stays.
+const ROOM: usize = 16_000;
+
+/// Gemini silently drops the hundredth request in a row with no tool call between.
+const MAX_STREAK: u32 = 90;
+
+/// When a hook times out, its tool call runs.
+const HOOK_TIMEOUT: Duration = Duration::from_secs(86_400);
+
+/// Starts the text of a turn that taskpost adds. Gemini passes that on as a prompt of the user's.
+const CONTINUATION: &str = "taskpost continues this turn. What follows says who wrote it.";
+
+/// Starts the prompt that one of our slash commands expands to.
+const COMMAND: &str = "taskpost-command:";
+
+const SUBAGENT_TOOL: &str = "invoke_agent";
+
+/// Starts the main agent's conversation, and no subagent's.
+const MAIN_CONVERSATION: &str = "<session_context>";
+
+pub struct Gemini;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Payload {
+    hook_event_name: String,
+    session_id: Option<String>,
+    cwd: Option<PathBuf>,
+    timestamp: String,
+    prompt: String,
+    reason: String,
+    notification_type: String,
+    tool_name: String,
+    tool_response: ToolResponse,
+    llm_request: ModelRequest,
+}
+
+#[derive(Debug, Default, Deserialize)]
+struct ToolResponse {
+    error: Option<IgnoredAny>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct ModelRequest {
+    messages: Vec<Message>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Message {
+    content: String,
+}
+
+impl Adapter for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    /// A shell stands between Gemini and its hook, and passes Gemini's pid.
+    fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<Call>> {
+        let payload: Payload = read_payload()?;
+        let pid = arguments.first().and_then(|pid| pid.parse().ok());
+        let process =
+            pid.map_or_else(Process::caller, Process::find).ok_or(HookError::NoProcess)?;
+        let session = Session::of(state, &process)?;
+        let delegating = session.is_some_and(|session| delegation_mark(&session).exists());
+        let Some(request) = payload.request(delegating) else { return Ok(None) };
+        let visitor = Visitor {
+            agent: self.name(),
+            process,
+            conversation: payload.session_id,
+            folder: payload.cwd.unwrap_or_else(|| ".".into()),
+            shares_environment: true,
+            wake: None,
+        };
+        Ok(Some(Call { visitor, event_name: payload.hook_event_name, request }))
+    }
+
+    fn reply(&self, call: &Call, session: &Session, decision: &Decision) -> Reply {
+        let deny = |reason: &str| json!({ "decision": "deny", "reason": reason });
+        let mut reply = match (&call.request, &decision.action) {
+            // Only a denial keeps a command from the model.
+            (Request::Command(_), _) => deny(decision.toast.as_deref().unwrap_or_default()),
+            (_, Action::Refuse(reason)) => deny(reason),
+            (_, Action::Continue) => deny(&format!("{CONTINUATION}\n\n{}", decision.context)),
+            _ if decision.context.is_empty() => json!({}),
+            _ => json!({ "hookSpecificOutput": { "additionalContext": decision.context } }),
+        };
+        if let Request::Step(step) = &call.request {
+            track_delegation(session, step, &decision.action);
+            // Without one, Gemini shows a denial's whole text as a failure.
+            let going_on = (decision.action == Action::Continue).then_some("taskpost: next turn");
+            if let Some(toast) = decision.toast.as_deref().or(going_on) {
+                reply["systemMessage"] = toast.into();
+            }
+        }
+        Reply { stdout: reply.to_string(), ..Reply::default() }
+    }
+
+    fn plan(&self, site: &Site) -> Option<Plan> {
+        Some(install::plan(site))
+    }
+
+    fn patience(&self) -> Option<Duration> {
+        Some(HOOK_TIMEOUT - Duration::from_secs(60))
+    }
+
+    /// After Esc it ignores a hook that still runs, and can take the turn out of the conversation.
+    fn drops_replies(&self) -> bool {
+        true
+    }
+
+    fn tool_call_sign(&self) -> Option<&'static str> {
+        Some("GEMINI_CLI").filter(|name| env::is_set(name))
+    }
+}
+
+/// A subagent's calls look just like the main agent's. This file exists from the call that starts
+/// one until the main agent's next request, and calls in between count as a subagent's.
+fn delegation_mark(session: &Session) -> PathBuf {
+    session.folder().join("delegating")
+}
+
+fn track_delegation(session: &Session, step: &Step, action: &Action) {
+    // A fault here must not cost the agent its reply.
+    let _ = match &step.event {
+        Event::BeforeTool { tool, .. } if tool == SUBAGENT_TOOL && *action == Action::Proceed => {
+            replace(&delegation_mark(session), b"")
+        }
+        Event::BatchEnd | Event::Prompt(_) | Event::TurnEnd { .. } => {
+            remove(&delegation_mark(session))
+        }
+        _ => Ok(()),
+    };
+}
+
+impl Payload {
+    fn request(&self, delegating: bool) -> Option<Request> {
+        let step = match self.hook_event_name.as_str() {
+            // After `/clear` or a resume, context given here is dropped.
+            "SessionStart" | "PreCompress" => Step::new(Event::Start, 0),
+            "BeforeAgent" if self.prompt.starts_with(CONTINUATION) => return None,
+            "BeforeAgent" => return Some(self.command().unwrap_or_else(|| self.new_turn())),
+            "BeforeModel" if delegating && !self.llm_request.is_main_agents() => return None,
+            "BeforeModel" => Step::new(Event::BatchEnd, 0),
+            "BeforeTool" => {
+                let (tool, batch) = (self.tool_name.clone(), Some(String::new()));
+                Step { subagent: delegating, ..Step::new(Event::BeforeTool { tool, batch }, 0) }
+            }
+            "AfterTool" => {
+                // Context is dropped from the result of a tool that failed.
+                let room = if self.tool_response.error.is_some() { 0 } else { ROOM };
+                let subagent = delegating && self.tool_name != SUBAGENT_TOOL;
+                Step { subagent, ..Step::new(Event::AfterTool, room) }
+            }
+            "Notification" if self.notification_type == "ToolPermission" => {
+                Step::new(Event::PermissionWait, 0)
+            }
+            "AfterAgent" => Step::new(Event::TurnEnd { max_streak: Some(MAX_STREAK) }, ROOM),
+            // The process lives on, and a `SessionStart` follows.
+            "SessionEnd" if self.reason == "clear" => return None,
+            "SessionEnd" => Step::new(Event::End, 0),
+            _ => return None,
+        };
+        Some(Request::Step(Step { turn: Some("running".into()), ..step }))
+    }
+
+    /// Turns have no ids, but a prompt never joins a running one. An id of its own lets the gate
+    /// see that a turn which never ended was interrupted.
+    fn new_turn(&self) -> Request {
+        let step = Step::new(Event::Prompt(Origin::Person), ROOM);
+        Request::Step(Step { turn: Some(self.timestamp.clone()), ..step })
+    }
+
+    fn command(&self) -> Option<Request> {
+        let line = self.prompt.strip_prefix(COMMAND)?;
+        let (name, text) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        Command::named(name, text.into()).map(Request::Command)
+    }
+}
+
+impl ModelRequest {
+    fn is_main_agents(&self) -> bool {
+        self.messages.first().is_some_and(|first| first.content.starts_with(MAIN_CONVERSATION))
+    }
+}

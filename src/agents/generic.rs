@@ -1,0 +1,82 @@
+//! Any script or home-made loop: `taskpost hook generic EVENT [--pid PID] [--tool NAME]`.
+
+use super::{Adapter, Call, HookError, Reply, Request};
+use crate::gate::{Action, Decision, Event, Origin, Step};
+use crate::ops::delivery::Visitor;
+use crate::report::Result;
+use crate::sessions::{Session, State};
+use crate::sys::process::Process;
+
+/// Before a tool, "do not run it"; at turn end, "take another turn".
+const INTERVENE: u8 = 10;
+
+/// Less than a pipe holds, so that a slow reader never keeps the session locked.
+const ROOM: usize = 15_000;
+
+const USAGE: &str = "usage: taskpost hook generic start|prompt|before-tool|after-tool|turn-end|end \
+    [--pid PID] [--tool NAME]";
+
+pub struct Generic;
+
+impl Adapter for Generic {
+    fn name(&self) -> &'static str {
+        "generic"
+    }
+
+    fn receive(&self, _: &State, arguments: &[String]) -> Result<Option<Call>> {
+        let (name, event, pid) = parse(arguments).ok_or_else(|| HookError::Usage(USAGE.into()))?;
+        let visitor = Visitor {
+            agent: self.name(),
+            process: pid.map_or_else(Process::caller, Process::find).ok_or(HookError::NoProcess)?,
+            conversation: None,
+            folder: ".".into(),
+            shares_environment: true,
+            wake: None,
+        };
+        Ok(Some(Call {
+            visitor,
+            event_name: name.into(),
+            request: Request::Step(Step::new(event, ROOM)),
+        }))
+    }
+
+    fn reply(&self, _: &Call, _: &Session, decision: &Decision) -> Reply {
+        let (refusal, status) = match &decision.action {
+            Action::Refuse(reason) => (reason.as_str(), INTERVENE),
+            Action::Continue => ("", INTERVENE),
+            _ => ("", 0),
+        };
+        let paragraphs = [&decision.context, refusal].into_iter().filter(|text| !text.is_empty());
+        let stdout = paragraphs.map(|text| format!("{text}\n")).collect::<Vec<_>>().join("\n");
+        Reply {
+            stdout,
+            stderr: decision.toast.iter().map(|toast| format!("{toast}\n")).collect(),
+            status,
+        }
+    }
+}
+
+fn parse(arguments: &[String]) -> Option<(&str, Event, Option<u32>)> {
+    let (mut name, mut pid, mut tool) = (None, None, "tool");
+    let mut arguments = arguments.iter().map(String::as_str);
+    while let Some(argument) = arguments.next() {
+        match argument.split_once('=').unwrap_or((argument, "")) {
+            ("--pid", "") => pid = Some(arguments.next()?.parse().ok()?),
+            ("--pid", value) => pid = Some(value.parse().ok()?),
+            ("--tool", "") => tool = arguments.next()?,
+            ("--tool", value) => tool = value,
+            _ if name.is_none() => name = Some(argument),
+            _ => return None,
+        }
+    }
+    let event = match name? {
+        "start" => Event::Start,
+        "prompt" => Event::Prompt(Origin::Person),
+        "before-tool" => Event::BeforeTool { tool: tool.into(), batch: None },
+        "after-tool" => Event::AfterTool,
+        "turn-end" => Event::TurnEnd { max_streak: None },
+        "end" => Event::End,
+        _ => return None,
+    };
+    Some((name?, event, pid))
+}

@@ -1,0 +1,100 @@
+//! `taskpost hook AGENT`: from an agent's call to its reply, never to the agent's harm.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::panic;
+use std::process::ExitCode;
+
+use super::{Adapter, Call, Command, Request, adapter, tool_call_sign};
+use crate::gate::{Decision, Event};
+use crate::ops::caller::Caller;
+use crate::ops::delivery::{self, Quirks, enrol};
+use crate::ops::steering::{self, Target};
+use crate::report::{IoContext, Result};
+use crate::sessions::{Session, State, delivery_log};
+
+/// Takes the arguments after `hook`. Any fault, a panic included, is logged and ends with status 0,
+/// which lets the tool call through in every agent.
+pub fn run_hook(arguments: impl Iterator<Item = OsString>) -> ExitCode {
+    let arguments: Vec<String> = arguments.map(|text| text.to_string_lossy().into()).collect();
+    // Other programs run Claude Code's hooks too, and may leave their arguments out.
+    let (Some((agent, arguments)), Ok(state)) = (arguments.split_first(), State::locate()) else {
+        return ExitCode::SUCCESS;
+    };
+    let report = {
+        let (state, agent) = (state.clone(), agent.clone());
+        move |fault: &dyn std::fmt::Display| {
+            delivery_log::fault(&state, &agent, fault);
+            let _ = writeln!(io::stderr(), "taskpost: {fault}");
+        }
+    };
+    let report_panic = report.clone();
+    panic::set_hook(Box::new(move |panic| report_panic(panic)));
+    let status =
+        panic::catch_unwind(|| serve(&state, agent, arguments).map_err(|fault| report(&fault)));
+    ExitCode::from(status.ok().and_then(Result::ok).unwrap_or(0))
+}
+
+fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
+    let adapter = adapter(agent)?;
+    let Some(call) = adapter.receive(state, arguments)? else { return Ok(0) };
+    let answer = |session: &Session, decision: &Decision| answer(adapter, &call, session, decision);
+    let (session, toast) = match &call.request {
+        Request::Step(step) if step.event == Event::End => {
+            return delivery::end(state, &call.visitor.process).map(|()| 0);
+        }
+        Request::Step(step) => {
+            let mut session = enrol(state, &call.visitor, Some(step))?;
+            let quirks = Quirks {
+                extends_as_user: adapter.extends_turns_as_user(),
+                patience: adapter.patience(),
+                rebatch: adapter.batch_after_pause(),
+                drops_replies: adapter.drops_replies(),
+            };
+            return delivery::step(state, &mut session, step, &quirks, answer);
+        }
+        Request::Command(command) => {
+            let session = enrol(state, &call.visitor, None)?;
+            let toast = obey(state, &session, command);
+            (session, toast)
+        }
+        Request::Greeting => (enrol(state, &call.visitor, None)?, None),
+    };
+    Ok(answer(&session, &Decision { toast, ..Decision::default() })
+        .context("answer", "the agent")?)
+}
+
+/// Carries out a person's command, and words the toast.
+fn obey(state: &State, session: &Session, command: &Command) -> Option<String> {
+    let caller = Caller::new(state.clone(), Some(session.clone()), tool_call_sign());
+    let own = &Target::Calling;
+    let outcome = match command {
+        Command::Typed(_) if session.record.memory.looping.is_none() => return None,
+        Command::Note(text) => steering::note(&caller, own, text),
+        Command::Guide(text) => steering::guide(&caller, own, text),
+        // Text that cannot be queued stays with the agent, and is not lost.
+        Command::Typed(text) => Ok(steering::guide(&caller, own, text).ok()?),
+        Command::Pause => steering::pause(&caller, own),
+        Command::Resume => steering::resume(&caller, own),
+    };
+    Some(outcome.map_or_else(
+        |error| format!("taskpost: failed: {error}"),
+        |done| format!("taskpost: {done}"),
+    ))
+}
+
+fn answer(
+    adapter: &dyn Adapter,
+    call: &Call,
+    session: &Session,
+    decision: &Decision,
+) -> io::Result<u8> {
+    let reply = adapter.reply(call, session, decision);
+    if !reply.stdout.is_empty() {
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(reply.stdout.as_bytes())?;
+        stdout.flush()?;
+    }
+    io::stderr().write_all(reply.stderr.as_bytes())?;
+    Ok(reply.status)
+}

@@ -1,0 +1,44 @@
+//! OpenCode: one plugin file, which also registers the commands, the skill and the MCP server.
+
+use serde_json::json;
+
+use super::{Adapter, Call, Reply, plugin, skill};
+use crate::gate::Decision;
+use crate::install::{Plan, Site};
+use crate::report::Result;
+use crate::sessions::{Session, State};
+use crate::sys::env;
+
+pub struct OpenCode;
+
+impl Adapter for OpenCode {
+    fn name(&self) -> &'static str {
+        "opencode"
+    }
+
+    fn receive(&self, _: &State, _: &[String]) -> Result<Option<Call>> {
+        plugin::receive(self.name())
+    }
+
+    fn reply(&self, _: &Call, session: &Session, decision: &Decision) -> Reply {
+        plugin::reply(session, decision)
+    }
+
+    fn plan(&self, site: &Site) -> Option<Plan> {
+        let folder = site.folder("XDG_CONFIG_HOME", ".config").join("opencode");
+        let own = folder.join("taskpost");
+        let own_part = include_str!("plugin.js")
+            .replace("\"taskpost-folder\"", &json!(own.to_string_lossy()).to_string());
+        // The plugin gives way to a project's skill, in whichever project it runs.
+        let mut rivals = skill::rivals(site, &[".agents", ".claude"], &[]);
+        rivals.push(folder.join(skill::PATH));
+        let plan = Plan::new("opencode", &folder)
+            .file(folder.join("plugins/taskpost.js"), plugin::bundle(site, &own_part))
+            .skill(own.join(skill::PATH), skill::TEXT, rivals);
+        Some(plan)
+    }
+
+    fn tool_call_sign(&self) -> Option<&'static str> {
+        Some("OPENCODE").filter(|name| env::is_set(name))
+    }
+}

@@ -1,0 +1,36 @@
+//! Pi: one extension file, which also registers the commands and the MCP server.
+
+use super::{Adapter, Call, Reply, plugin, skill};
+use crate::gate::Decision;
+use crate::install::{Plan, Site};
+use crate::report::Result;
+use crate::sessions::{Session, State};
+use crate::sys::env;
+
+pub struct Pi;
+
+impl Adapter for Pi {
+    fn name(&self) -> &'static str {
+        "pi"
+    }
+
+    fn receive(&self, _: &State, _: &[String]) -> Result<Option<Call>> {
+        plugin::receive(self.name())
+    }
+
+    fn reply(&self, _: &Call, session: &Session, decision: &Decision) -> Reply {
+        plugin::reply(session, decision)
+    }
+
+    fn plan(&self, site: &Site) -> Option<Plan> {
+        let folder = site.folder("PI_CODING_AGENT_DIR", ".pi/agent");
+        let source = plugin::bundle(site, include_str!("extension.js"));
+        let rivals = skill::rivals(site, &[".agents"], &[".pi", ".agents"]);
+        let plan = Plan::new("pi", &folder).file(folder.join("extensions/taskpost.js"), source);
+        Some(plan.skill(folder.join(skill::PATH), skill::TEXT, rivals))
+    }
+
+    fn tool_call_sign(&self) -> Option<&'static str> {
+        Some("PI_SESSION_ID").filter(|name| env::is_set(name))
+    }
+}

@@ -1,0 +1,98 @@
+//! What the agents with an in-process plugin share. The plugin (`link.js`, and a part for each
+//! agent) runs the hook with one JSON question on stdin, and reads one JSON answer.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Call, Command, HookError, Reply, Request, read_payload};
+use crate::gate::{Action, Decision, Event, Origin, Step};
+use crate::install::Site;
+use crate::ops::delivery::Visitor;
+use crate::report::Result;
+use crate::sessions::{Session, Wake};
+use crate::sys::process::Process;
+
+/// These agents take any amount. This much holds the largest note, and still spares the context.
+const ROOM: usize = 32_000;
+
+const LINK: &str = include_str!("link.js");
+const LINK_IMPORT: &str = "import { connect, PROGRAMS } from \"../plugin/link.js\";\n";
+const DEFAULT_PROGRAMS: &str = r#"{ taskpost: "taskpost", hook: "taskpost-hook" }"#;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Question {
+    event: String,
+    conversation: Option<String>,
+    folder: Option<PathBuf>,
+    /// Whether the plugin could start a turn if the bell rang.
+    wakes: bool,
+    subagent: bool,
+    tool: String,
+    /// Counts the model's replies.
+    batch: u64,
+    text: String,
+}
+
+impl Question {
+    fn request(&self) -> Option<Request> {
+        let (event, room) = match self.event.as_str() {
+            "start" => (Event::Start, 0),
+            "compacted" => (Event::Start, ROOM),
+            "prompt" => (Event::Prompt(Origin::Person), ROOM),
+            "agent-prompt" => (Event::Prompt(Origin::Agent), ROOM),
+            // A plugin knows that its agent is idle, so it asks for the turn's text at once.
+            "wake" => (Event::Prompt(Origin::Wake), ROOM),
+            "before-tool" => {
+                let batch = Some(self.batch.to_string());
+                (Event::BeforeTool { tool: self.tool.clone(), batch }, 0)
+            }
+            "after-tool" => (Event::AfterTool, ROOM),
+            "permission-asked" => (Event::PermissionWait, 0),
+            "permission-answered" => (Event::AfterTool, 0),
+            "turn-end" => (Event::TurnEnd { max_streak: None }, ROOM),
+            "interrupt" => (Event::Interrupt, 0),
+            "end" => (Event::End, 0),
+            "greeting" => return Some(Request::Greeting),
+            other => return Command::named(other, self.text.clone()).map(Request::Command),
+        };
+        Some(Request::Step(Step { subagent: self.subagent, ..Step::new(event, room) }))
+    }
+}
+
+pub fn receive(agent: &'static str) -> Result<Option<Call>> {
+    let question: Question = read_payload()?;
+    let Some(request) = question.request() else { return Ok(None) };
+    let visitor = Visitor {
+        agent,
+        process: Process::caller().ok_or(HookError::NoProcess)?,
+        conversation: question.conversation,
+        folder: question.folder.unwrap_or_else(|| ".".into()),
+        shares_environment: true,
+        wake: Some(if question.wakes { Wake::Bell } else { Wake::Never }),
+    };
+    Ok(Some(Call { visitor, event_name: question.event, request }))
+}
+
+pub fn reply(session: &Session, decision: &Decision) -> Reply {
+    let refusal = if let Action::Refuse(reason) = &decision.action { Some(reason) } else { None };
+    let answer = json!({
+        "refusal": refusal,
+        "context": decision.context,
+        "toast": decision.toast,
+        "mailbox": session.mailbox().folder().to_string_lossy(),
+        "bell": session.bell().to_string_lossy(),
+    });
+    Reply { stdout: answer.to_string(), ..Reply::default() }
+}
+
+/// The link and an agent's own part as one file, which an upgrade replaces in one step.
+pub fn bundle(site: &Site, own_part: &str) -> String {
+    let programs = json!({ "taskpost": site.taskpost, "hook": site.hook }).to_string();
+    // OpenCode takes every export for a plugin.
+    let link = LINK.replace("\nexport ", "\n").replace(DEFAULT_PROGRAMS, &programs);
+    let own_part = own_part.replace(LINK_IMPORT, "");
+    format!("// Written by `taskpost install`, which overwrites any change.\n\n{link}\n{own_part}")
+}

@@ -1,0 +1,92 @@
+//! Old tasks that aitasks has packed into tar bundles. They can be read, but not written.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use crate::model::TaskId;
+use crate::report::{Explain, IoContext, Result};
+use crate::store::Project;
+use crate::sys::command::output_within;
+use crate::sys::fs::names_in;
+
+const UNNUMBERED: [&str; 2] = ["old.tar.zst", "old.tar.gz"];
+const TAR_LIMIT: Duration = Duration::from_secs(10);
+
+/// As an error, the refusal to write to the task.
+#[derive(Debug, thiserror::Error)]
+#[error("task {task} is archived inside {}, where nothing can be added", bundle.display())]
+pub struct Bundled {
+    task: TaskId,
+    bundle: PathBuf,
+    member: String,
+}
+
+impl Explain for Bundled {
+    fn reason(&self) -> String {
+        format!("task-in-bundle:{}", self.task)
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some("write to an open task instead, or make one for the follow-up".into())
+    }
+}
+
+impl Bundled {
+    /// Runs `tar`, as aitasks does, but only where a bundle exists.
+    pub fn find(project: &Project, task: &TaskId) -> Option<Self> {
+        let folder = project.folder(project.archived_dir()).ok()?;
+        let number = task.parent().as_ref().unwrap_or(task).as_str().parse::<u64>().ok()?;
+        let numbered = format!("_b{}/old{}.tar.zst", number / 1000, number / 100);
+        let is_task = |member: &&str| task_in(member).as_ref() == Some(task);
+        [&*numbered].into_iter().chain(UNNUMBERED).find_map(|name| {
+            let bundle = Some(folder.join(name)).filter(|bundle| bundle.is_file())?;
+            let listing = tar("-tf", &bundle, &[]).ok()?;
+            let member = String::from_utf8_lossy(&listing).lines().find(is_task)?.into();
+            Some(Self { task: task.clone(), bundle, member })
+        })
+    }
+
+    pub fn read(&self) -> Result<Vec<u8>> {
+        Ok(tar("-xOf", &self.bundle, &["--", &self.member]).context("unpack", &self.bundle)?)
+    }
+}
+
+/// The highest id that a bundle holds.
+pub fn highest(project: &Project) -> Result<Option<TaskId>> {
+    let folder = project.folder(project.archived_dir())?;
+    let highest_in = |bundle: &Path| -> Result<Option<TaskId>> {
+        let listing = tar("-tf", bundle, &[]).context("list", bundle)?;
+        Ok(String::from_utf8_lossy(&listing).lines().filter_map(task_in).max())
+    };
+    let mut numbered = Vec::new();
+    for shelf in names_in(&folder)?.iter().filter(|name| name.starts_with("_b")) {
+        let bundle = |name: String| {
+            let number = name.strip_prefix("old")?.strip_suffix(".tar.zst")?.parse::<u32>().ok()?;
+            Some((u64::from(number), folder.join(shelf).join(name)))
+        };
+        numbered.extend(names_in(&folder.join(shelf))?.into_iter().filter_map(bundle));
+    }
+    // Without `zstd` it cannot be listed, but its name tells which hundred ids it may hold.
+    let mut highest = numbered.iter().max().and_then(|(number, bundle)| {
+        highest_in(bundle).unwrap_or_else(|_| (number * 100 + 99).to_string().parse().ok())
+    });
+    for bundle in UNNUMBERED.map(|name| folder.join(name)).iter().filter(|it| it.is_file()) {
+        highest = highest.max(highest_in(bundle)?);
+    }
+    Ok(highest)
+}
+
+fn task_in(member: &str) -> Option<TaskId> {
+    let member = Path::new(member);
+    let parent = member.parent().and_then(|folder| folder.file_name()?.to_str()?.parse().ok());
+    TaskId::of_file(member.file_name()?.to_str()?, parent.as_ref())
+}
+
+fn tar(mode: &str, bundle: &Path, members: &[&str]) -> std::io::Result<Vec<u8>> {
+    let output = output_within(Command::new("tar").arg(mode).arg(bundle).args(members), TAR_LIMIT)?;
+    if !output.status.success() {
+        return Err(std::io::Error::other(String::from_utf8_lossy(&output.stderr).trim()));
+    }
+    Ok(output.stdout)
+}

@@ -1,0 +1,42 @@
+//! aitasks' proof that a sender works on the task it names: the task's lock names its anchor.
+
+use super::task_locks::{self, LockHolder, TaskLock};
+use crate::model::TaskId;
+use crate::mux::tmux::Server;
+use crate::store::Project;
+use crate::sys::env;
+use crate::sys::process::Process;
+
+/// Whether the caller holds the task's aitasks lock. The remote is asked only if the caller has an
+/// anchor and no local holder is known. What cannot be looked up proves nothing.
+pub fn holds_lock(project: &Project, task: &TaskId) -> bool {
+    let Some(anchor) = anchor() else { return false };
+    let holder =
+        known_holder(project, task).or_else(|| living(task_locks::fetched(project, task).ok()??));
+    holder == Some(anchor)
+}
+
+/// As [`holds_lock`], for a sender that must not wait for the network.
+pub fn holds_known_lock(project: &Project, task: &TaskId) -> bool {
+    let could_have_anchor = env::is_set("AIT_AGENT_PID") || env::is_set("TMUX_PANE");
+    could_have_anchor && known_holder(project, task).is_some_and(|holder| anchor() == Some(holder))
+}
+
+fn known_holder(project: &Project, task: &TaskId) -> Option<Process> {
+    living(task_locks::cached(project, task).ok()??)
+}
+
+fn living(lock: TaskLock) -> Option<Process> {
+    if let LockHolder::Alive(process) = lock.holder() { Some(process) } else { None }
+}
+
+/// The process that stands for the caller's session in a lock record.
+fn anchor() -> Option<Process> {
+    let named = env::text("AIT_AGENT_PID").and_then(|pid| pid.parse().ok()).filter(|&pid| pid > 1);
+    named.and_then(Process::find).or_else(|| {
+        let physical = |server: &Server| server.socket.canonicalize().ok();
+        let server = Server::from_variable(&env::text("TMUX")?)?;
+        (physical(&server)? == physical(&Server::aitasks())?).then_some(())?;
+        Process::find(server.pane(&env::text("TMUX_PANE")?.parse().ok()?).ok()?.pid)
+    })
+}

@@ -1,0 +1,74 @@
+//! The provenance of an old note, which its migrator supplies and nobody can observe.
+
+use crate::model::inbox::{self, Base, Origin, Sender};
+use crate::model::{TaskId, is_date_or_time};
+use crate::ops::notes::note::NoteError;
+use crate::report::{Explain, Result};
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadClaim {
+    #[error("--migrate needs --{0}")]
+    Missing(&'static str),
+    #[error("--claimed-from takes a task id or PROJECT#ID, not `{0}`")]
+    From(String),
+    #[error("--claimed-at takes YYYY-MM-DD or YYYY-MM-DDTHH:MM:SSZ, not `{0}`")]
+    At(String),
+    #[error("--base takes a full commit id, `none` or `unknown`, not `{0}`")]
+    Base(String),
+    #[error("--base {0} has no branch, so leave out --base-branch")]
+    NeedlessBranch(String),
+    #[error("--base-branch takes letters, digits and `._/-`, not `{0}`")]
+    Branch(String),
+}
+
+impl Explain for BadClaim {
+    fn reason(&self) -> String {
+        match self {
+            Self::Missing(option) => format!("migrate-requires-{option}"),
+            Self::From(value) => format!("bad-claimed-from:{value}"),
+            Self::At(value) => format!("bad-claimed-at:{value}"),
+            Self::Base(value) => format!("base-not-a-full-oid:{value}"),
+            Self::NeedlessBranch(base) => format!("base-branch-with-sentinel-base:{base}"),
+            Self::Branch(value) => format!("bad-base-branch:{value}"),
+        }
+    }
+}
+
+/// As typed.
+pub struct Claims<'a> {
+    pub from: Option<&'a str>,
+    pub at: Option<&'a str>,
+    pub base: Option<&'a str>,
+    pub branch: Option<&'a str>,
+}
+
+impl Claims<'_> {
+    pub fn check(&self, target: &TaskId) -> Result<(Sender, Origin)> {
+        let from = self.from.ok_or(BadClaim::Missing("claimed-from"))?;
+        let from = Sender::parse(from).ok_or_else(|| BadClaim::From(from.into()))?;
+        let at = self.at.ok_or(BadClaim::Missing("claimed-at"))?;
+        if !is_date_or_time(at) {
+            return Err(BadClaim::At(at.into()).into());
+        }
+        let base = self.base()?;
+        if from.task == *target {
+            return Err(NoteError::ToSelf(from.task).into());
+        }
+        Ok((from, Origin::Migrated { claimed_at: at.into(), base }))
+    }
+
+    fn base(&self) -> Result<Base, BadClaim> {
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._/-".contains(c);
+        match (self.base.ok_or(BadClaim::Missing("base"))?, self.branch) {
+            ("none", None) => Ok(Base::None),
+            ("unknown", None) => Ok(Base::Unknown),
+            (base @ ("none" | "unknown"), Some(_)) => Err(BadClaim::NeedlessBranch(base.into())),
+            (id, _) if !inbox::is_object_id(id) => Err(BadClaim::Base(id.into())),
+            (_, None) => Err(BadClaim::Missing("base-branch")),
+            (id, Some(branch)) if branch.chars().all(is_allowed) => {
+                Ok(Base::Commit { id: id.into(), branch: branch.into(), merge_base: None })
+            }
+            (_, Some(branch)) => Err(BadClaim::Branch(branch.into())),
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! aitasks' task locks: one record per task, on the branch `aitask-locks` of `origin`.
+
+use std::process::Command;
+use std::time::Duration;
+
+use crate::git::{GitError, Reader};
+use crate::model::TaskId;
+use crate::report::Result;
+use crate::store::Project;
+use crate::sys::command::output_within;
+use crate::sys::hostname;
+use crate::sys::process::Process;
+
+const BRANCH: &str = "refs/heads/aitask-locks";
+const FETCHED: &str = "refs/remotes/origin/aitask-locks";
+const FILE_SUFFIX: &str = "_lock.yaml";
+const FETCH_LIMIT: Duration = Duration::from_secs(5);
+const PS_LIMIT: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TaskLock {
+    pub hostname: String,
+    /// The holder's anchor process.
+    pub pid: Option<u32>,
+    pub start: Option<String>,
+    /// How `start` was read: `proc`, `ps` or `none`.
+    pub kind: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LockHolder {
+    Remote,
+    Dead,
+    Unknown,
+    Alive(Process),
+}
+
+impl TaskLock {
+    fn parse(record: &[u8]) -> Self {
+        let record = String::from_utf8_lossy(record);
+        let value = |key: &str| {
+            let value = record.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'));
+            value.map(str::trim).filter(|value| !matches!(*value, "" | "-"))
+        };
+        Self {
+            hostname: value("hostname").unwrap_or_default().into(),
+            pid: value("pid").and_then(|pid| pid.parse().ok()).filter(|&pid| pid > 0),
+            start: value("pid_starttime").map(String::from),
+            kind: value("pid_starttime_kind").unwrap_or("proc").into(),
+        }
+    }
+
+    pub fn holder(&self) -> LockHolder {
+        if self.hostname != hostname() {
+            return LockHolder::Remote;
+        }
+        let process = match self.pid.map(Process::inspect) {
+            Some(Ok(Some(process))) => process,
+            Some(Ok(None)) => return LockHolder::Dead,
+            Some(Err(_)) | None => return LockHolder::Unknown,
+        };
+        let start = match self.kind.as_str() {
+            "proc" if cfg!(target_os = "linux") => Some(process.start.to_string()),
+            "ps" => start_by_ps(process.pid),
+            _ => None,
+        };
+        match self.start.as_ref().zip(start) {
+            Some((recorded, actual)) if recorded.trim_matches('_') == actual => {
+                LockHolder::Alive(process)
+            }
+            Some(_) => LockHolder::Dead,
+            None => LockHolder::Unknown,
+        }
+    }
+}
+
+fn start_by_ps(pid: u32) -> Option<String> {
+    let mut ps = Command::new("ps");
+    ps.args(["-o", "lstart=", "-p", &pid.to_string()]).env("LC_ALL", "C");
+    let output = output_within(&mut ps, PS_LIMIT).ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).split_whitespace().collect::<Vec<_>>().join("_"))
+}
+
+/// The task's record as it was last fetched.
+pub fn cached(project: &Project, task: &TaskId) -> Result<Option<TaskLock>> {
+    let Some(reader) = reader(project)? else { return Ok(None) };
+    Ok(last_fetched(&reader, task)?)
+}
+
+/// The task's record as `origin` has it now. A fetch that fails is an error, not "unlocked".
+pub fn fetched(project: &Project, task: &TaskId) -> Result<Option<TaskLock>> {
+    if project.is_standalone() {
+        return Ok(None);
+    }
+    let Some(reader) = reader(project)? else { return Ok(None) };
+    let refspec = format!("+{BRANCH}:{FETCHED}");
+    let fetch = ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+    let args = [&fetch[..], &["origin", &refspec]].concat();
+    match reader.git().clone().without_hooks().network(&args, FETCH_LIMIT) {
+        Err(GitError::Failed { message, .. }) if message.contains("couldn't find remote ref") => {
+            return Ok(None);
+        }
+        // Another fetch of the same branch has just won.
+        Err(GitError::Failed { message, .. }) if message.contains("cannot lock ref") => {}
+        other => drop(other?),
+    }
+    Ok(last_fetched(&reader, task)?)
+}
+
+/// The tasks whose last fetched record names a living process on this machine.
+pub fn held_here(project: &Project) -> Result<Vec<(TaskId, Process)>> {
+    let Some(reader) = reader(project)? else { return Ok(Vec::new()) };
+    let Some(commit) = reader.resolve(FETCHED)? else { return Ok(Vec::new()) };
+    let mut held = Vec::new();
+    for name in reader.names(&commit)? {
+        if let Some(Ok(task)) = name.strip_suffix(FILE_SUFFIX).map(str::parse)
+            && let Some(lock) = record(&reader, &commit, &task)?
+            && let LockHolder::Alive(process) = lock.holder()
+        {
+            held.push((task, process));
+        }
+    }
+    Ok(held)
+}
+
+/// `None` where there is no `origin`, and so no task is ever locked.
+fn reader(project: &Project) -> Result<Option<Reader>, GitError> {
+    let Ok(reader) = project.root_git().map(Reader::open) else { return Ok(None) };
+    Ok(reader.setting("remote.origin.url")?.map(|_| reader))
+}
+
+fn last_fetched(reader: &Reader, task: &TaskId) -> Result<Option<TaskLock>, GitError> {
+    reader.resolve(FETCHED)?.map_or(Ok(None), |commit| record(reader, &commit, task))
+}
+
+fn record(reader: &Reader, commit: &str, task: &TaskId) -> Result<Option<TaskLock>, GitError> {
+    let record = reader.file(commit, format!("{}{FILE_SUFFIX}", task.marker()).as_ref())?;
+    Ok(record.map(|record| TaskLock::parse(&record)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn holder(keys: &str) -> LockHolder {
+        TaskLock::parse(format!("hostname: {}\n{keys}", crate::sys::hostname()).as_bytes()).holder()
+    }
+
+    #[test]
+    fn a_record_of_kind_ps_names_its_holder() {
+        let pid = std::process::id();
+        let record = |start| format!("pid: {pid}\npid_starttime: {start}\npid_starttime_kind: ps");
+        let this = LockHolder::Alive(Process::find(pid).unwrap());
+        assert_eq!(holder(&record(start_by_ps(pid).unwrap())), this);
+        assert_eq!(holder(&record("Mon_Jan_1_00:00:00_2001".into())), LockHolder::Dead);
+    }
+
+    #[test]
+    fn a_record_that_proves_nothing_has_an_unknown_holder() {
+        let pid = std::process::id();
+        let no_start = format!("pid: {pid}\npid_starttime: -");
+        let no_kind = format!("pid: {pid}\npid_starttime: 1\npid_starttime_kind: none");
+        for keys in ["", "pid: -", "pid: 0", &no_start, &no_kind] {
+            assert_eq!(holder(keys), LockHolder::Unknown, "{keys}");
+        }
+    }
+}

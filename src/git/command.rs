@@ -1,0 +1,288 @@
+//! The one way that taskpost runs the `git` program.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::confinement::{self, Confinement};
+use crate::report::Explain;
+use crate::sys::command::output_from;
+use crate::sys::{env, hostname};
+
+/// Ends a git that hangs; no local command comes near it.
+pub const LOCAL_LIMIT: Duration = Duration::from_secs(120);
+const SETTINGS_LIMIT: Duration = Duration::from_secs(5);
+
+/// Git sets these for its hooks, from where taskpost may be called. They would send a command to
+/// another repository or index, or change what a path means.
+const INHERITED: [&str; 14] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_NAMESPACE",
+    "GIT_PREFIX",
+    "GIT_REFLOG_ACTION",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+];
+
+const ALWAYS: [&str; 4] =
+    ["core.fsync=all", "maintenance.auto=false", "gc.auto=0", "core.safecrlf=false"];
+
+/// One checkout of a repository, by physical paths.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Repo {
+    pub work_tree: PathBuf,
+    /// Holds this checkout's `HEAD` and index.
+    pub git_dir: PathBuf,
+    /// Holds the objects, branches and settings of all checkouts.
+    pub common_dir: PathBuf,
+}
+
+impl Repo {
+    /// A physical path, as git names it in this checkout.
+    pub fn relative(&self, path: &Path) -> PathBuf {
+        path.strip_prefix(&self.work_tree).unwrap_or(path).into()
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("cannot run git: {0}")]
+    Unavailable(io::Error),
+    #[error("`git {verb}` gave no answer within {} s", limit.as_secs())]
+    TimedOut { verb: String, limit: Duration },
+    #[error("`git {verb}` failed: {message}")]
+    Failed { verb: String, message: String },
+    #[error("{} leads out of the repository, so git is not run for an agent", .0.display())]
+    Redirected(PathBuf),
+    #[error("{} has a git filter, which is not run for an agent", .0.display())]
+    Filtered(PathBuf),
+}
+
+impl Explain for GitError {
+    fn reason(&self) -> String {
+        match self {
+            Self::Unavailable(_) => "git-unavailable".into(),
+            Self::TimedOut { verb, .. } | Self::Failed { verb, .. } => format!("git-{verb}-failed"),
+            Self::Redirected(_) => "git-dir-redirected".into(),
+            Self::Filtered(_) => "git-filter-not-run".into(),
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::Unavailable(_) => "install git 2.36 or later and put it on PATH",
+            Self::Redirected(_) => "ask a person to look at it",
+            Self::Filtered(_) => "run the `taskpost` command itself, outside any sandbox",
+            Self::TimedOut { .. } | Self::Failed { .. } => return None,
+        };
+        Some(hint.into())
+    }
+}
+
+impl GitError {
+    pub fn failed(verb: &str, output: &Output) -> Self {
+        let said = [&output.stderr, &output.stdout].map(|bytes| String::from_utf8_lossy(bytes));
+        let message = said.iter().map(|text| text.trim()).find(|text| !text.is_empty());
+        let message = message.map_or_else(|| output.status.to_string(), String::from);
+        Self::Failed { verb: verb.into(), message }
+    }
+}
+
+/// Git in one checkout. Its writes are fsynced, and it starts no background maintenance.
+#[derive(Clone, Debug)]
+pub struct Git {
+    repo: Repo,
+    confinement: Option<Confinement>,
+    hooks: bool,
+}
+
+impl Git {
+    pub fn new(repo: Repo, confined: bool) -> Self {
+        Self { repo, confinement: confined.then(Confinement::default), hooks: !confined }
+    }
+
+    #[must_use]
+    pub fn without_hooks(self) -> Self {
+        Self { hooks: false, ..self }
+    }
+
+    pub fn repo(&self) -> &Repo {
+        &self.repo
+    }
+
+    pub fn is_confined(&self) -> bool {
+        self.confinement.is_some()
+    }
+
+    /// `git`, at the top of the work tree, ready for a subcommand.
+    pub fn command(&self) -> Result<Command, GitError> {
+        self.command_within(SETTINGS_LIMIT)
+    }
+
+    /// As [`Self::command`], for a caller that can wait no longer than `limit` to get it.
+    pub fn command_within(&self, limit: Duration) -> Result<Command, GitError> {
+        let plain = || {
+            let mut command = Command::new("git");
+            // Messages are matched on in places, so they must not be translated.
+            command.current_dir(&self.repo.work_tree).env("LANGUAGE", "en");
+            for name in INHERITED {
+                command.env_remove(name);
+            }
+            command.args(ALWAYS.iter().flat_map(|setting| ["-c", setting]));
+            if !self.hooks {
+                command.args(["-c", "core.hooksPath=/dev/null"]);
+            }
+            command
+        };
+        self.confinement
+            .as_ref()
+            .map_or_else(|| Ok(plain()), |it| it.command(&self.repo, plain, limit))
+    }
+
+    /// Runs a local command, whatever its exit status.
+    pub fn output(&self, args: &[impl AsRef<OsStr>]) -> Result<Output, GitError> {
+        finish(self.command()?, args, Stdio::null(), LOCAL_LIMIT)
+    }
+
+    /// Runs a local command that must succeed, and gives its output without the final newline.
+    pub fn run(&self, args: &[impl AsRef<OsStr>]) -> Result<String, GitError> {
+        stdout_of(args, &self.output(args)?)
+    }
+
+    /// As [`Self::run`], with a file for stdin.
+    pub(super) fn feed(&self, args: &[&str], input: std::fs::File) -> Result<String, GitError> {
+        stdout_of(args, &finish(self.command()?, args, input.into(), LOCAL_LIMIT)?)
+    }
+
+    /// As [`Self::run`], with more environment variables.
+    pub(super) fn run_with(
+        &self,
+        args: &[&str],
+        variables: &[(&str, &str)],
+    ) -> Result<String, GitError> {
+        let mut command = self.command()?;
+        command.envs(variables.iter().copied());
+        stdout_of(args, &finish(command, args, Stdio::null(), LOCAL_LIMIT)?)
+    }
+
+    /// The NUL-ended records that a local command prints, byte for byte.
+    pub fn records(&self, args: &[impl AsRef<OsStr>]) -> Result<Vec<OsString>, GitError> {
+        let output = self.output(args)?;
+        if !output.status.success() {
+            return Err(GitError::failed(&verb_in(args), &output));
+        }
+        let records = output.stdout.split(|&byte| byte == 0).filter(|record| !record.is_empty());
+        Ok(records.map(|record| OsStr::from_bytes(record).into()).collect())
+    }
+
+    /// Runs a local command whose exit status 1 means "there is none", as `rev-parse -q --verify`.
+    pub fn query(&self, args: &[impl AsRef<OsStr>]) -> Result<Option<String>, GitError> {
+        let output = self.output(args)?;
+        if output.status.code() == Some(1) { Ok(None) } else { stdout_of(args, &output).map(Some) }
+    }
+
+    /// As [`Self::run`], for a command that reaches a remote. It never prompts.
+    pub fn network(&self, args: &[impl AsRef<OsStr>], limit: Duration) -> Result<String, GitError> {
+        let mut command = self.command()?;
+        command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+        // A helper that answers nothing makes git and ssh fail where they would ask.
+        command.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force");
+        if !env::is_set("GIT_ASKPASS") {
+            command.env("GIT_ASKPASS", "false");
+        }
+        stdout_of(args, &finish(command, args, Stdio::null(), limit)?)
+    }
+
+    /// A commit's file by `git cat-file`, with `form` being `blob` or `--filters`.
+    pub fn file_at(
+        &self,
+        commit: &str,
+        path: &Path,
+        form: &str,
+    ) -> Result<Option<Vec<u8>>, GitError> {
+        let object: OsString =
+            [commit.as_ref(), ":".as_ref(), path.as_os_str()].into_iter().collect();
+        let output = self.output(&["cat-file".as_ref(), form.as_ref(), &*object])?;
+        let said = String::from_utf8_lossy(&output.stderr);
+        if output.status.success() {
+            Ok(Some(output.stdout))
+        } else if said.contains("does not exist in") || said.contains("but not in") {
+            Ok(None)
+        } else {
+            Err(GitError::failed("cat-file", &output))
+        }
+    }
+
+    /// Refuses to go on in a confined repository that was made to lead elsewhere.
+    pub fn check_pinned(&self) -> Result<(), GitError> {
+        self.confinement.as_ref().map_or(Ok(()), |_| confinement::check(&self.repo))
+    }
+
+    /// Refuses paths whose filter a confined git would leave out: it may be what encrypts them.
+    pub fn check_unfiltered(&self, paths: &[PathBuf]) -> Result<(), GitError> {
+        let Some(confinement) = &self.confinement else { return Ok(()) };
+        self.command()?;
+        let skipped = confinement.skipped_filters();
+        if skipped.is_empty() {
+            return Ok(());
+        }
+        let ask = ["check-attr", "-z", "filter", "--"].map(Path::new).into_iter();
+        let answers =
+            self.records(&Vec::from_iter(ask.chain(paths.iter().map(PathBuf::as_path))))?;
+        match answers.chunks_exact(3).find(|answer| skipped.iter().any(|name| answer[2] == *name)) {
+            Some(answer) => Err(GitError::Filtered(answer[0].clone().into())),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Who commits where git knows no identity.
+pub const STAND_IN_NAME: &str = "taskpost";
+
+pub fn stand_in_email() -> String {
+    format!("{STAND_IN_NAME}@{}", hostname())
+}
+
+/// A pathspec for exactly this path. `--literal-pathspecs` would reach the user's hooks too, and
+/// break their patterns.
+pub fn literal(path: &Path) -> OsString {
+    [":(literal)".as_ref(), path.as_os_str()].into_iter().collect()
+}
+
+fn finish(
+    mut command: Command,
+    args: &[impl AsRef<OsStr>],
+    input: Stdio,
+    limit: Duration,
+) -> Result<Output, GitError> {
+    output_from(command.args(args), input, limit).map_err(|error| match error.kind() {
+        io::ErrorKind::TimedOut => GitError::TimedOut { verb: verb_in(args), limit },
+        _ => GitError::Unavailable(error),
+    })
+}
+
+fn stdout_of(args: &[impl AsRef<OsStr>], output: &Output) -> Result<String, GitError> {
+    if !output.status.success() {
+        return Err(GitError::failed(&verb_in(args), output));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').into())
+}
+
+/// The subcommand, past any `-c key=value` and other options.
+pub fn verb_in(args: &[impl AsRef<OsStr>]) -> String {
+    let mut words = args.iter().map(|arg| arg.as_ref().to_string_lossy());
+    words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default().into()
+}

@@ -1,0 +1,78 @@
+//! Committing exactly some paths, and nothing else that the user has changed or staged.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::command::{GitError, STAND_IN_NAME, literal, stand_in_email};
+use super::locked_index::Index;
+use crate::store::Layout;
+
+/// For another git that is moving the same branch.
+const PATIENCE: Duration = Duration::from_secs(3);
+const RETRY_EVERY: Duration = Duration::from_millis(20);
+/// From about 500 files on, asking whether anything is staged costs less than it saves.
+const LARGE_INDEX_BYTES: u64 = 48 * 1024;
+
+pub struct Commit<'a> {
+    /// Relative to the work tree.
+    pub paths: &'a [PathBuf],
+    pub message: &'a str,
+    pub layout: Layout,
+    /// The caller will check that the commit has what it should.
+    pub is_read_back: bool,
+    pub is_confined: bool,
+}
+
+impl Commit<'_> {
+    /// One `git commit` in the usual case. What is rarely needed is done when git asks for it.
+    pub fn make(&self, index: &Index) -> Result<(), GitError> {
+        // `--only` builds a second index from `HEAD`, which doubles the cost. With nothing staged,
+        // `--include` gives the same commit; but an older git lets it pass over an untracked path.
+        let mut include = self.is_read_back
+            && !self.is_confined
+            && index.bytes() > LARGE_INDEX_BYTES
+            && is_clean(index)?;
+        let mut identity = Vec::new();
+        let mut added = false;
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            let scope = if include { "--include" } else { "--only" };
+            let mut commit =
+                vec!["commit", "-q", "--cleanup=whitespace", "-m", self.message, scope];
+            // With nothing to commit git prints a status, and runs git in every submodule for it.
+            commit.extend(self.is_confined.then_some("--allow-empty"));
+            let said = match index.git(&[identity.clone(), self.with_paths(&commit)].concat()) {
+                Err(GitError::Failed { message, .. }) => message,
+                outcome => return outcome,
+            };
+            let is_untracked = said.contains("did not match any file(s) known to git")
+                || include && said.contains("nothing added to commit");
+            if is_untracked && !added {
+                added = true;
+                // The rule that hides `aitasks` from the code applies to every worktree.
+                let force = if self.layout == Layout::Branch { "--force" } else { "--no-force" };
+                index.git(&self.with_paths(&["add", force]))?;
+            } else if said.contains("Please tell me who you are") && identity.is_empty() {
+                let name = format!("user.name={STAND_IN_NAME}");
+                let email = format!("user.email={}", stand_in_email());
+                identity.extend(["-c", &name, "-c", &email].map(OsString::from));
+            } else if said.contains("cannot lock ref") && Instant::now() < deadline {
+                std::thread::sleep(RETRY_EVERY);
+            } else {
+                return Err(GitError::Failed { verb: "commit".into(), message: said });
+            }
+            include = false;
+        }
+    }
+
+    fn with_paths(&self, words: &[&str]) -> Vec<OsString> {
+        let words = words.iter().chain(&["--"]).map(OsString::from);
+        words.chain(self.paths.iter().map(|path| literal(path))).collect()
+    }
+}
+
+fn is_clean(index: &Index) -> Result<bool, GitError> {
+    let diff = ["diff-index", "--cached", "--quiet", "--ignore-submodules=none", "HEAD", "--"];
+    Ok(index.output(&diff)?.status.success())
+}

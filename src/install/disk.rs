@@ -1,0 +1,86 @@
+//! Reading the user's files, and changing several of them as one.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use nix::errno::Errno;
+use nix::unistd::{AccessFlags, access};
+
+use super::error::Fault;
+use crate::report::{IoContext, Result};
+use crate::sys::fs::{if_found, write_durably};
+
+/// One file, before and after. `None` is no file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub path: PathBuf,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+impl Change {
+    pub(super) fn is_idle(&self) -> bool {
+        self.before == self.after
+    }
+
+    /// A rename would replace a file that the user has made read-only, so ask first.
+    pub(super) fn check_allowed(&self) -> Result<(), Fault> {
+        match access(&self.path, AccessFlags::W_OK) {
+            Err(Errno::EACCES | Errno::EROFS | Errno::EPERM) => {
+                Err(Fault::ReadOnly(self.path.clone()))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Makes all of the changes or, as far as the disk allows, none.
+pub fn apply(changes: &[Change]) -> Result<()> {
+    for (done, change) in changes.iter().enumerate() {
+        if let Err(error) = set(&change.path, change.after.as_deref()) {
+            for made in &changes[..done] {
+                let _ = set(&made.path, made.before.as_deref());
+            }
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+fn set(path: &Path, text: Option<&str>) -> Result<()> {
+    let Some(text) = text else { return Ok(fs::remove_file(path).context("remove", path)?) };
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).context("create", folder)?;
+    }
+    Ok(write_durably(path, text.as_bytes())?)
+}
+
+pub fn read(path: &Path) -> Result<Option<String>> {
+    let bytes = if_found(fs::read(path)).context("read", path)?;
+    let problem = "it is not UTF-8 text".to_owned();
+    let text = bytes.map(String::from_utf8).transpose();
+    Ok(text.map_err(|_| Fault::Unreadable { path: path.into(), problem })?)
+}
+
+/// Where `path` really is, or would be once made. Writing there keeps a dotfile's link a link.
+pub fn resolve(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(path).context("locate", path)?;
+    // A loop of links fails here, which ends the recursion below.
+    let real = match if_found(path.canonicalize()).context("locate", &path)? {
+        Some(real) => real,
+        None => match (path.parent(), path.file_name(), path.read_link()) {
+            (Some(folder), _, Ok(target)) => resolve(&folder.join(target))?,
+            (Some(folder), Some(name), _) => resolve(folder)?.join(name),
+            _ => path,
+        },
+    };
+    match real.to_str() {
+        Some(_) => Ok(real),
+        None => Err(Fault::OddPath(real).into()),
+    }
+}
+
+/// The folders that writing `file` would make.
+pub fn missing_folders(file: &Path) -> impl Iterator<Item = PathBuf> {
+    file.ancestors().skip(1).take_while(|folder| !folder.exists()).map(PathBuf::from)
+}

@@ -1,0 +1,194 @@
+//! Notes and receipts, and which markers are valid ones.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::model::note_id::{NoteId, is_date_or_time, is_hex, is_time};
+use crate::model::task_id::TaskId;
+
+/// The marker name that makes a block a receipt.
+pub const RECEIPT_NAME: &str = "read";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry {
+    Note(Note),
+    Receipt(Receipt),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Note {
+    pub id: NoteId,
+    pub from: Sender,
+    /// Whether the writer held the sending task.
+    pub verified: bool,
+    pub at: String,
+    /// The commit that the sender was on, or `none` or `unknown`.
+    pub base: String,
+    pub base_branch: Option<String>,
+    /// `yes`, `no` or `unknown`. A migrated note has none.
+    pub dirty: Option<String>,
+    pub body: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Receipt {
+    pub id: NoteId,
+    pub by: TaskId,
+    pub at: String,
+    pub mode: Mode,
+    pub ids: Vec<NoteId>,
+}
+
+/// Who acknowledged: a person, or an unattended run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Explicit,
+    Auto,
+}
+
+/// The task a note comes from: `t7`, or `web#t7` in another project.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Sender {
+    pub task: TaskId,
+    pub project: Option<String>,
+    /// `web#7` is valid too, and is kept as it was typed.
+    omits_t: bool,
+}
+
+impl Entry {
+    pub fn id(&self) -> &NoteId {
+        match self {
+            Self::Note(note) => &note.id,
+            Self::Receipt(receipt) => &receipt.id,
+        }
+    }
+
+    /// The entry that a marker stands for, if it is valid. A note's body is left empty.
+    pub(super) fn from_marker(name: &str, mut fields: Fields) -> Option<Self> {
+        let id = fields.take("id")?.parse().ok()?;
+        let at = fields.take("at").filter(|at| is_time(at))?.into();
+        let entry = match name {
+            RECEIPT_NAME => Self::Receipt(Receipt::from_fields(id, at, &mut fields)?),
+            _ => Self::Note(Note::from_fields(id, at, name, &mut fields)?),
+        };
+        // The key sets are closed.
+        fields.0.is_empty().then_some(entry)
+    }
+}
+
+impl Note {
+    fn from_fields(id: NoteId, at: String, name: &str, fields: &mut Fields) -> Option<Self> {
+        let stored = fields.take("from")?;
+        let from = Sender::parse(stored).filter(|from| from.task.marker() == name)?;
+        require(from.project.is_some() || stored == name)?;
+
+        let base = fields.take("base")?;
+        let (branch, merge_base) = (fields.take("base_branch"), fields.take("base_mergebase"));
+        require(match base {
+            "none" | "unknown" => branch.is_none() && merge_base.is_none(),
+            _ => is_object_id(base) && branch.is_some() && merge_base.is_none_or(is_object_id),
+        })?;
+
+        let (mut verified, mut dirty) = (None, None);
+        if let Some(migrated) = fields.take("migrated") {
+            require(migrated == "yes" && is_date_or_time(fields.take("claimed_at")?))?;
+        } else {
+            fields.take("host")?;
+            (verified, dirty) = (fields.take("from_verified"), fields.take("dirty"));
+            let allowed: &[_] = if base == "none" { &["unknown"] } else { &["yes", "no"] };
+            require(allowed.contains(&dirty?) && verified.is_none_or(|value| value == "yes"))?;
+        }
+        Some(Self {
+            id,
+            from,
+            verified: verified.is_some(),
+            at,
+            base: base.into(),
+            base_branch: branch.map(String::from),
+            dirty: dirty.map(String::from),
+            body: String::new(),
+        })
+    }
+}
+
+impl Receipt {
+    fn from_fields(id: NoteId, at: String, fields: &mut Fields) -> Option<Self> {
+        let by = fields.take("by").filter(|by| by.starts_with('t'))?.parse().ok()?;
+        let mode = Mode::parse(fields.take("mode")?)?;
+        let ids = fields.take("ids")?.split(',').map(|id| id.parse().ok());
+        Some(Self { id, by, at, mode, ids: ids.collect::<Option<_>>()? })
+    }
+}
+
+impl Mode {
+    pub fn parse(text: &str) -> Option<Self> {
+        [Self::Explicit, Self::Auto].into_iter().find(|mode| mode.as_str() == text)
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Explicit => "explicit",
+            Self::Auto => "auto",
+        }
+    }
+}
+
+impl Sender {
+    pub fn local(task: TaskId) -> Self {
+        Self { task, project: None, omits_t: false }
+    }
+
+    pub fn in_project(project: String, task: TaskId) -> Self {
+        Self { task, project: Some(project), omits_t: false }
+    }
+
+    /// Reads a task id or `<project>#<id>`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let Some((project, task)) = text.split_once('#') else {
+            return text.parse().ok().map(Self::local);
+        };
+        require(is_project_name(project))?;
+        let sender = Self::in_project(project.into(), task.parse().ok()?);
+        Some(Self { omits_t: !task.starts_with('t'), ..sender })
+    }
+}
+
+impl fmt::Display for Sender {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(project) = &self.project {
+            write!(f, "{project}#")?;
+        }
+        write!(f, "{}{}", if self.omits_t { "" } else { "t" }, self.task)
+    }
+}
+
+impl Serialize for Sender {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// A marker's `key=value` pairs, in order.
+pub struct Fields<'a>(pub Vec<(&'a str, &'a str)>);
+
+impl<'a> Fields<'a> {
+    /// Removes a key and gives its last value.
+    fn take(&mut self, key: &str) -> Option<&'a str> {
+        self.0.extract_if(.., |(name, _)| *name == key).last().map(|(_, value)| value)
+    }
+}
+
+/// A full SHA-1 or SHA-256 object id.
+pub fn is_object_id(text: &str) -> bool {
+    is_hex(text, 40) || is_hex(text, 64)
+}
+
+pub fn is_project_name(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'))
+}
+
+fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}

@@ -1,0 +1,132 @@
+//! Making blocks, and putting them into a task file without touching its other bytes.
+
+use super::body::Body;
+use super::entry::{RECEIPT_NAME, Receipt, Sender};
+use super::parse::blocks;
+use crate::model::note_id::NoteId;
+use crate::model::task::Parts;
+use crate::model::task::lines::is_space;
+
+const HEAD: &str =
+    "## Inbox\n<!-- Appended by the note framework. Do not edit by hand; use `./ait note`. -->\n";
+
+/// The code that a note speaks of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Base {
+    /// Outside a repository.
+    None,
+    /// On a branch with no commit yet.
+    Unknown,
+    Commit {
+        id: String,
+        branch: String,
+        /// With the primary branch, when this is another.
+        merge_base: Option<String>,
+    },
+}
+
+/// Where and how a note was written.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    Observed { verified: bool, base: Base, dirty: bool, host: String },
+    Migrated { claimed_at: String, base: Base },
+}
+
+pub fn note_block(id: &NoteId, from: &Sender, at: &str, origin: &Origin, body: &Body) -> String {
+    let mut block = format!("> **\u{2709} note:{}** id={id} from={from}", from.task.marker());
+    block += &match origin {
+        Origin::Observed { verified, base, dirty, host } => {
+            let verified = if *verified { " from_verified=yes" } else { "" };
+            let dirty = match (base, dirty) {
+                (Base::None, _) => "unknown",
+                (_, true) => "yes",
+                (_, false) => "no",
+            };
+            format!("{verified} at={at} {} dirty={dirty} host={}\n", base.fields(), word(host))
+        }
+        Origin::Migrated { claimed_at, base } => {
+            format!(" at={at} claimed_at={} {} migrated=yes\n", word(claimed_at), base.fields())
+        }
+    };
+    if !body.lines().is_empty() {
+        block += ">\n";
+    }
+    block.extend(body.lines().iter().flat_map(|line| ["> | ", line, "\n"]));
+    block
+}
+
+pub fn receipt_block(Receipt { id, by, at, mode, ids }: &Receipt) -> String {
+    let (by, mode) = (by.marker(), mode.as_str());
+    let ids = ids.iter().map(NoteId::as_str).collect::<Vec<_>>().join(",");
+    format!("> **\u{1f441} note:{RECEIPT_NAME}** id={id} by={by} at={at} mode={mode} ids={ids}\n")
+}
+
+impl Base {
+    fn fields(&self) -> String {
+        match self {
+            Self::None => "base=none".into(),
+            Self::Unknown => "base=unknown".into(),
+            Self::Commit { id, branch, merge_base } => {
+                let merge_base = merge_base.as_ref().map(|id| format!(" base_mergebase={id}"));
+                format!("base={id} base_branch={}{}", word(branch), merge_base.unwrap_or_default())
+            }
+        }
+    }
+}
+
+/// A value that cannot start another field or line. Git allows Unicode spaces in a branch name.
+fn word(value: &str) -> String {
+    if value.is_empty() { "unknown".into() } else { value.replace(is_space, "_") }
+}
+
+/// The file with `block` last in its inbox. A new inbox goes above the gate runs, because gate
+/// records are always added at the end of the file.
+pub fn insert(file: &[u8], block: &[u8]) -> Vec<u8> {
+    let parts = Parts::of(file);
+    let at = match (&parts.inbox, &parts.gate_runs) {
+        (Some(inbox), _) => inbox.end,
+        (None, Some(gate_runs)) => gate_runs.start,
+        (None, None) => file.len(),
+    };
+    let (before, after) = file.split_at(at);
+    let mut new = Vec::with_capacity(file.len() + HEAD.len() + block.len() + 16);
+    new.extend_from_slice(before);
+    if after.is_empty() {
+        end_line(&mut new);
+    }
+    if let Some(fence) = parts.open_fence.filter(|fence| parts.inbox.is_none() && fence.end <= at) {
+        new.extend_from_slice(&file[fence]);
+        new.push(b'\n');
+    }
+    if after.is_empty() {
+        new.push(b'\n');
+    }
+    if parts.inbox.is_none() {
+        new.extend_from_slice(HEAD.as_bytes());
+        new.push(b'\n');
+    }
+    new.extend_from_slice(block);
+    if !after.is_empty() {
+        new.push(b'\n');
+        new.extend_from_slice(after);
+        end_line(&mut new);
+    }
+    new
+}
+
+fn end_line(file: &mut Vec<u8>) {
+    if file.last().is_some_and(|&last| last != b'\n') {
+        file.push(b'\n');
+    }
+}
+
+/// The file without the block that has this id, and the blank line that came with it.
+pub fn remove(file: &[u8], id: &NoteId) -> Option<Vec<u8>> {
+    let block = blocks(file).find(|block| block.entry.as_ref().is_some_and(|e| e.id() == id))?;
+    let (before, after) = (&file[..block.range.start], &file[block.range.end..]);
+    Some(match after.strip_prefix(b"\n") {
+        Some(after) => [before, after].concat(),
+        None if before.ends_with(b"\n\n") => [&before[..before.len() - 1], after].concat(),
+        None => [before, after].concat(),
+    })
+}

@@ -1,0 +1,113 @@
+//! The ids of notes and receipts, `<time>.<24 hex digits>`, and the times in them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::report::Explain;
+
+const TIME_SHAPE: &str = "0000-00-00T00:00:00Z";
+const DATE_SHAPE: &str = "0000-00-00";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct NoteId(String);
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is not a note id")]
+pub struct BadNoteId(pub String);
+
+impl Explain for BadNoteId {
+    fn reason(&self) -> String {
+        format!("bad-note-id:{}", self.0)
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some("`taskpost inbox TASK` prints full ids; `taskpost ack` also takes short ones".into())
+    }
+}
+
+impl NoteId {
+    /// Fewer would let a task's number or a slip of the hand name some note by chance.
+    pub const FEWEST_DIGITS: usize = 4;
+    /// How many bytes the hex digits stand for.
+    pub const BYTES: usize = 12;
+
+    pub fn new(time: Timestamp, digits: &str) -> Result<Self, BadNoteId> {
+        format!("{}.{digits}", timestamp(time)).parse()
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn digits(&self) -> &str {
+        &self.0[TIME_SHAPE.len() + 1..]
+    }
+
+    /// The first eight hex digits, which is how people see and type an id.
+    pub fn short(&self) -> &str {
+        &self.digits()[..8]
+    }
+
+    /// Whether `typed` starts the hex digits, or is the time and the start of the digits.
+    pub fn is_named_by(&self, typed: &str) -> bool {
+        let (whole, digits) = match typed.split_once('.') {
+            Some((_, digits)) => (self.as_str(), digits),
+            None => (self.digits(), typed),
+        };
+        digits.len() >= Self::FEWEST_DIGITS && whole.starts_with(typed)
+    }
+}
+
+impl FromStr for NoteId {
+    type Err = BadNoteId;
+
+    fn from_str(typed: &str) -> Result<Self, BadNoteId> {
+        match typed.split_once('.') {
+            Some((time, digits)) if is_time(time) && is_hex(digits, 2 * Self::BYTES) => {
+                Ok(Self(typed.into()))
+            }
+            _ => Err(BadNoteId(typed.into())),
+        }
+    }
+}
+
+impl TryFrom<String> for NoteId {
+    type Error = BadNoteId;
+
+    fn try_from(typed: String) -> Result<Self, BadNoteId> {
+        typed.parse()
+    }
+}
+
+impl fmt::Display for NoteId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// A time as blocks hold it: UTC, to the second.
+pub fn timestamp(time: Timestamp) -> String {
+    format!("{time:.0}")
+}
+
+/// Only the shape counts: the calendar is not checked.
+pub fn is_date_or_time(text: &str) -> bool {
+    has_shape(text, DATE_SHAPE) || is_time(text)
+}
+
+pub fn is_time(text: &str) -> bool {
+    has_shape(text, TIME_SHAPE)
+}
+
+pub fn is_hex(text: &str, length: usize) -> bool {
+    text.len() == length && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+fn has_shape(text: &str, shape: &str) -> bool {
+    let digit_as_zero = |byte: u8| if byte.is_ascii_digit() { b'0' } else { byte };
+    text.bytes().map(digit_as_zero).eq(shape.bytes())
+}

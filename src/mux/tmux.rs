@@ -1,0 +1,227 @@
+//! Asking tmux where its panes are. taskpost never types into one.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::str::FromStr;
+use std::time::Duration;
+use std::{fmt, io};
+
+use serde::Serialize;
+
+use crate::report::Explain;
+use crate::sys::command::output_within;
+use crate::sys::env;
+use crate::sys::process::Process;
+
+/// A stopped server hangs its clients for good.
+const TIME_LIMIT: Duration = Duration::from_secs(3);
+
+/// The session's name comes last, since only it can hold a space.
+const PANE_FORMAT: &str = "#{pane_id} #{pane_pid} #{window_id} #{session_name}";
+
+#[derive(Debug, thiserror::Error)]
+pub enum TmuxError {
+    #[error("tmux is not installed")]
+    Missing,
+    #[error("the tmux server at {} did not answer in {} s", .0.display(), TIME_LIMIT.as_secs())]
+    TimedOut(PathBuf),
+    #[error("tmux failed: {0}")]
+    Failed(String),
+    #[error("\"{0}\" is not a pane id")]
+    BadPaneId(String),
+    #[error("this tmux server has no pane {0}")]
+    NoSuchPane(PaneId),
+    #[error("pane {} is on a tmux server that this terminal is not in", .0.id)]
+    Elsewhere(Box<Pane>),
+}
+
+impl Explain for TmuxError {
+    fn reason(&self) -> String {
+        match self {
+            Self::Missing => "tmux_missing".into(),
+            Self::TimedOut(_) => "tmux_timeout".into(),
+            Self::Failed(_) => "tmux_failed".into(),
+            Self::BadPaneId(text) => format!("bad-pane-id:{text}"),
+            Self::NoSuchPane(id) => format!("no-such-pane:{id}"),
+            Self::Elsewhere(pane) => format!("pane-elsewhere:{}", pane.id),
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::Missing => "install tmux, or put it on PATH",
+            Self::TimedOut(_) => "the server may be stopped; `kill -CONT` its process",
+            Self::Failed(_) => return None,
+            Self::Elsewhere(pane) => {
+                let socket = pane.server.socket.display();
+                return Some(format!("to see it: tmux -S {socket} attach -t {}", pane.id));
+            }
+            Self::BadPaneId(_) | Self::NoSuchPane(_) => {
+                "pane ids look like %3; `taskpost status` shows each agent's"
+            }
+        };
+        Some(hint.into())
+    }
+}
+
+/// Such as `%3`. It means something only together with its server.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct PaneId(String);
+
+impl FromStr for PaneId {
+    type Err = TmuxError;
+
+    fn from_str(text: &str) -> Result<Self, TmuxError> {
+        let number = text.strip_prefix('%').filter(|digits| digits.parse::<u32>().is_ok());
+        number.map(|_| Self(text.into())).ok_or_else(|| TmuxError::BadPaneId(text.into()))
+    }
+}
+
+impl fmt::Display for PaneId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Pane {
+    pub id: PaneId,
+    pub pid: u32,
+    pub window: String,
+    pub session: String,
+    pub server: Server,
+}
+
+impl Pane {
+    /// What `tmux -t` takes.
+    pub fn target(&self) -> String {
+        format!("{}:{}.{}", self.session, self.window, self.id)
+    }
+
+    /// Shows it in the terminal that this program runs in, which must be on the same server.
+    pub fn jump_to(&self) -> Result<(), TmuxError> {
+        if !env::is_set("TMUX") || Server::current() != self.server {
+            return Err(TmuxError::Elsewhere(Box::new(self.clone())));
+        }
+        self.server.run(&["switch-client", "-t", &self.id.0]).map(drop)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Server {
+    pub socket: PathBuf,
+}
+
+impl Server {
+    /// The server that a plain `tmux` would reach from here.
+    pub fn current() -> Self {
+        env::text("TMUX")
+            .and_then(|value| Self::from_variable(&value))
+            .unwrap_or_else(|| Self::named("default"))
+    }
+
+    /// The server that aitasks starts its agents on.
+    pub fn aitasks() -> Self {
+        match std::env::var("AITASKS_TMUX_SOCKET") {
+            Ok(name) if name.is_empty() => Self::current(),
+            Ok(name) => Self::named(&name),
+            Err(_) => Self::named("ait"),
+        }
+    }
+
+    fn named(name: &str) -> Self {
+        let folder = env::path("TMUX_TMPDIR").unwrap_or_else(|| "/tmp".into());
+        Self { socket: folder.join(format!("tmux-{}", nix::unistd::getuid())).join(name) }
+    }
+
+    /// Reads `$TMUX`, which is `socket,pid,session`.
+    pub fn from_variable(value: &str) -> Option<Self> {
+        Some(Self { socket: value.rsplitn(3, ',').nth(2)?.into() })
+    }
+
+    /// Runs a tmux command. `None` means that the server is not running.
+    pub fn run(&self, arguments: &[&str]) -> Result<Option<String>, TmuxError> {
+        if !self.socket.exists() {
+            return Ok(None);
+        }
+        let mut command = Command::new("tmux");
+        command.args(["-u", "-S"]).arg(&self.socket).args(arguments);
+        let output =
+            output_within(&mut command, TIME_LIMIT).map_err(|error| match error.kind() {
+                io::ErrorKind::NotFound => TmuxError::Missing,
+                io::ErrorKind::TimedOut => TmuxError::TimedOut(self.socket.clone()),
+                _ => TmuxError::Failed(error.to_string()),
+            })?;
+        match String::from_utf8_lossy(&output.stderr).trim() {
+            _ if output.status.success() => {
+                Ok(Some(String::from_utf8_lossy(&output.stdout).into()))
+            }
+            complaint if complaint.starts_with("no server running") => Ok(None),
+            complaint => Err(TmuxError::Failed(complaint.into())),
+        }
+    }
+
+    pub fn panes(&self) -> Result<Vec<Pane>, TmuxError> {
+        let listing = self.run(&["list-panes", "-a", "-F", PANE_FORMAT])?.unwrap_or_default();
+        Ok(listing.lines().filter_map(|line| self.parse_pane(line)).collect())
+    }
+
+    pub fn pane(&self, id: &PaneId) -> Result<Pane, TmuxError> {
+        let found = self.panes()?.into_iter().find(|pane| pane.id == *id);
+        found.ok_or_else(|| TmuxError::NoSuchPane(id.clone()))
+    }
+
+    fn parse_pane(&self, line: &str) -> Option<Pane> {
+        let mut fields = line.splitn(4, ' ');
+        Some(Pane {
+            id: fields.next()?.parse().ok()?,
+            pid: fields.next()?.parse().ok()?,
+            window: fields.next()?.into(),
+            session: fields.next()?.into(),
+            server: self.clone(),
+        })
+    }
+}
+
+/// Whether the server that a process names is among its parents. It asks no server.
+pub fn runs_in_a_pane(process: &Process) -> bool {
+    let server = process.variable("TMUX").and_then(|value| value.rsplit(',').nth(1)?.parse().ok());
+    process.lineage().iter().any(|parent| Some(parent.pid) == server)
+}
+
+/// Finds the panes of processes, asking each server once.
+#[derive(Default)]
+pub struct PaneFinder {
+    listings: Vec<(Server, Vec<Pane>)>,
+}
+
+impl PaneFinder {
+    /// The pane whose own process is `process` or its nearest ancestor. Since no pane id is ever
+    /// stored, one that a restarted server hands out again cannot mislead.
+    pub fn pane_of(&mut self, process: &Process) -> Result<Option<Pane>, TmuxError> {
+        let lineage = process.lineage();
+        let named =
+            lineage.iter().find_map(|process| Server::from_variable(&process.variable("TMUX")?));
+        let servers =
+            named.map_or_else(|| vec![Server::aitasks(), Server::current()], |server| vec![server]);
+        for server in servers {
+            let panes = self.panes(server)?;
+            let pane_of = |process: &Process| panes.iter().find(|pane| pane.pid == process.pid);
+            if let Some(pane) = lineage.iter().find_map(pane_of) {
+                return Ok(Some(pane.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    fn panes(&mut self, server: Server) -> Result<&[Pane], TmuxError> {
+        let known = self.listings.iter().position(|(listed, _)| *listed == server);
+        let index = known.unwrap_or(self.listings.len());
+        if known.is_none() {
+            // Remembered as empty first, so that a hung server costs its time limit once.
+            self.listings.push((server.clone(), Vec::new()));
+            self.listings[index].1 = server.panes()?;
+        }
+        Ok(&self.listings[index].1)
+    }
+}

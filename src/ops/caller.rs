@@ -1,0 +1,130 @@
+//! Who is asking for an operation, and from where.
+
+use std::cell::OnceCell;
+
+use crate::aitasks::task_locks;
+use crate::model::TaskId;
+use crate::report::{Explain, IoContext, Result};
+use crate::sessions::{Claims, Session, State, TASK_VARIABLE};
+use crate::store::Project;
+use crate::sys::env;
+use crate::sys::process::Process;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CallerError {
+    #[error("only a person may do this, and it looks like an agent's tool call ({0})")]
+    NotAPerson(String),
+    #[error("no task was named, and the caller holds none")]
+    NoTask,
+}
+
+impl Explain for CallerError {
+    fn reason(&self) -> String {
+        match self {
+            Self::NotAPerson(_) => "people-only",
+            Self::NoTask => "no-task",
+        }
+        .into()
+    }
+
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::NotAPerson(_) => {
+                "an agent can use `taskpost send TASK --urgent TEXT`; a person, another terminal"
+            }
+            Self::NoTask => "name the task, or take one with `taskpost claim TASK`",
+        };
+        Some(hint.into())
+    }
+}
+
+#[derive(Clone)]
+pub struct Caller {
+    pub state: State,
+    /// The session that it runs in.
+    pub session: Option<Session>,
+    /// What shows it to be an agent's tool call, and not a person.
+    pub tool_call: Option<String>,
+    project: OnceCell<Project>,
+}
+
+impl Caller {
+    pub fn new(state: State, session: Option<Session>, tool_call: Option<String>) -> Self {
+        Self { state, session, tool_call, project: OnceCell::new() }
+    }
+
+    /// Works in `project`, whatever the current folder is.
+    #[must_use]
+    pub fn within(self, project: Project) -> Self {
+        Self { project: project.into(), ..self }
+    }
+
+    /// The repository of the current folder; for an agent that has wandered out of any, its own.
+    pub fn project(&self) -> Result<&Project> {
+        if let Some(project) = self.project.get() {
+            return Ok(project);
+        }
+        let here = std::env::current_dir().context("enter", ".")?;
+        let own = || self.session.as_ref()?.record.project.clone();
+        let project = Project::discover(&here).or_else(|error| own().ok_or(error))?;
+        Ok(self.project.get_or_init(|| project))
+    }
+
+    pub fn must_be_a_person(&self) -> Result<()> {
+        self.tool_call.clone().map_or(Ok(()), |sign| Err(CallerError::NotAPerson(sign).into()))
+    }
+
+    /// The task that the calling session holds here.
+    pub fn held_task(&self) -> Result<Option<TaskId>> {
+        let project = self.project()?;
+        Ok(match self.session.as_ref().filter(|session| session.is_in(project)) {
+            Some(session) => task_of(session, project),
+            None => Process::caller().and_then(|process| locked_by(project, &process.lineage())),
+        })
+    }
+
+    /// The task that the caller works on: the one it holds or, outside any known session, the one
+    /// that its environment or its worktree names.
+    pub fn own_task(&self) -> Result<Option<TaskId>> {
+        self.held_task()?.map_or_else(|| self.suggested_task(), |held| Ok(Some(held)))
+    }
+
+    /// [`Self::own_task`], for a caller that is known to hold none.
+    pub fn suggested_task(&self) -> Result<Option<TaskId>> {
+        if self.session.is_some() {
+            return Ok(None);
+        }
+        if let Some(named) = env::text(TASK_VARIABLE) {
+            return Ok(Some(named.trim().parse()?));
+        }
+        let project = self.project()?;
+        let claims = Claims::of(&self.state, project).all()?;
+        Ok(claims
+            .into_iter()
+            .find(|(_, claim)| claim.binds(project.worktree()))
+            .map(|(task, _)| task))
+    }
+
+    /// `named`, or else the caller's own task.
+    pub fn task_or_own(&self, named: Option<TaskId>) -> Result<TaskId> {
+        match named {
+            Some(task) => Ok(task),
+            None => Ok(self.own_task()?.ok_or(CallerError::NoTask)?),
+        }
+    }
+}
+
+/// The task that a session holds, by a claim or else by aitasks' lock.
+pub fn task_of(session: &Session, project: &Project) -> Option<TaskId> {
+    let by_lock = || locked_by(project, &session.identity.process.lineage());
+    session.record.task.clone().or_else(|| (!session.record.nested).then(by_lock)?)
+}
+
+/// The task whose aitasks lock names one of these processes. Of a parent and its child, which
+/// aitasks locks together, the work is on the child.
+fn locked_by(project: &Project, lineage: &[Process]) -> Option<TaskId> {
+    let locks = task_locks::held_here(project).unwrap_or_default();
+    let own =
+        locks.into_iter().filter(|(_, anchor)| lineage.contains(anchor)).map(|(task, _)| task);
+    own.max_by_key(|task| task.parent().is_some())
+}

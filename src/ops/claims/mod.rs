@@ -1,0 +1,3 @@
+//! Taking a task and letting it go.
+
+pub mod commands;

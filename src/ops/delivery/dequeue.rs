@@ -1,0 +1,64 @@
+//! Taking things off the queue once an agent has them, and putting back what it never got.
+
+use super::note_fault;
+use crate::gate::{Event, Item, Peer, Pending, Step};
+use crate::report::{IoError, Result};
+use crate::sessions::delivery_log::{Journal, Stage};
+use crate::sessions::{Entry, InFlight, Pointer, Session, State, Unconfirmed};
+
+/// Settles what earlier replies left open, now that `step` shows what became of them.
+pub fn review(session: &Session, step: &Step, drops_replies: bool) -> Result<(), IoError> {
+    InFlight::in_folder(session.folder()).recover()?;
+    let unconfirmed = Unconfirmed::of(session);
+    // A person's words have arrived once a request takes them to the model; repeated later, they
+    // could contradict a newer prompt. The rest is safe only when the turn can no longer be undone.
+    match step.event {
+        _ if step.subagent || !drops_replies => Ok(()),
+        Event::BatchEnd => unconfirmed.confirm(Entry::is_letter),
+        Event::TurnEnd { .. } => unconfirmed.confirm(|_| true),
+        Event::Start | Event::Prompt(_) | Event::Interrupt => unconfirmed.take_back(),
+        _ => Ok(()),
+    }
+}
+
+/// Takes what was handed over off the queue. Until its last system call, none of it is gone.
+pub fn settle(
+    state: &State,
+    session: &Session,
+    pending: &Pending,
+    used: &[Item],
+    drops_replies: bool,
+) -> Result<()> {
+    let entries: Vec<_> = used.iter().map(|item| entry(item, pending)).collect();
+    // One entry goes in one step by itself.
+    let in_flight = (entries.len() > 1).then(|| InFlight::in_folder(session.folder()));
+    let unconfirmed = drops_replies.then(|| Unconfirmed::of(session));
+    let mailbox = session.mailbox();
+    for entry in &entries {
+        for keeper in in_flight.iter().map(|it| &it.entries).chain(&unconfirmed) {
+            note_fault(state, session, keeper.keep(entry));
+        }
+        let Entry::Peer(Pointer { task, id, .. }) = entry else {
+            mailbox.remove(entry)?;
+            continue;
+        };
+        if let Some(project) = &session.record.project {
+            let journal = Journal::of(state, project, task);
+            note_fault(state, session, journal.record(Stage::Injected, &session.name(), [id]));
+        }
+        mailbox.hand_over(entry, &session.given())?;
+    }
+    Ok(in_flight.iter().try_for_each(InFlight::finish)?)
+}
+
+fn entry(item: &Item, pending: &Pending) -> Entry {
+    match item {
+        Item::Notice(topic) => Entry::Notice(*topic),
+        Item::UserNote => Entry::UserNote,
+        Item::Guidance(written) => Entry::Guidance(*written),
+        Item::Peer(index) => {
+            let Peer { task, note, urgent } = &pending.peers[*index];
+            Entry::Peer(Pointer { task: task.clone(), id: note.id.clone(), urgent: *urgent })
+        }
+    }
+}

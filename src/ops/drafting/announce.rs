@@ -1,0 +1,60 @@
+//! After a change is committed: telling the task's holder, then the remote.
+
+use super::save::Change;
+use crate::model::TaskId;
+use crate::model::inbox::Body;
+use crate::ops::caller::Caller;
+use crate::ops::notes::send::{Progress, Request, send};
+use crate::ops::queue::Live;
+use crate::ops::{holders, sync};
+use crate::report::Result;
+
+/// Nothing here undoes the change, so a failure is only a warning.
+#[derive(Debug, Default)]
+pub struct Announced {
+    /// The session to which a note was queued.
+    pub queued_to: Option<String>,
+    /// What went wrong with the note or the push, each with its remedy.
+    pub warnings: Vec<(String, Option<String>)>,
+}
+
+/// `what` completes the sentence "The text changed: it …".
+pub fn announce(caller: &Caller, change: &Change, what: &str) -> Announced {
+    let mut announced = Announced::default();
+    if change.is_empty() {
+        return announced;
+    }
+    let sent = announced.tell_holder(caller, change, what).unwrap_or_else(|error| {
+        announced.warnings.push((format!("the task's holder was not told: {error}"), error.hint()));
+        false
+    });
+    // A send has pushed already.
+    if !sent && let Ok(project) = caller.project() {
+        announced.warnings.extend(sync::publish(project).advice("the change"));
+    }
+    announced
+}
+
+impl Announced {
+    /// Says whether a note was committed.
+    fn tell_holder(&mut self, caller: &Caller, change: &Change, what: &str) -> Result<bool> {
+        let task = &change.task;
+        let holder = holders::holder_here(&caller.state, caller.project()?, &task.id)?;
+        if holder.is_err_and(|vacancy| vacancy != holders::Vacancy::RemoteHost) {
+            return Ok(false);
+        }
+        let (id, path) = (&task.id, task.shown_path.display());
+        let is = if change.before.slug == change.after.slug { "is" } else { "is now named" };
+        let body = Body::from_text(format!(
+            "The text of this task changed: it {what}. Read it again before you go on.\n\
+             Its file {is} {path}\n\
+             `taskpost history {id}` has the earlier text."
+        ))?;
+        let from = caller.own_task()?.filter(|own| own != id).unwrap_or_else(TaskId::unidentified);
+        let request = Request { from: Some(from), ..Request::new(vec![id.clone()], body) };
+        send(caller, request, |progress| match progress {
+            Progress::Live(Live::Queued { session, .. }) => self.queued_to = Some(session.clone()),
+            _ => self.warnings.extend(progress.advice()),
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! The part of a task that a draft may change and a revert restores: title, type and text.
+
+use std::ops::Range;
+use std::path::Path;
+
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use crate::model::task::lines::{self, is_space};
+use crate::model::task::{Parts, keys, task_text};
+use crate::model::{TaskId, inbox};
+
+const TYPE_KEY: &str = "issue_type";
+
+/// Two are equal if they differ only in line endings and in the space around their text.
+#[derive(Clone, Debug)]
+pub struct Content {
+    pub slug: String,
+    pub issue_type: Option<String>,
+    /// Not always UTF-8, and restored as it was.
+    pub(super) text: Vec<u8>,
+}
+
+impl Content {
+    pub(super) fn of(id: &TaskId, path: &Path, file: &[u8]) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let parts = parts_of(file);
+        Self {
+            slug: id.slug_in(&name).unwrap_or_default().into(),
+            issue_type: parts.fields().ok().and_then(|fields| fields.issue_type),
+            text: parts.text(),
+        }
+    }
+
+    pub fn title(&self) -> String {
+        self.slug.replace('_', " ")
+    }
+
+    /// The text, for showing.
+    pub fn body(&self) -> String {
+        String::from_utf8_lossy(&task_text::tidied(&self.text)).trim_end().into()
+    }
+
+    /// `file` with this text and type, in its own line endings. All else keeps its bytes.
+    pub(super) fn applied_to(&self, file: &[u8]) -> Vec<u8> {
+        let parts = parts_of(file);
+        let ending = lines::ending_in(file);
+        let file = if lines::ending_in(&self.text) == ending {
+            parts.with_text(&self.text)
+        } else {
+            parts.with_text(&lines::ended_by(&self.text, ending))
+        };
+        match (parts.fields(), &self.issue_type) {
+            (Ok(fields), wanted) if fields.issue_type == *wanted => file,
+            (Ok(_), Some(wanted)) => keys::set(&file, TYPE_KEY, &yaml_scalar(wanted)),
+            (Ok(_), None) => keys::unset(&file, TYPE_KEY),
+            (Err(_), _) => file,
+        }
+    }
+}
+
+impl Serialize for Content {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        json!({"title": self.title(), "issue_type": self.issue_type, "body": self.body()})
+            .serialize(serializer)
+    }
+}
+
+impl PartialEq for Content {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.slug, &self.issue_type) == (&other.slug, &other.issue_type)
+            && task_text::tidied(&self.text) == task_text::tidied(&other.text)
+    }
+}
+
+/// Bare if it is a word, which is how aitasks reads it. A JSON string is YAML too.
+fn yaml_scalar(value: &str) -> String {
+    let is_word = value.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
+    if is_word { value.into() } else { json!(value).to_string() }
+}
+
+/// Records count wherever they stand. One ends up outside its section when a person adds a
+/// heading below the gate runs, and must not be replaced with the text around it.
+fn parts_of(file: &[u8]) -> Parts<'_> {
+    let mut parts = Parts::of(file);
+    let sections = parts.records();
+    let mut strays: Vec<Range<usize>> = Vec::new();
+    let mut in_stray = false;
+    for line in lines::records(file).filter(|line| line.range.start >= parts.front_matter.end) {
+        if sections.iter().any(|section| section.contains(&line.range.start)) {
+            in_stray = false;
+        } else if is_record(&line) {
+            in_stray = true;
+            strays.push(line.range);
+        } else if in_stray && (line.bytes.starts_with(b">") || line.is_blank()) {
+            strays.last_mut().into_iter().for_each(|stray| stray.end = line.range.end);
+        } else {
+            in_stray = false;
+        }
+    }
+    parts.strays = strays;
+    parts
+}
+
+fn is_record(line: &lines::Line) -> bool {
+    let is_gate = |text: &str| {
+        let bold = text[1..].trim_start_matches(is_space).strip_prefix("**")?;
+        Some(bold.split_once(is_space)?.1.trim_start_matches(is_space).starts_with("gate:"))
+    };
+    line.bytes.starts_with(b">")
+        && (is_gate(&line.text()) == Some(true)
+            || inbox::blocks(line.bytes).any(|block| block.entry.is_some()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn content(file: &str) -> Content {
+        Content::of(&"1".parse().unwrap(), Path::new("aitasks/t1_cart.md"), file.as_bytes())
+    }
+
+    fn rewritten(file: &str, text: &str) -> String {
+        let new = Content { text: text.into(), ..content(file) };
+        String::from_utf8(new.applied_to(file.as_bytes())).unwrap()
+    }
+
+    #[test]
+    fn a_first_note_makes_no_new_version() {
+        assert_eq!(content("---\n---\nA\nB"), content("---\r\n---\r\nA\r\nB\r\n\r\n## Inbox\r\n"));
+        assert_ne!(content("A\nB"), content("A\n\nB"));
+    }
+
+    #[test]
+    fn a_windows_file_stays_one() {
+        let file = "\u{feff}---\r\nstatus: Ready\r\n---\r\nOld.\r\n";
+        assert_eq!(rewritten(file, "A\nB\n"), file.replace("Old.", "A\r\nB"));
+    }
+
+    #[test]
+    fn a_record_outside_its_section_is_kept_in_order() {
+        let (failed, passed) =
+            ("> **x gate:t** status=fail\n\n", "> **v gate:t** status=pass\n> ok\n");
+        let file = format!("Old.\n\n## Gate Runs\n{failed}## Later\nMore.\n{passed}");
+        assert_eq!(content(&file).body(), "Old.\n\n## Later\nMore.");
+        assert_eq!(rewritten(&file, "New.\n"), format!("New.\n\n## Gate Runs\n{failed}{passed}"));
+    }
+}

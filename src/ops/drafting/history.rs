@@ -1,0 +1,231 @@
+//! The versions of a task's content, which are read from git, and going back to one.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::announce::{Announced, announce};
+use super::content::Content;
+use super::save::{self, Change};
+use crate::git::{Blob, CommitSummary, Reader};
+use crate::model::TaskId;
+use crate::ops::caller::Caller;
+use crate::report::text::{counted, one_line};
+use crate::report::{Explain, Line, Result};
+use crate::store::{Project, Tracked};
+
+const PROMPT_WIDTH: usize = 56;
+
+/// How a version came to be. Only its commit's subject records that.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "cause", rename_all = "lowercase")]
+pub enum Cause {
+    Created,
+    /// By hand, or by another program.
+    Edited,
+    /// An edit that a draft or a revert found, and committed.
+    Snapshot,
+    Drafted {
+        prompt: String,
+    },
+    Reverted {
+        to: usize,
+    },
+    Uncommitted,
+}
+
+impl Cause {
+    pub(super) fn drafted(prompt: &str) -> Self {
+        Self::Drafted { prompt: one_line(prompt, PROMPT_WIDTH) }
+    }
+
+    pub(super) fn subject(&self, id: &TaskId) -> String {
+        match self {
+            Self::Drafted { prompt } => format!("ait: Draft t{id}: {prompt}"),
+            Self::Reverted { to } => format!("ait: Revert t{id} to version {to}"),
+            _ => format!("ait: Snapshot t{id}"),
+        }
+    }
+
+    fn of(subject: &str, id: &TaskId) -> Self {
+        let last_word = subject.rsplit(' ').next().and_then(|word| word.parse().ok());
+        let prompt = subject.splitn(3, ": ").nth(2);
+        let guesses = [
+            prompt.map(|prompt| Self::Drafted { prompt: prompt.into() }),
+            last_word.map(|to| Self::Reverted { to }),
+            Some(Self::Snapshot),
+        ];
+        guesses.into_iter().flatten().find(|it| it.subject(id) == subject).unwrap_or(Self::Edited)
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Created => f.write_str("created"),
+            Self::Edited => f.write_str("edited"),
+            Self::Snapshot => f.write_str("edited (snapshot)"),
+            Self::Drafted { prompt } => write!(f, "draft: {prompt}"),
+            Self::Reverted { to } => write!(f, "revert to {to}"),
+            Self::Uncommitted => f.write_str("edited (not committed)"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Version {
+    /// From 1, the oldest.
+    #[serde(rename = "version")]
+    pub number: usize,
+    #[serde(flatten)]
+    pub cause: Cause,
+    /// `None` if it is not committed, or came out of a merge.
+    pub commit: Option<CommitSummary>,
+    #[serde(flatten)]
+    pub content: Content,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NoSuchVersion {
+    #[error("task {id} has no version `{typed}`: it has {}", counted(*count, "version"))]
+    Unknown { id: TaskId, typed: String, count: usize },
+    #[error("task {0} has never been drafted, so there is nothing to undo")]
+    NeverDrafted(TaskId),
+}
+
+impl Explain for NoSuchVersion {
+    fn reason(&self) -> String {
+        match self {
+            Self::Unknown { typed, .. } => format!("unknown-version:{typed}"),
+            Self::NeverDrafted(_) => "no-draft".into(),
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        let (Self::Unknown { id, .. } | Self::NeverDrafted(id)) = self;
+        Some(format!("`taskpost history {id}` lists the versions; name one by its number"))
+    }
+}
+
+/// A task's versions, oldest first. The last is what its file has now.
+#[derive(Clone, Debug)]
+pub struct History {
+    id: TaskId,
+    versions: Vec<Version>,
+}
+
+impl History {
+    pub fn of(project: &Project, id: &TaskId) -> Result<Self> {
+        let task = project.task(id)?;
+        let reader = Reader::open(project.data_git()?);
+        let mut history = Self { id: id.clone(), versions: Vec::new() };
+        // One commit's file is nearly always the next one's old file.
+        let mut last_read: Option<(Blob, Content)> = None;
+        let mut content_of = |blob: Blob| -> Result<Content> {
+            let content = match last_read.take().filter(|(last, _)| *last == blob) {
+                Some((_, content)) => content,
+                None => Content::of(id, &blob.path, &reader.blob(&blob)?),
+            };
+            Ok(last_read.insert((blob, content)).1.clone())
+        };
+        for revision in reader.revisions(project, id)? {
+            let old = revision.old.map(&mut content_of).transpose()?;
+            let new = content_of(revision.new)?;
+            let cause = match old {
+                Some(old) if old == new => continue,
+                Some(old) => {
+                    history.push(Cause::Edited, None, old);
+                    Cause::of(&revision.commit.subject, id)
+                }
+                None => Cause::Created,
+            };
+            history.push(cause, Some(revision.commit), new);
+        }
+        if let Some(committed) = reader.committed(&task.path)? {
+            history.push(Cause::Edited, None, Content::of(id, &task.path, &committed));
+        }
+        history.push(Cause::Uncommitted, None, Content::of(id, &task.path, &task.read()?));
+        Ok(history)
+    }
+
+    pub fn versions(&self) -> &[Version] {
+        &self.versions
+    }
+
+    /// A version by its number, or by the start of its commit's id.
+    pub fn find(&self, typed: &str) -> Result<&Version, NoSuchVersion> {
+        let number = typed.strip_prefix('v').unwrap_or(typed).parse().ok();
+        let is_commit = |commit: &CommitSummary| typed.len() >= 7 && commit.id.starts_with(typed);
+        let is_named =
+            |it: &&Version| Some(it.number) == number || it.commit.as_ref().is_some_and(is_commit);
+        self.versions.iter().find(is_named).ok_or_else(|| NoSuchVersion::Unknown {
+            id: self.id.clone(),
+            typed: typed.into(),
+            count: self.versions.len(),
+        })
+    }
+
+    /// The version that the last draft or revert replaced.
+    pub fn undo_target(&self) -> Result<&Version, NoSuchVersion> {
+        let is_undoable = |[_, next]: &&[Version; 2]| {
+            matches!(next.cause, Cause::Drafted { .. } | Cause::Reverted { .. })
+        };
+        let last = self.versions.array_windows().rfind(is_undoable);
+        last.map(|[replaced, _]| replaced)
+            .ok_or_else(|| NoSuchVersion::NeverDrafted(self.id.clone()))
+    }
+
+    /// Content that equals the last version's only refreshes its bytes.
+    fn push(&mut self, cause: Cause, commit: Option<CommitSummary>, content: Content) {
+        let number = self.versions.len() + 1;
+        match self.versions.last_mut().filter(|last| last.content == content) {
+            Some(last) => last.content = content,
+            None => self.versions.push(Version { number, cause, commit, content }),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Reverted {
+    pub version: usize,
+    pub change: Change,
+    pub announced: Announced,
+}
+
+impl Reverted {
+    pub fn line(&self) -> Line {
+        let task = &self.change.task;
+        let line = Line::new("REVERTED").field("task", &task.id).field("version", self.version);
+        line.field("path", task.shown_path.display())
+    }
+}
+
+/// Restores a version, by default the one that the last draft or revert replaced. What it
+/// replaces becomes a version first.
+pub fn revert(caller: &Caller, id: &TaskId, version: Option<&str>) -> Result<Reverted> {
+    let project = caller.project()?;
+    let history = History::of(project, id)?;
+    let task = Tracked::new(project, id)?;
+    let Version { number, content, .. } = match version {
+        Some(typed) => history.find(typed)?,
+        None => history.undo_target()?,
+    };
+    let change =
+        save::replace(project, &task, &Cause::Reverted { to: *number }, |_| content.clone())?;
+    let announced = announce(caller, &change, &format!("was put back to version {number}"));
+    Ok(Reverted { version: *number, change, announced })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subject_tells_its_cause_for_its_own_task_alone() {
+        let [id, other] = ["1", "12"].map(|id| id.parse().unwrap());
+        for cause in [Cause::drafted("a: b\nto 3"), Cause::Reverted { to: 3 }, Cause::Snapshot] {
+            assert_eq!(Cause::of(&cause.subject(&id), &id), cause);
+            assert_eq!(Cause::of(&cause.subject(&other), &id), Cause::Edited);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Changing a task's content in one commit, after another that keeps what was there.
+
+use super::content::Content;
+use super::history::Cause;
+use crate::model::TaskId;
+use crate::report::{Explain, Result};
+use crate::store::{Place, Project, TaskFile, Tracked, Writer};
+
+/// Editors take no lock, so one may save between the snapshot and the write.
+const ATTEMPTS: usize = 3;
+
+#[derive(Debug, thiserror::Error)]
+#[error("git does not have the present text of task {0}, so it was not replaced")]
+pub struct NoSnapshot(TaskId);
+
+impl Explain for NoSnapshot {
+    fn reason(&self) -> String {
+        "snapshot-failed".into()
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some("stop whatever keeps writing the file, or hides it from `git status`".into())
+    }
+}
+
+/// A task as a draft or a revert left it.
+#[derive(Debug)]
+pub struct Change {
+    pub task: TaskFile,
+    pub before: Content,
+    pub after: Content,
+}
+
+impl Change {
+    pub fn is_empty(&self) -> bool {
+        self.before == self.after
+    }
+}
+
+/// Commits whatever of the task is not committed.
+pub(super) fn snapshot(project: &Project, task: &Tracked) -> Result<()> {
+    let writer = Writer::begin(project)?;
+    commit_edits(&writer, project, &task.id_now(project)?).map(drop)
+}
+
+/// Gives the task what `wanted` makes of its content. On an error it is as it was.
+pub fn replace(
+    project: &Project,
+    task: &Tracked,
+    cause: &Cause,
+    wanted: impl Fn(&Content) -> Content,
+) -> Result<Change> {
+    let writer = Writer::begin(project)?;
+    let id = &task.id_now(project)?;
+    for _ in 0..ATTEMPTS {
+        let task = commit_edits(&writer, project, id)?;
+        let Some(committed) = writer.reader().committed(&task.path)? else { continue };
+        let before = Content::of(id, &task.path, &committed);
+        let after = wanted(&before);
+        if after == before {
+            return Ok(Change { task, before, after });
+        }
+        let mut swap = None;
+        writer.rewrite(&task, |old| {
+            if Content::of(id, &task.path, old) != before {
+                return Ok(old.into());
+            }
+            Ok(swap.insert((old.to_vec(), after.applied_to(old))).1.clone())
+        })?;
+        let Some((old, new)) = swap else { continue };
+        return match writer.commit_as(&task, &after.slug, &cause.subject(id)) {
+            Ok(task) => Ok(Change { after: Content::of(id, &task.path, &new), task, before }),
+            Err(error) => {
+                // aitasks may have added a note since.
+                let undo = |now: &[u8]| Ok(if now == new { old } else { before.applied_to(now) });
+                writer.rewrite(&task, undo).and(Err(error))
+            }
+        };
+    }
+    Err(NoSnapshot(id.clone()).into())
+}
+
+/// The task is looked up here, where no other writer can rename it.
+fn commit_edits(writer: &Writer, project: &Project, id: &TaskId) -> Result<TaskFile> {
+    let task = project.task(id)?;
+    // A file that was renamed by hand has its old path to commit as well.
+    let mut paths = writer.uncommitted(&[project.task_dir(), project.archived_dir()])?;
+    paths.retain(|path| Place::of(project, path).is_some_and(|place| place.task == *id));
+    if !paths.is_empty() {
+        writer.commit(&paths, &Cause::Snapshot.subject(id))?;
+    }
+    Ok(task)
+}

@@ -1,0 +1,224 @@
+//! Storing a note: in the task's inbox, then in git. Nothing here is live, and nothing is pushed.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use sha2::{Digest, Sha256};
+
+use super::provenance;
+use crate::git::GitError;
+use crate::model::inbox::{self, Base, Body, Inbox, Origin, Sender};
+use crate::model::{NoteId, TaskId, timestamp};
+use crate::report::text::hex;
+use crate::report::{Error, Explain, IoError, Line, Relayed, Result};
+use crate::store::{Addition, Batch, Fate, Project, TaskFile, TaskIndex, TaskMissing};
+use crate::sys::{hostname, random_hex};
+
+pub const ERROR: &str = "NOTE_ERROR";
+
+#[derive(Clone, Debug)]
+pub struct NewNote {
+    pub from: Sender,
+    /// Whether the caller is known to hold the sending task.
+    pub verified: bool,
+    pub body: Body,
+    /// With the same sender, task and key, a second attempt gives the first one's note.
+    pub key: Option<String>,
+}
+
+/// A note that is in its task file. It must not be sent again, committed or not.
+#[derive(Debug)]
+pub struct Stored {
+    pub id: NoteId,
+    pub file: TaskFile,
+    /// Why it is not in git yet. The next write commits it.
+    pub uncommitted: Option<Arc<Error>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NoteError {
+    #[error("task {0} cannot send a note to itself")]
+    ToSelf(TaskId),
+    #[error("the key was already used for a different note, {0}")]
+    KeyReused(NoteId),
+    #[error("another program overwrote {0} before the note was committed")]
+    Erased(String),
+    #[error("the note's fields would not make a valid block")]
+    Invalid,
+}
+
+impl Explain for NoteError {
+    fn reason(&self) -> String {
+        match self {
+            Self::ToSelf(task) => format!("note-to-self:{task}"),
+            Self::KeyReused(id) => format!("key-reused:{id}"),
+            Self::Erased(_) => "append-write-failed".into(),
+            Self::Invalid => "append-produced-no-id".into(),
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::ToSelf(_) => "put it in the task's own text, or name another sender with --from",
+            Self::KeyReused(_) => "use a new key for each new note",
+            Self::Erased(_) => "the note is not stored; send it again",
+            Self::Invalid => return None,
+        };
+        Some(hint.into())
+    }
+}
+
+impl Stored {
+    pub fn is_committed(&self) -> bool {
+        self.uncommitted.is_none()
+    }
+
+    pub fn line(&self) -> Line {
+        self.line_at(&self.file.shown_path)
+    }
+
+    /// The result line, for a caller to whom the file has another path.
+    pub fn line_at(&self, path: &Path) -> Line {
+        let line = |code| Line::new(code).field("id", &self.id).field("path", path.display());
+        match &self.uncommitted {
+            None => line("NOTE_APPENDED"),
+            Some(error) => line("NOTE_APPENDED_UNCOMMITTED").field("why", failed_step(error)),
+        }
+    }
+
+    /// What to tell the sender of a note that is not committed: the cause, then what to do.
+    pub fn advice(&self) -> Option<(String, String)> {
+        let error = self.uncommitted.as_ref()?;
+        let cause = format!("the note is saved but not committed: {error}");
+        if error.downcast_ref().is_some_and(IoError::is_forbidden) {
+            let remedy = "Do not send the note again, by any means: the next write from outside the \
+                sandbox commits and queues it. Send later notes with taskpost's MCP tool `send`";
+            return Some((cause, remedy.into()));
+        }
+        let remedy = error.hint().map(|hint| format!("{hint}. ")).unwrap_or_default();
+        let finish = "Do not send the note again: `taskpost sync`, or the next note, commits it";
+        Some((cause, format!("{remedy}{finish}")))
+    }
+}
+
+pub fn error_line(error: &Error) -> Line {
+    if let Some(missing) = error.downcast_ref::<TaskMissing>() {
+        Line::new("NOTE_TARGET_MISSING").field("task", &missing.id)
+    } else if let Some(NoteError::ToSelf(task)) = error.downcast_ref() {
+        Line::new("NOTE_SELF").field("task", task)
+    } else {
+        Line::error(ERROR, error)
+    }
+}
+
+/// Stores the note for each task, all in one commit. The outcomes are in the order of `targets`.
+pub fn write(project: &Project, targets: &[TaskId], note: &NewNote) -> Vec<Result<Stored>> {
+    let mut index = TaskIndex::new(project);
+    let find = |id: &TaskId| {
+        let file = index.find_writable(id)?;
+        refuse_self(&note.from, id).map(|()| file)
+    };
+    store(project, targets.iter().map(find), note, None)
+}
+
+pub fn refuse_self(from: &Sender, target: &TaskId) -> Result<()> {
+    if from.project.is_none() && from.task == *target {
+        return Err(NoteError::ToSelf(target.clone()).into());
+    }
+    Ok(())
+}
+
+/// As [`write`], for a caller that finds the files itself, or knows the origin of an old note.
+pub fn store(
+    project: &Project,
+    files: impl Iterator<Item = Result<TaskFile>> + Send,
+    note: &NewNote,
+    origin: Option<Origin>,
+) -> Vec<Result<Stored>> {
+    let git = project.worktree_git().filter(|_| origin.is_none());
+    // All that locks nothing is done while `git status` runs.
+    let prepare = || {
+        let base = git.clone().map_or(Ok(Base::None), provenance::base);
+        (files.collect::<Vec<_>>(), base, Batch::new(project))
+    };
+    let (dirty, prepared) = std::thread::scope(|scope| {
+        let prepared = scope.spawn(prepare);
+        (git.as_ref().map_or(Ok(false), provenance::is_dirty), prepared.join())
+    });
+    let (files, base, batch) = prepared.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    let observed = || -> Result<Origin> {
+        Ok(Origin::Observed {
+            verified: note.verified,
+            base: base?,
+            dirty: dirty?,
+            host: hostname(),
+        })
+    };
+    match origin.map_or_else(observed, Ok) {
+        Ok(origin) => commit(batch, files, note, &origin),
+        Err(error) => {
+            files.into_iter().map(|file| file.and(Err(Relayed::of(&error).into()))).collect()
+        }
+    }
+}
+
+fn commit(
+    mut batch: Batch,
+    files: Vec<Result<TaskFile>>,
+    note: &NewNote,
+    origin: &Origin,
+) -> Vec<Result<Stored>> {
+    let mut append = |mut file: TaskFile| {
+        let task = file.id.clone();
+        let id = batch.append(&mut file, |bytes| addition(bytes, &task, note, origin))?;
+        Ok(Stored { id, file, uncommitted: None })
+    };
+    let appended: Vec<_> = files.into_iter().map(|file| file.and_then(&mut append)).collect();
+    let mut fates = batch.commit().into_iter();
+    let mut settle = |stored: Stored| match fates.next() {
+        Some(Fate::Committed) => Ok(stored),
+        Some(Fate::Uncommitted(why)) => Ok(Stored { uncommitted: Some(why), ..stored }),
+        Some(Fate::Erased) | None => {
+            Err(NoteError::Erased(stored.file.shown_path.display().to_string()).into())
+        }
+    };
+    appended.into_iter().map(|stored| stored.and_then(&mut settle)).collect()
+}
+
+fn addition(file: &[u8], task: &TaskId, note: &NewNote, origin: &Origin) -> Result<Addition> {
+    let digits = match &note.key {
+        Some(key) => keyed_digits(&note.from, task, key),
+        None => random_hex(NoteId::BYTES),
+    };
+    if note.key.is_some()
+        && let Some(first) = Inbox::parse(file).notes().find(|first| first.id.digits() == digits)
+    {
+        // An editor may have trimmed the stored lines.
+        if !first.body.split_whitespace().eq(note.body.text().split_whitespace()) {
+            return Err(NoteError::KeyReused(first.id.clone()).into());
+        }
+        return Ok(Addition::Present(first.id.clone()));
+    }
+    let now = Timestamp::now();
+    let id = NoteId::new(now, &digits)?;
+    let block = inbox::note_block(&id, &note.from, &timestamp(now), origin, &note.body);
+    // One invalid block would hide this note, and turn every later merge into a conflict.
+    if !inbox::blocks(block.as_bytes()).map(|block| block.entry.is_some()).eq([true]) {
+        return Err(NoteError::Invalid.into());
+    }
+    Ok(Addition::New { id, block })
+}
+
+/// The format has no room for a key, so the id's digits stand for it.
+fn keyed_digits(from: &Sender, task: &TaskId, key: &str) -> String {
+    hex(&Sha256::digest(format!("{from} {task} {key}"))[..NoteId::BYTES])
+}
+
+/// aitasks stages, then commits. Whatever stops git before its commit starts counts as the first.
+fn failed_step(error: &Error) -> &'static str {
+    match error.downcast_ref() {
+        Some(GitError::Failed { verb, .. }) if verb != "add" => "git-commit-failed",
+        _ => "git-add-failed",
+    }
+}

@@ -1,0 +1,118 @@
+//! Acknowledging notes. A receipt is committed, or it is not there at all.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use crate::model::inbox::{Inbox, Mode, Receipt};
+use crate::model::{NoteId, TaskId, timestamp};
+use crate::ops::sync::{self, Synced};
+use crate::report::{Error, Explain, Line, Result};
+use crate::store::{Project, TaskFile, TaskIndex, TaskMissing, Writer};
+use crate::sys::random_hex;
+
+pub const ERROR: &str = "READ_ERROR";
+
+#[derive(Debug)]
+pub struct Acknowledged {
+    pub file: TaskFile,
+    /// `None` if every note had a receipt already.
+    pub receipt: Option<Receipt>,
+    /// What came of [`Self::publish`].
+    pub synced: Synced,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("task {task} has no note {id}")]
+pub struct UnknownNote {
+    task: TaskId,
+    id: NoteId,
+}
+
+impl Explain for UnknownNote {
+    fn reason(&self) -> String {
+        format!("unknown-note-id:{}", self.id)
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some(format!("`taskpost inbox {}` lists its unread notes", self.task))
+    }
+}
+
+impl Acknowledged {
+    /// Pushes a new receipt, if the task data is shared.
+    #[must_use]
+    pub fn publish(self, project: &Project) -> Self {
+        if self.receipt.is_some() { Self { synced: sync::publish(project), ..self } } else { self }
+    }
+
+    pub fn line(&self) -> Line {
+        self.line_at(&self.file.shown_path)
+    }
+
+    /// The result line, for a caller to whom the file has another path.
+    pub fn line_at(&self, path: &Path) -> Line {
+        let Some(receipt) = &self.receipt else {
+            return Line::new("READ_NOOP").field("task", &self.file.id);
+        };
+        Line::new(if self.synced.failure.is_some() {
+            "READ_RECORDED_UNPUSHED"
+        } else {
+            "READ_RECORDED"
+        })
+        .field("id", &receipt.id)
+        .field("path", path.display())
+        .field("count", receipt.ids.len())
+    }
+}
+
+/// The result line for either outcome.
+pub fn line(outcome: &Result<Acknowledged>) -> Line {
+    outcome.as_ref().map_or_else(error_line, Acknowledged::line)
+}
+
+pub fn error_line(error: &Error) -> Line {
+    match error.downcast_ref::<TaskMissing>() {
+        Some(missing) => Line::new("READ_TARGET_MISSING").field("task", &missing.id),
+        None => Line::error(ERROR, error),
+    }
+}
+
+/// Commits one receipt for those of the notes that have none, in the order given.
+pub fn write(project: &Project, task: &TaskId, ids: &[NoteId], mode: Mode) -> Result<Acknowledged> {
+    store(project, TaskIndex::new(project).find_writable(task)?, ids, mode)
+}
+
+/// As [`write`], for a file that is found.
+pub fn store(
+    project: &Project,
+    file: TaskFile,
+    ids: &[NoteId],
+    mode: Mode,
+) -> Result<Acknowledged> {
+    let writer = Writer::begin(project)?;
+    let file = file.followed(project)?;
+    let task = &file.id;
+    let receipt = writer.add_receipt(&file, |inbox| {
+        let ids = still_unread(inbox, task, ids)?;
+        let now = Timestamp::now();
+        let id = NoteId::new(now, &random_hex(NoteId::BYTES))?;
+        let receipt = Receipt { id, by: task.clone(), at: timestamp(now), mode, ids };
+        Ok(Some(receipt).filter(|receipt| !receipt.ids.is_empty()))
+    })?;
+    Ok(Acknowledged { file, receipt, synced: Synced::default() })
+}
+
+fn still_unread(inbox: &Inbox, task: &TaskId, ids: &[NoteId]) -> Result<Vec<NoteId>, UnknownNote> {
+    let known: HashSet<_> = inbox.notes().map(|note| &note.id).collect();
+    if let Some(id) = ids.iter().find(|id| !known.contains(id)) {
+        return Err(UnknownNote { task: task.clone(), id: id.clone() });
+    }
+    let mut seen = HashSet::new();
+    Ok(ids
+        .iter()
+        .filter(|id| inbox.receipt_for(id).is_none() && seen.insert(*id))
+        .cloned()
+        .collect())
+}

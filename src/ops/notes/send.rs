@@ -1,0 +1,244 @@
+//! The way of a note: commit it, queue it to the holder, and only then push.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::find;
+use super::note::{self, NewNote, Stored};
+use crate::aitasks::{lock_proof, task_locks};
+use crate::model::inbox::{Body, Note, Sender};
+use crate::model::{NoteId, TaskId};
+use crate::ops::caller::Caller;
+use crate::ops::holders::{self, Vacancy};
+use crate::ops::queue::{self, Live};
+use crate::ops::sync;
+use crate::ops::tasks::open_children;
+use crate::report::{Error, Explain, Line, Result};
+use crate::store::Renumbered;
+
+/// Starts the first line of a reply, before the id of the note that it answers.
+const REPLY_PREFIX: &str = "Re: ";
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub to: Recipients,
+    /// By default the caller's own task.
+    pub from: Option<TaskId>,
+    pub body: Body,
+    pub urgent: bool,
+    /// A note's id, or enough of it.
+    pub reply_to: Option<String>,
+    pub key: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Recipients {
+    /// In a reply, none means the sender of the note that is answered.
+    Tasks(Vec<TaskId>),
+    /// Every task with a live holder.
+    Live,
+    ChildrenOf(TaskId),
+}
+
+impl Request {
+    pub fn new(to: Vec<TaskId>, body: Body) -> Self {
+        Self {
+            to: Recipients::Tasks(to),
+            from: None,
+            body,
+            urgent: false,
+            reply_to: None,
+            key: None,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SendError {
+    #[error("no task was named")]
+    NoTarget,
+    #[error("a broadcast takes no tasks")]
+    TasksInBroadcast,
+    #[error("there is no other {0}")]
+    NobodyToTell(String),
+    #[error("note {0} has an unidentified sender, who takes no replies")]
+    UnidentifiedSender(NoteId),
+    #[error("note {note} came from the project {project}")]
+    ForeignSender { note: NoteId, project: String, task: TaskId },
+}
+
+impl Explain for SendError {
+    fn reason(&self) -> String {
+        match self {
+            Self::NoTarget => "missing-target".into(),
+            Self::TasksInBroadcast => "tasks-not-valid-with-broadcast".into(),
+            Self::NobodyToTell(_) => "no-recipients".into(),
+            Self::UnidentifiedSender(note) => format!("sender-takes-no-replies:{note}"),
+            Self::ForeignSender { project, .. } => format!("sender-in-other-project:{project}"),
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some(match self {
+            Self::NoTarget => "name one first: taskpost send 12 \"TEXT\"".into(),
+            Self::TasksInBroadcast => "leave the tasks out, and put the note in quotes".into(),
+            Self::NobodyToTell(_) => {
+                "`taskpost list` shows the open tasks and their holders".into()
+            }
+            Self::UnidentifiedSender(note) => {
+                format!("acknowledge it instead: taskpost ack {}", note.short())
+            }
+            Self::ForeignSender { project, task, .. } => {
+                format!(
+                    "answer with: taskpost {task} --project {project} --from TASK --text \"TEXT\""
+                )
+            }
+        })
+    }
+}
+
+/// Each step of a send, told as soon as it is true.
+#[derive(Debug)]
+pub enum Progress<'a> {
+    Stored(&'a Stored),
+    Refused(&'a Error),
+    Live(&'a Live),
+    Renumbered(&'a Renumbered),
+    Unpushed(&'a Error),
+}
+
+impl Progress<'_> {
+    pub fn line(&self) -> Option<Line> {
+        match self {
+            Self::Stored(stored) => Some(stored.line()),
+            Self::Refused(error) => Some(note::error_line(error)),
+            Self::Live(live) => Some(live.line()),
+            Self::Renumbered(_) | Self::Unpushed(_) => None,
+        }
+    }
+
+    /// What the sender should know, and what could be done about it.
+    pub fn advice(&self) -> Option<(String, Option<String>)> {
+        match self {
+            Self::Stored(stored) => stored.advice().map(|(cause, remedy)| (cause, Some(remedy))),
+            Self::Refused(error) => Some((error.to_string(), error.hint())),
+            Self::Live(live) => live.advice(),
+            Self::Renumbered(renumbered) => Some((renumbered.to_string(), None)),
+            Self::Unpushed(error) => {
+                let (cause, remedy) = sync::unpushed_advice("the note", error);
+                Some((cause, Some(format!("do not send it again; {remedy}"))))
+            }
+        }
+    }
+}
+
+/// Says whether every note was committed; nothing else counts. After an error, none was written.
+pub fn send(caller: &Caller, request: Request, mut tell: impl FnMut(Progress)) -> Result<bool> {
+    let (state, project, urgent) = (&caller.state, caller.project()?, request.urgent);
+    let (targets, new_note) = address(caller, request)?;
+    let outcomes = note::write(project, &targets, &new_note);
+
+    // Every local holder has its note before anything waits for the network.
+    let queue = |stored: &Stored| queue::queue(state, project, &stored.file, &stored.id, urgent);
+    let committed = |outcome: &'_ Result<Stored>| outcome.as_ref().is_ok_and(Stored::is_committed);
+    let local: Vec<_> =
+        outcomes.iter().map(|it| it.as_ref().ok().filter(|_| committed(it)).map(queue)).collect();
+
+    let fetch = OnceCell::new();
+    for (outcome, local) in outcomes.iter().zip(local) {
+        tell(outcome.as_ref().map_or_else(Progress::Refused, Progress::Stored));
+        let (Ok(stored), Some(mut live)) = (outcome, local) else { continue };
+        if matches!(live, Live::Nobody(Vacancy::Unlocked))
+            && holders::started_without_hooks(state, project, &stored.file.id).is_some()
+        {
+            live = Live::Nobody(Vacancy::NoSessionMatch);
+        }
+        if matches!(&live, Live::Nobody(vacancy) if *vacancy != Vacancy::NoSessionMatch) {
+            let fetched = fetch
+                .get_or_init(|| task_locks::fetched(project, &stored.file.id).map_err(Arc::new));
+            live = fetched
+                .as_ref()
+                .map_or_else(|error| Live::Failed(error.clone()), |_| queue(stored));
+        }
+        tell(Progress::Live(&live));
+    }
+    if outcomes.iter().any(committed) {
+        let synced = sync::publish(project);
+        synced.renumbered.iter().map(Progress::Renumbered).for_each(&mut tell);
+        synced.failure.iter().map(Progress::Unpushed).for_each(&mut tell);
+    }
+    Ok(outcomes.iter().all(committed))
+}
+
+/// The note that a reply answers.
+pub fn answered_by(note: &Note) -> Option<NoteId> {
+    note.body.lines().next()?.strip_prefix(REPLY_PREFIX)?.trim_end().parse().ok()
+}
+
+fn address(caller: &Caller, request: Request) -> Result<(Vec<TaskId>, NewNote)> {
+    let Request { to, from: named, mut body, reply_to, key, .. } = request;
+    let held = caller.held_task()?;
+    let mut from = match named.clone().or_else(|| held.clone()) {
+        Some(task) => task,
+        None => caller.suggested_task()?.unwrap_or_else(TaskId::unidentified),
+    };
+    let original = reply_to.map(|typed| original(caller, &from, &typed)).transpose()?;
+    if let Some(original) = &original {
+        body = Body::from_text(format!("{REPLY_PREFIX}{}\n{}", original.id, body.text()))?;
+    }
+    // A person's worktree only suggests a sender. Its own task hears from them like any other.
+    let suggested = named.is_none() && held.is_none() && caller.tool_call.is_none();
+    let mut targets = recipients(caller, to, Some(&from).filter(|_| !suggested), original)?;
+    let mut seen = HashSet::new();
+    targets.retain(|task| seen.insert(task.clone()));
+    if suggested && targets.contains(&from) {
+        from = TaskId::unidentified();
+    }
+    let verified = (caller.session.is_some() && held.as_ref() == Some(&from))
+        || lock_proof::holds_known_lock(caller.project()?, &from);
+    Ok((targets, NewNote { from: Sender::local(from), verified, body, key }))
+}
+
+/// The note to answer. It is usually in the sender's own inbox, which spares a search.
+fn original(caller: &Caller, from: &TaskId, typed: &str) -> Result<Note> {
+    let project = caller.project()?;
+    let own =
+        project.task(from).and_then(|file| Ok(find::in_inbox(&file.inbox()?, typed)?.clone()));
+    let note = own.or_else(|_| find::anywhere(project, typed).map(|(_, note)| note))?;
+    match &note.from {
+        Sender { task, .. } if task.is_unidentified() => {
+            Err(SendError::UnidentifiedSender(note.id).into())
+        }
+        Sender { task, project: Some(project), .. } => {
+            let (task, project) = (task.clone(), project.clone());
+            Err(SendError::ForeignSender { note: note.id, project, task }.into())
+        }
+        Sender { .. } => Ok(note),
+    }
+}
+
+/// A broadcast leaves out its `sender`.
+fn recipients(
+    caller: &Caller,
+    to: Recipients,
+    sender: Option<&TaskId>,
+    original: Option<Note>,
+) -> Result<Vec<TaskId>> {
+    let project = caller.project()?;
+    let (mut tasks, kind): (Vec<_>, _) = match to {
+        Recipients::Tasks(tasks) if !tasks.is_empty() => return Ok(tasks),
+        Recipients::Tasks(_) => return Ok(vec![original.ok_or(SendError::NoTarget)?.from.task]),
+        Recipients::Live => {
+            let holders = holders::holders(&caller.state, project)?;
+            (holders.into_keys().collect(), "task with a live holder".into())
+        }
+        Recipients::ChildrenOf(parent) => {
+            project.task(&parent)?;
+            let children = open_children(project, &parent)?;
+            (children, format!("open child of task {parent}"))
+        }
+    };
+    tasks.retain(|task| Some(task) != sender);
+    if tasks.is_empty() { Err(SendError::NobodyToTell(kind).into()) } else { Ok(tasks) }
+}

@@ -1,0 +1,135 @@
+//! A task's notes as conversations. A reply lies in the inbox of the task that it answers, so one
+//! conversation spans two inboxes.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::send::answered_by;
+use super::show::{NoteState, States};
+use crate::model::inbox::{Inbox, Note, Sender};
+use crate::model::{NoteId, TaskId};
+use crate::report::Result;
+use crate::sessions::State;
+use crate::store::{Project, TaskIndex};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Post {
+    /// The task in whose inbox it lies.
+    pub to: TaskId,
+    pub note: Note,
+    pub state: NoteState,
+    pub reply_to: Option<NoteId>,
+}
+
+/// Notes that answer one another, oldest first.
+pub type Thread = Vec<Post>;
+
+/// The threads that have a note in the task's `inbox`, the one with the latest note first.
+pub fn threads(
+    state: &State,
+    project: &Project,
+    task: &TaskId,
+    inbox: &Inbox,
+) -> Result<Vec<Thread>> {
+    let posts_in = |to: &TaskId, inbox: &Inbox, from: Option<&Sender>| -> Result<Vec<Post>> {
+        let states = States::of(state, project, to)?;
+        let post = |note: &Note| Post {
+            to: to.clone(),
+            note: note.clone(),
+            state: states.get(inbox, &note.id),
+            reply_to: answered_by(note),
+        };
+        Ok(inbox.notes().filter(|note| from.is_none_or(|it| note.from == *it)).map(post).collect())
+    };
+    let mut posts = posts_in(task, inbox, None)?;
+
+    let local = inbox.notes().map(|note| &note.from).filter(|from| from.project.is_none());
+    let writers: BTreeSet<_> = local.map(|from| &from.task).filter(|it| *it != task).collect();
+    let (mut index, us) = (TaskIndex::new(project), Sender::local(task.clone()));
+    for writer in writers {
+        // A writer that is gone, or never was a task, only leaves its side of the thread out.
+        if let Ok(theirs) = index.find(writer).and_then(|file| file.inbox()) {
+            posts.extend(posts_in(writer, &theirs, Some(&us))?);
+        }
+    }
+    let mut threads = group(posts);
+    threads.retain(|thread| thread.iter().any(|post| post.to == *task));
+    Ok(threads)
+}
+
+fn group(mut posts: Vec<Post>) -> Vec<Thread> {
+    posts.sort_by(|a, b| a.note.at.cmp(&b.note.at));
+    let known: HashSet<_> = posts.iter().map(|post| post.note.id.clone()).collect();
+    let mut answers: HashMap<NoteId, Vec<usize>> = HashMap::new();
+    let mut roots = Vec::new();
+    for (index, post) in posts.iter().enumerate() {
+        match post.reply_to.as_ref().filter(|id| known.contains(id)) {
+            Some(original) => answers.entry(original.clone()).or_default().push(index),
+            None => roots.push(index),
+        }
+    }
+
+    // Times are whole seconds, so only the links can put a quick answer after its question. Notes
+    // that answer each other in a ring have no root, and start a thread where they are first met.
+    let mut left: Vec<_> = posts.into_iter().map(Some).collect();
+    let mut threads = Vec::new();
+    for root in roots.into_iter().chain(0..left.len()) {
+        let (mut thread, mut next, mut latest) = (Vec::new(), BTreeSet::from([root]), root);
+        while let Some(index) = next.pop_first() {
+            let Some(post) = left[index].take() else { continue };
+            next.extend(answers.remove(&post.note.id).unwrap_or_default());
+            latest = latest.max(index);
+            thread.push(post);
+        }
+        threads.extend((!thread.is_empty()).then_some((latest, thread)));
+    }
+    threads.sort_by_key(|(latest, _)| std::cmp::Reverse(*latest));
+    threads.into_iter().map(|(_, thread)| thread).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn id(number: u8) -> NoteId {
+        NoteId::new(jiff::Timestamp::UNIX_EPOCH, &format!("{number:024x}")).unwrap()
+    }
+
+    /// Each note is its number, its second, and the number of the note that it answers.
+    fn grouped(notes: &[(u8, u8, Option<u8>)]) -> Vec<Vec<NoteId>> {
+        let post = |&(number, second, answers): &(u8, u8, Option<u8>)| Post {
+            to: TaskId::unidentified(),
+            state: NoteState::Stored,
+            reply_to: answers.map(id),
+            note: Note {
+                id: id(number),
+                from: Sender::local(TaskId::unidentified()),
+                verified: false,
+                at: format!("1970-01-01T00:00:{second:02}Z"),
+                base: "none".into(),
+                base_branch: None,
+                dirty: None,
+                body: String::new(),
+            },
+        };
+        let ids = |thread: Thread| thread.into_iter().map(|post| post.note.id).collect();
+        group(notes.iter().map(post).collect()).into_iter().map(ids).collect()
+    }
+
+    #[test]
+    fn an_answer_brings_its_thread_to_the_top() {
+        let threads = grouped(&[(1, 1, None), (2, 2, None), (3, 3, Some(1)), (4, 0, Some(99))]);
+        assert_eq!(threads, [vec![id(1), id(3)], vec![id(2)], vec![id(4)]]);
+    }
+
+    #[test]
+    fn within_one_second_an_answer_still_follows_its_question() {
+        let threads = grouped(&[(3, 0, Some(2)), (1, 0, None), (2, 0, Some(1))]);
+        assert_eq!(threads, [[1, 2, 3].map(id)]);
+    }
+
+    #[test]
+    fn notes_that_answer_each_other_are_not_lost() {
+        let threads = grouped(&[(1, 1, Some(2)), (2, 2, Some(1)), (3, 3, Some(3))]);
+        assert_eq!(threads, [vec![id(3)], vec![id(1), id(2)]]);
+    }
+}

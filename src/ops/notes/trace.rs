@@ -1,0 +1,75 @@
+//! One note's way so far, and what it waits for.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::find;
+use super::show::{NoteState, States};
+use crate::model::inbox::Note;
+use crate::model::{TaskId, timestamp};
+use crate::ops::queue::Waking;
+use crate::report::Result;
+use crate::sessions::delivery_log::{Journal, Stage};
+use crate::sessions::{State, Wake};
+use crate::store::Project;
+
+#[derive(Debug, Serialize)]
+pub struct Trace {
+    pub task: TaskId,
+    pub path: PathBuf,
+    pub note: Note,
+    pub state: NoteState,
+    /// Oldest first.
+    pub steps: Vec<Step>,
+    /// Why it has got no further.
+    pub waiting: Option<&'static str>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Step {
+    pub state: NoteState,
+    pub at: String,
+    /// The file, the session, or how it was acknowledged.
+    pub detail: String,
+}
+
+pub fn trace(state: &State, project: &Project, typed: &str) -> Result<Trace> {
+    let (file, note) = find::anywhere(project, typed)?;
+    let inbox = file.inbox()?;
+    let stored = format!("in {}", file.shown_path.display());
+    let mut steps = vec![Step { state: NoteState::Stored, at: note.at.clone(), detail: stored }];
+    for seen in Journal::of(state, project, &file.id)
+        .sightings()?
+        .iter()
+        .filter(|seen| seen.note == note.id)
+    {
+        let (state, detail) = match seen.stage {
+            Stage::Queued => (NoteState::Queued, format!("for {}", seen.session)),
+            Stage::Injected => (NoteState::Injected, format!("into {}", seen.session)),
+        };
+        steps.push(Step { state, at: timestamp(seen.at), detail });
+    }
+    steps.extend(inbox.receipt_for(&note.id).map(|receipt| Step {
+        state: NoteState::Acknowledged,
+        at: receipt.at.clone(),
+        detail: format!("by {} ({})", receipt.by.marker(), receipt.mode.as_str()),
+    }));
+
+    let states = States::of(state, project, &file.id)?;
+    let now = states.get(&inbox, &note.id);
+    let urgent = states.queued.get(&note.id) == Some(&true);
+    let waiting = match (now, states.session.map(|session| session.record)) {
+        (NoteState::Acknowledged, _) => None,
+        (NoteState::Queued, Some(record)) if urgent && !record.memory.has_wakes_left() => {
+            Waking::OverBudget.obstacle()
+        }
+        (NoteState::Queued, Some(record)) if urgent && record.wake == Wake::Never => {
+            Waking::Impossible.obstacle()
+        }
+        (NoteState::Queued, _) => Some("for the session's next step"),
+        (NoteState::Injected, _) => Some("to be acknowledged; until then it is unread"),
+        (NoteState::Stored, _) => Some("for the next session to start on the task"),
+    };
+    Ok(Trace { task: file.id, path: file.shown_path, note, state: now, steps, waiting })
+}

@@ -1,0 +1,206 @@
+//! Comparing notes with one worktree, within one time limit for all of them.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::checkout::{Checkout, Content, Halt};
+use super::cite::{Citation, citations};
+use super::follow::Text;
+use super::{Change, Comparison, Distance, Finding, Lines, NamedFile, Staleness};
+use crate::model::inbox::{Note, is_object_id};
+use crate::store::Project;
+use crate::sys::env;
+
+/// Milliseconds that replace either limit below.
+const LIMIT_VARIABLE: &str = "TASKPOST_STALENESS_MS";
+const DELIVERY_LIMIT: Duration = Duration::from_millis(250);
+const SHOW_LIMIT: Duration = Duration::from_secs(2);
+
+/// How alike a lost file and an untracked one must be to count as one, in percent, as in git.
+const RENAME_LIKENESS: usize = 50;
+
+/// Its time runs from when it is made, which touches nothing.
+pub struct Checker {
+    checkout: Option<Checkout>,
+    distances: RefCell<HashMap<String, Option<Distance>>>,
+}
+
+impl Checker {
+    pub fn for_delivery(project: &Project) -> Self {
+        Self::within(project, DELIVERY_LIMIT)
+    }
+
+    pub fn for_showing(project: &Project) -> Self {
+        Self::within(project, SHOW_LIMIT)
+    }
+
+    fn within(project: &Project, usual: Duration) -> Self {
+        let chosen = env::text(LIMIT_VARIABLE).and_then(|text| text.parse::<u32>().ok());
+        let deadline = Instant::now() + chosen.map_or(usual, |ms| Duration::from_millis(ms.into()));
+        let checkout = project.confined().worktree_git().map(|git| Checkout { git, deadline });
+        Self { checkout, distances: RefCell::default() }
+    }
+
+    pub fn check(&self, note: &Note) -> Staleness {
+        self.judge(note, self.named_in(note))
+    }
+
+    /// What to tell an agent beside the note. One that names no file costs no look at git.
+    pub fn remarks(&self, note: &Note) -> Vec<String> {
+        let named = self.named_in(note);
+        if named.is_empty() { Vec::new() } else { self.judge(note, named).sentences }
+    }
+
+    fn named_in<'a>(&self, note: &'a Note) -> Vec<Citation<'a>> {
+        let Some(checkout) = &self.checkout else { return Vec::new() };
+        let is_here = |path: &str| {
+            let metadata = || checkout.top().join(path).symlink_metadata();
+            !path.starts_with('/') && metadata().is_ok_and(|it| it.is_file())
+        };
+        let mut named = citations(&note.body);
+        named.retain(|citation| citation.looks_like_file() || is_here(citation.path));
+        named
+    }
+
+    fn judge(&self, note: &Note, named: Vec<Citation>) -> Staleness {
+        let not_checked = |why: String| Finding::NotChecked { why };
+        Staleness::from(match &self.checkout {
+            _ if !is_object_id(&note.base) => Finding::NoBase,
+            None => not_checked("you are in no worktree".into()),
+            Some(checkout) => self
+                .compare(&Base { checkout, id: &note.base }, note, named)
+                .unwrap_or_else(|halt| not_checked(halt.to_string())),
+        })
+    }
+
+    fn compare(&self, base: &Base, note: &Note, named: Vec<Citation>) -> Result<Finding, Halt> {
+        let mut distances = self.distances.borrow_mut();
+        if !distances.contains_key(base.id) {
+            distances.insert(base.id.into(), base.checkout.distance(base.id)?);
+        }
+        let Some(commits) = distances[base.id] else { return Ok(Finding::BaseNotInClone) };
+        let uncertain = note.dirty.as_deref() == Some("yes");
+        let mut files = Vec::new();
+        for (path, lines) in base.locate(named)? {
+            files.push(base.compare(path, &lines)?);
+        }
+        // With nothing uncommitted, the sender meant a file yet to be written, or no file at all.
+        files.retain(|file| uncertain || file.change != Change::Absent);
+        Ok(Finding::Compared(Comparison { commits, uncertain, files }))
+    }
+}
+
+/// The commit that a note was written on.
+struct Base<'a> {
+    checkout: &'a Checkout,
+    id: &'a str,
+}
+
+impl Base<'_> {
+    /// The full path of each file that is meant, once, with all its cited lines.
+    fn locate(&self, mut named: Vec<Citation>) -> Result<Vec<(String, Vec<Lines>)>, Halt> {
+        self.make_relative(&mut named)?;
+        if named.is_empty() {
+            return Ok(Vec::new());
+        }
+        let paths: Vec<_> = named.iter().map(|citation| citation.path).collect();
+        let mut files = self.checkout.files_in(self.id, &paths)?;
+        let has = |files: &[String], path: &str| files.iter().any(|file| file == path);
+        if !paths.iter().all(|path| has(&files, path)) {
+            files = self.checkout.files_in(self.id, &[])?;
+        }
+        let mut located: Vec<(String, Vec<Lines>)> = Vec::new();
+        for citation in named {
+            self.checkout.check_time()?;
+            let ending = format!("/{}", citation.path);
+            let mut longer = files.iter().filter(|file| file.ends_with(&ending));
+            let path = match (longer.next(), longer.next()) {
+                _ if has(&files, citation.path) => citation.path,
+                (Some(only), None) => only,
+                (None, _) if citation.is_specific() => citation.path,
+                _ => continue,
+            };
+            match located.iter_mut().find(|(known, _)| known == path) {
+                Some((_, lines)) => lines.extend(citation.lines),
+                None => located.push((path.into(), citation.lines)),
+            }
+        }
+        Ok(located)
+    }
+
+    /// Senders cite absolute paths in their own worktrees. Any other absolute path is dropped.
+    fn make_relative(&self, named: &mut Vec<Citation>) -> Result<(), Halt> {
+        if named.iter().any(|citation| citation.path.starts_with('/')) {
+            let tops = self.checkout.siblings()?;
+            for Citation { path, .. } in named.iter_mut() {
+                let below = tops.iter().filter_map(|top| Path::new(*path).strip_prefix(top).ok());
+                // One worktree may lie inside another.
+                *path = below.filter_map(Path::to_str).min_by_key(|it| it.len()).unwrap_or(path);
+            }
+            named.retain(|citation| !citation.path.is_empty() && !citation.path.starts_with('/'));
+        }
+        Ok(())
+    }
+
+    fn compare(&self, path: String, lines: &[Lines]) -> Result<NamedFile, Halt> {
+        let plain = |change| Ok(NamedFile { path: path.clone(), change, cited: Vec::new() });
+        let old = match self.checkout.committed(self.id, &path)? {
+            Content::Bytes(old) => old,
+            Content::Opaque => return plain(Change::NotCompared),
+            Content::Missing => {
+                let is_absent = matches!(self.checkout.on_disk(&path), Content::Missing);
+                return plain(if is_absent { Change::Absent } else { Change::Added });
+            }
+        };
+        let old = Text::new(&old);
+        let (mut renamed, mut new) = (None, self.current(&path, &old)?);
+        if matches!(new, Content::Missing) {
+            (renamed, new) = self.successor(&path, &old)?;
+        }
+        let new = match &new {
+            Content::Bytes(new) => Text::new(new),
+            Content::Missing => return plain(Change::Deleted),
+            Content::Opaque => return plain(Change::NotCompared),
+        };
+        let change = match (renamed, old != new) {
+            (Some(to), edited) => Change::Renamed { to, edited },
+            (None, true) => Change::Changed,
+            (None, false) => Change::Unchanged,
+        };
+        let cited = old.follow(&new, lines, self.checkout.deadline);
+        // A diff that was cut short would call too much changed.
+        self.checkout.check_time()?;
+        Ok(NamedFile { path, change, cited })
+    }
+
+    /// The file on disk or, where that cannot be set against a commit, as `HEAD` has it.
+    fn current(&self, path: &str, old: &Text) -> Result<Content, Halt> {
+        let on_disk = self.checkout.on_disk(path);
+        let use_head = match &on_disk {
+            Content::Bytes(new) => Text::new(new) != *old && self.checkout.is_converted(path)?,
+            Content::Missing => self.checkout.is_left_out(path)?,
+            Content::Opaque => false,
+        };
+        if use_head { self.checkout.committed("HEAD", path) } else { Ok(on_disk) }
+    }
+
+    /// The new name and content of a file that is gone, even if git has not been told of the move.
+    fn successor(&self, path: &str, old: &Text) -> Result<(Option<String>, Content), Halt> {
+        if let Some(name) = self.checkout.new_name(self.id, path)? {
+            let content = self.current(&name, old)?;
+            return Ok((Some(name), content));
+        }
+        let (mut best, mut to_beat) = ((None, Content::Missing), RENAME_LIKENESS - 1);
+        for name in self.checkout.untracked()? {
+            self.checkout.check_time()?;
+            let Content::Bytes(bytes) = self.checkout.on_disk(&name) else { continue };
+            let likeness = old.likeness(&Text::new(&bytes));
+            if likeness > to_beat {
+                (best, to_beat) = ((Some(name), Content::Bytes(bytes)), likeness);
+            }
+        }
+        Ok(best)
+    }
+}

@@ -1,0 +1,150 @@
+//! The reader's checkout, questioned against one deadline.
+//!
+//! It asks the `git` program, as libgit2 cannot be stopped in time, and only commands that read
+//! objects or names. Files are read here: `git diff` would run them through the filters that
+//! `.gitattributes` picks, which an agent can write.
+
+use std::io::ErrorKind::{NotADirectory, NotFound, TimedOut};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::Distance;
+use crate::git::{Git, GitError};
+use crate::sys::command::output_within;
+use crate::sys::fs::read_regular;
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+/// With any of these attributes, a commit holds something other than the file's text.
+const CONVERSIONS: [&str; 3] = ["filter", "ident", "working-tree-encoding"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum Halt {
+    #[error("the time limit ran out")]
+    OutOfTime,
+    #[error(transparent)]
+    Git(#[from] GitError),
+}
+
+pub enum Content {
+    Bytes(Vec<u8>),
+    Missing,
+    /// Too large, or not a regular file.
+    Opaque,
+}
+
+pub struct Checkout {
+    pub git: Git,
+    pub deadline: Instant,
+}
+
+impl Checkout {
+    pub fn top(&self) -> &Path {
+        &self.git.repo().work_tree
+    }
+
+    pub fn check_time(&self) -> Result<(), Halt> {
+        if Instant::now() < self.deadline { Ok(()) } else { Err(Halt::OutOfTime) }
+    }
+
+    /// `None` if this clone lacks `base`.
+    pub fn distance(&self, base: &str) -> Result<Option<Distance>, Halt> {
+        let range = format!("{base}...HEAD");
+        match self.text(&["rev-list", "--count", "--left-right", &range, "--"]) {
+            Ok(counts) => {
+                let mut counts = counts.split_whitespace().flat_map(str::parse);
+                let behind = counts.next().unwrap_or(0);
+                Ok(Some(Distance { ahead: counts.next().unwrap_or(0), behind }))
+            }
+            Err(halt) => match self.run(&["cat-file", "-e", base]) {
+                Err(Halt::Git(GitError::Failed { .. })) => Ok(None),
+                _ => Err(halt),
+            },
+        }
+    }
+
+    /// The files of `commit` that are at or below `paths`; with no paths, all of them.
+    pub fn files_in(&self, commit: &str, paths: &[&str]) -> Result<Vec<String>, Halt> {
+        self.fields(&[&["ls-tree", "-r", "-z", "--name-only", commit, "--"], paths].concat())
+    }
+
+    pub fn committed(&self, commit: &str, path: &str) -> Result<Content, Halt> {
+        // `<mode> <type> <id> <size>\t<path>`
+        let entry = self.text(&["ls-tree", "--long", commit, "--", path])?;
+        Ok(match entry.split_whitespace().collect::<Vec<_>>()[..] {
+            [] => Content::Missing,
+            ["100644" | "100755", _, id, size, ..]
+                if size.parse().is_ok_and(|size: u64| size <= MAX_FILE_BYTES) =>
+            {
+                Content::Bytes(self.run(&["cat-file", "blob", id])?)
+            }
+            _ => Content::Opaque,
+        })
+    }
+
+    /// A file as it is now. What lies behind a link is not part of the worktree.
+    pub fn on_disk(&self, path: &str) -> Content {
+        let path = self.top().join(path);
+        if !path.parent().is_some_and(|folder| folder.canonicalize().is_ok_and(|it| it == folder)) {
+            return Content::Missing;
+        }
+        match read_regular(&path, MAX_FILE_BYTES) {
+            Ok(bytes) => Content::Bytes(bytes),
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Content::Missing,
+            Err(_) => Content::Opaque,
+        }
+    }
+
+    pub fn is_converted(&self, path: &str) -> Result<bool, Halt> {
+        let fields =
+            self.fields(&[&["check-attr", "-z"], &CONVERSIONS[..], &["--", path]].concat())?;
+        Ok(fields.chunks_exact(3).any(|it| !matches!(&*it[2], "unspecified" | "unset")))
+    }
+
+    /// Whether a sparse checkout leaves the file out.
+    pub fn is_left_out(&self, path: &str) -> Result<bool, Halt> {
+        Ok(self.text(&["ls-files", "-t", "--", path])?.starts_with("S "))
+    }
+
+    /// The name that a commit or a staged change since `base` gave the file.
+    pub fn new_name(&self, base: &str, path: &str) -> Result<Option<String>, Halt> {
+        let renames = ["diff-index", "--cached", "-z", "-M", "--diff-filter=R", "--name-status"];
+        let fields = self.fields(&[&renames[..], &[base, "--"]].concat())?;
+        Ok(fields.chunks_exact(3).find(|it| it[1] == path).map(|it| it[2].clone()))
+    }
+
+    pub fn untracked(&self) -> Result<Vec<String>, Halt> {
+        self.fields(&["ls-files", "-z", "--others", "--exclude-standard"])
+    }
+
+    /// The top of each checkout of this repository.
+    pub fn siblings(&self) -> Result<Vec<PathBuf>, Halt> {
+        let fields = self.fields(&["worktree", "list", "--porcelain", "-z"])?;
+        Ok(fields.iter().filter_map(|it| it.strip_prefix("worktree ")).map(Into::into).collect())
+    }
+
+    fn fields(&self, args: &[&str]) -> Result<Vec<String>, Halt> {
+        Ok(self.text(args)?.split_terminator('\0').map(String::from).collect())
+    }
+
+    fn text(&self, args: &[&str]) -> Result<String, Halt> {
+        Ok(String::from_utf8_lossy(&self.run(args)?).into())
+    }
+
+    fn run(&self, args: &[&str]) -> Result<Vec<u8>, Halt> {
+        self.check_time()?;
+        let left = || self.deadline.saturating_duration_since(Instant::now());
+        let command = self.git.command_within(left());
+        self.check_time()?;
+        let mut command = command?;
+        // A partial clone would fetch what it lacks. Older gits know only the second switch.
+        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
+        command.arg("--literal-pathspecs").args(args);
+        match output_within(&mut command, left()) {
+            Ok(output) if output.status.success() => Ok(output.stdout),
+            Ok(output) => Err(GitError::failed(args[0], &output).into()),
+            Err(error) if error.kind() == TimedOut => Err(Halt::OutOfTime),
+            Err(error) => Err(GitError::Unavailable(error).into()),
+        }
+    }
+}

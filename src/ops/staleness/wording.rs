@@ -1,0 +1,84 @@
+//! A finding in sentences, the same for people and for models.
+
+use std::fmt;
+
+use super::{Change, Cited, Comparison, Distance, Fate, Finding, Lines, NamedFile};
+use crate::report::text::counted;
+
+pub fn sentences(finding: &Finding) -> Vec<String> {
+    let only = match finding {
+        Finding::Compared(comparison) => return compared(comparison),
+        Finding::NoBase => "it records no base commit, so nothing was compared",
+        Finding::BaseNotInClone => {
+            "its base commit is not in this clone, so nothing was compared; `git fetch` may bring it"
+        }
+        Finding::NotChecked { why } => &format!("not checked for changes: {why}"),
+    };
+    vec![only.into()]
+}
+
+fn compared(Comparison { commits, uncertain, files }: &Comparison) -> Vec<String> {
+    let mut facts: Vec<_> = distance(*commits).into_iter().collect();
+    let (same, different): (Vec<_>, Vec<_>) = files.iter().partition(|file| {
+        file.change == Change::Unchanged && file.cited.iter().all(|it| it.fate != Fate::PastEnd)
+    });
+    facts.extend(different.into_iter().map(|file| describe(file, commits.behind > 0)));
+    if !facts.is_empty() || *uncertain {
+        facts.extend(match same[..] {
+            [] => None,
+            [file] => Some(format!("{} is as in the base", file.path)),
+            _ => Some(format!("{} named files are as in the base", same.len())),
+        });
+    }
+    if *uncertain && !files.is_empty() {
+        let caveat = "uncertain: the sender had uncommitted changes, so its files and line \
+            numbers may not be the base's";
+        facts.insert(0, caveat.into());
+    }
+    facts
+}
+
+fn distance(Distance { ahead, behind }: Distance) -> Option<String> {
+    Some(match (counted(ahead, "commit"), counted(behind, "commit")) {
+        _ if ahead + behind == 0 => return None,
+        (ahead, _) if behind == 0 => format!("your worktree is {ahead} past its base"),
+        (_, behind) if ahead == 0 => format!("your worktree is {behind} behind its base"),
+        (ahead, _) => format!("your worktree is {ahead} ahead of its base and {behind} behind"),
+    })
+}
+
+/// To a reader who `lacks_commits`, a difference may be the sender's doing, and not a later change.
+fn describe(NamedFile { path, change, cited }: &NamedFile, lacks_commits: bool) -> String {
+    let verdict = match change {
+        Change::Unchanged => "is as in the base",
+        Change::Changed if lacks_commits => "differs in your worktree",
+        Change::Changed => "was changed",
+        Change::Renamed { to, .. } if lacks_commits => &format!("is {to} in your worktree"),
+        Change::Renamed { to, edited: true } => &format!("was renamed to {to} and changed"),
+        Change::Renamed { to, edited: false } => &format!("was renamed to {to}"),
+        Change::Deleted if lacks_commits => "is not in your worktree",
+        Change::Deleted => "was deleted",
+        Change::Added => "is in your worktree, but not in the base",
+        Change::Absent => "is neither in the base nor in your worktree",
+        Change::NotCompared => "was not compared: it is too large, or not a regular file",
+    };
+    let lines: Vec<_> = cited.iter().map(whereabouts).collect();
+    format!("{path} {verdict}{}{}", if lines.is_empty() { "" } else { ": " }, lines.join(", "))
+}
+
+fn whereabouts(Cited { lines, fate }: &Cited) -> String {
+    let (noun, is) = if lines.first == lines.last { ("line", "is") } else { ("lines", "are") };
+    match fate {
+        Fate::Intact { now } if now == lines => format!("{noun} {lines} {is} the same"),
+        Fate::Intact { now } => format!("{noun} {lines} {is} now {now}"),
+        Fate::Changed { near } => format!("{noun} {lines} changed (look near {near})"),
+        Fate::PastEnd => format!("{noun} {lines} {is} past its end in the base"),
+    }
+}
+
+impl fmt::Display for Lines {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { first, last } = self;
+        if first == last { write!(f, "{first}") } else { write!(f, "{first}-{last}") }
+    }
+}

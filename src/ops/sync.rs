@@ -1,0 +1,182 @@
+//! Exchanging task data with other clones, and bringing this machine's sessions up to date with it.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::claims::commands;
+use super::holders;
+use super::queue::{Live, queue};
+use super::tasks::require_task_data;
+use crate::model::TaskId;
+use crate::model::merge::three_way::Keep;
+use crate::report::{Error, Line, Result};
+use crate::sessions::{Entry, Session, State, delivery_log};
+use crate::store::exchange::{self, Aim, Moved};
+use crate::store::remote::{self, SyncError, Upstream};
+use crate::store::{self, Project, Renumbered, Writer};
+
+pub const ERROR: &str = "SYNC_ERROR";
+
+/// A remote that keeps failing is asked less and less often, down to this.
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+/// What an exchange did, which may be something even if it then failed.
+#[derive(Debug, Default)]
+#[must_use]
+pub struct Synced {
+    /// `None` where task data is not shared.
+    pub upstream: Option<Upstream>,
+    pub moved: Moved,
+    /// Notes newly queued to sessions on this machine.
+    pub queued: usize,
+    pub renumbered: Vec<Renumbered>,
+    /// Changed task files that were not committed, since that would drop tasks or notes.
+    pub left_alone: Vec<PathBuf>,
+    pub failure: Option<Error>,
+}
+
+impl Synced {
+    pub fn line(&self) -> Line {
+        if let Some(error) = &self.failure {
+            return Line::error(ERROR, error);
+        }
+        Line::new("SYNCED")
+            .field("upstream", self.upstream.as_ref().map_or("none".into(), Upstream::to_string))
+            .keyed("pulled", self.moved.pulled)
+            .keyed("pushed", self.moved.pushed)
+            .keyed("queued", self.queued)
+    }
+
+    /// What the maker of the commit `what` should know, each with what could be done about it.
+    pub fn advice(&self, what: &str) -> impl Iterator<Item = (String, Option<String>)> {
+        let unpushed = self.failure.as_ref().map(|error| unpushed_advice(what, error));
+        let unpushed = unpushed.map(|(cause, remedy)| (cause, Some(remedy)));
+        self.renumbered.iter().map(|renumbered| (renumbered.to_string(), None)).chain(unpushed)
+    }
+
+    fn of(work: impl FnOnce(&mut Self) -> Result<()>) -> Self {
+        let mut synced = Self::default();
+        synced.failure = work(&mut synced).err();
+        synced
+    }
+
+    fn exchange(&mut self, project: &Project, aim: Aim) -> Result<()> {
+        self.upstream = Upstream::of(project)?;
+        let Some(upstream) = self.upstream.clone() else { return Ok(()) };
+        self.moved = exchange::exchange(project, &upstream, aim, || self.catch_up(project))?;
+        Ok(())
+    }
+
+    /// It works from what is on disk, not from what just arrived, so it also makes up for a run
+    /// that died. The task data is safe whatever happens here, so faults are only logged.
+    fn catch_up(&mut self, project: &Project) {
+        let Ok(state) = State::locate() else { return };
+        let mut catch_up = || -> Result<()> {
+            for renumbered in Renumbered::unfollowed(project)? {
+                commands::renumber(&state, project, &renumbered.from, &renumbered.to)?;
+                renumbered.mark_followed(project)?;
+                self.renumbered.push(renumbered);
+            }
+            for (task, holder) in holders::holders(&state, project)? {
+                match holder.session.map(|session| queue_unread(&state, project, &task, &session)) {
+                    Some(Err(error)) => delivery_log::fault(&state, "sync", &error),
+                    queued => self.queued += queued.and_then(Result::ok).unwrap_or_default(),
+                }
+            }
+            Ok(())
+        };
+        if let Err(error) = catch_up() {
+            delivery_log::fault(&state, "sync", &error);
+        }
+    }
+}
+
+/// Pushes what was just committed, if task data is shared. A failure leaves it for the next push.
+pub fn publish(project: &Project) -> Synced {
+    Synced::of(|synced| {
+        let outcome = synced.exchange(project, Aim::Publish);
+        // A sandboxed sender could not queue its notes, which were committed along with this write.
+        if store::take_sandboxed(project)
+            || synced.upstream.is_some() && !Renumbered::unfollowed(project)?.is_empty()
+        {
+            synced.catch_up(project);
+        }
+        outcome
+    })
+}
+
+/// Why the commit `what` stayed on this machine, and what to do about it.
+pub fn unpushed_advice(what: &str, error: &Error) -> (String, String) {
+    let remedy = error.hint().unwrap_or("`taskpost sync` tries again".into());
+    (format!("{what} is committed but not pushed: {error}"), remedy)
+}
+
+/// Commits waiting notes and tasks that were edited by hand, then fetches, rebases and pushes.
+pub fn sync(project: &Project, keep: Option<Keep>) -> Synced {
+    Synced::of(|synced| {
+        require_task_data(project)?;
+        let writer = Writer::begin(project)?;
+        writer.commit_waiting_notes()?;
+        if Upstream::of(project)?.is_some() {
+            synced.left_alone = remote::commit_hand_edits(&writer)?;
+        }
+        drop(writer);
+        synced.catch_up(project);
+        synced.exchange(project, Aim::Level(keep))
+    })
+}
+
+/// Fetches, rebases and pushes, and commits no edit that may be half made.
+pub fn level(project: &Project) -> Synced {
+    Synced::of(|synced| {
+        drop(Writer::begin(project)?);
+        synced.catch_up(project);
+        synced.exchange(project, Aim::Level(None))
+    })
+}
+
+/// Syncs again after each `pause`, for ever. `tell` hears of the first round, and of each that
+/// moved something or ended otherwise than the one before.
+pub fn watch(project: &Project, pause: Duration, mut tell: impl FnMut(&Synced)) -> Error {
+    match require_task_data(project).map_err(Error::from).and_then(|()| Upstream::of(project)) {
+        Ok(Some(_)) => {}
+        Ok(None) => return SyncError::NotShared.into(),
+        Err(error) => return error,
+    }
+    let (mut synced, mut told, mut wait) = (sync(project, None), None, pause);
+    loop {
+        let ending = Some(synced.failure.as_ref().map(Error::reason));
+        let is_news =
+            synced.moved != Moved::default() || synced.queued > 0 || !synced.renumbered.is_empty();
+        if is_news || ending != told {
+            tell(&synced);
+        }
+        let is_failing_again = synced.failure.is_some() && ending == told;
+        wait = if is_failing_again {
+            wait.saturating_mul(2).min(LONGEST_PAUSE.max(pause))
+        } else {
+            pause
+        };
+        told = ending;
+        std::thread::sleep(wait);
+        synced = level(project);
+    }
+}
+
+/// Always as peer notes, and never urgent: nothing that git carries can steer or wake a session.
+fn queue_unread(
+    state: &State,
+    project: &Project,
+    task: &TaskId,
+    session: &Session,
+) -> Result<usize> {
+    let entries = [session.mailbox().entries()?, session.given().entries()?].concat();
+    let pointer = |entry| if let Entry::Peer(pointer) = entry { Some(pointer.id) } else { None };
+    let known: HashSet<_> = entries.into_iter().filter_map(pointer).collect();
+    let file = project.task(task)?;
+    let inbox = file.inbox()?;
+    let new = inbox.unread().filter(|note| !known.contains(&note.id));
+    let outcomes = new.map(|note| queue(state, project, &file, &note.id, false));
+    Ok(outcomes.filter(|live| matches!(live, Live::Queued { .. })).count())
+}

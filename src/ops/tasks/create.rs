@@ -1,0 +1,46 @@
+use super::{Saved, TaskError, check_text, commit, now, require_task_data};
+use crate::model::task::task_text;
+use crate::report::Result;
+use crate::report::text::one_line;
+use crate::store::{Project, TaskFile, Writer, new_id};
+
+const SUBJECT_TITLE_CHARS: usize = 60;
+
+/// Makes and commits a task with the next free id.
+pub fn create(project: &Project, title: &str, labels: &[String], text: &[u8]) -> Result<Saved> {
+    let title = one_line(title, usize::MAX);
+    if title.is_empty() {
+        return Err(TaskError::NoTitle.into());
+    }
+    check_text(text)?;
+    require_task_data(project)?;
+    new_id::check_ours(project)?;
+
+    let writer = Writer::begin(project)?;
+    let id = new_id::next(project)?;
+    let path = project.task_dir().join(format!("{}_{}.md", id.marker(), task_text::slug(&title)));
+    writer.create(&id, &path, &content(&title, labels, text))?;
+    let subject =
+        format!("ait: Add task {}: {}", id.marker(), one_line(&title, SUBJECT_TITLE_CHARS));
+    commit(&writer, &id, &[&path], &subject)?;
+    let file = TaskFile::reopen(project, id, &path)?;
+    Saved::published(writer, project, file, true)
+}
+
+/// The keys are those that aitasks gives a new task. The heading keeps what the slug loses.
+fn content(title: &str, labels: &[String], text: &[u8]) -> Vec<u8> {
+    let labels: Vec<_> = labels.iter().map(|label| label_name(label)).collect();
+    let (labels, now) = (labels.join(", "), now());
+    let front_matter = format!(
+        "---\npriority: medium\neffort: medium\ndepends: []\nissue_type: feature\nstatus: Ready\n\
+         labels: [{labels}]\ncreated_at: {now}\nupdated_at: {now}\n---\n"
+    );
+    let (heading, text) = (format!("# {title}\n"), task_text::tidied(text));
+    let rest = text.strip_prefix(heading.as_bytes()).map_or(text.clone(), task_text::tidied);
+    task_text::replace(front_matter.as_bytes(), &[heading.as_bytes(), b"\n", &rest].concat())
+}
+
+/// aitasks reads labels without a YAML parser, so none may need quotes.
+fn label_name(label: &str) -> String {
+    label.split('-').map(task_text::slug).collect::<Vec<_>>().join("-")
+}

@@ -1,0 +1,77 @@
+use std::path::PathBuf;
+
+use super::list::open_children;
+use super::{Saved, commit, has_key, now, touched};
+use crate::model::TaskId;
+use crate::model::task::{FrontMatter, Parts, keys};
+use crate::ops::caller::Caller;
+use crate::ops::claims::commands;
+use crate::report::{Error, Result};
+use crate::store::{Place, TaskIndex, Writer};
+
+const CHILDREN: &str = "children_to_implement";
+
+#[derive(Debug)]
+pub struct Finished {
+    pub saved: Saved,
+    pub unread: usize,
+    pub open_children: Vec<TaskId>,
+    /// Why its claim could not be ended.
+    pub still_claimed: Option<Error>,
+}
+
+/// Marks a task as done, archives it with its plan, and ends its claim. Repeating it completes a
+/// run that was cut short.
+pub fn done(caller: &Caller, task: &TaskId) -> Result<Finished> {
+    let project = caller.project()?;
+    TaskIndex::new(project).find_writable(task)?;
+    commands::may_end(caller, task)?;
+    let writer = Writer::begin(project)?;
+    let file = project.task(task)?;
+
+    let mut paths = Vec::new();
+    if !file.archived {
+        writer.rewrite(&file, |old| Ok(marked_done(old)))?;
+    }
+    if let Some(parent) = task.parent().and_then(|parent| project.task(&parent).ok())
+        && writer.rewrite(&parent, |old| Ok(without_child(old, task)))?
+    {
+        paths.push(parent.shown_path);
+    }
+    let places = Place::plans_of(project, task)?.into_iter();
+    for place in places.chain(Place::of(project, &file.shown_path)) {
+        let [open, archived]: [PathBuf; 2] =
+            [false, true].map(|archived| Place { archived, ..place.clone() }.path(project));
+        if !place.archived {
+            writer.begin_move(task, &open, &archived)?;
+        }
+        paths.extend([open, archived]);
+    }
+    let paths = writer.uncommitted(&paths)?;
+    if !paths.is_empty() {
+        let subject = format!("ait: Archive completed {} task and plan files", task.marker());
+        commit(&writer, task, &paths, &subject)?;
+    }
+    let file = project.task(task)?;
+    let still_claimed = commands::end(caller, task, "it is done").err();
+    let saved = Saved::published(writer, project, file, !paths.is_empty())?;
+    let unread = saved.file.inbox()?.unread().count();
+    let open_children = open_children(project, &saved.file.id)?;
+    Ok(Finished { saved, unread, open_children, still_claimed })
+}
+
+fn marked_done(file: &[u8]) -> Vec<u8> {
+    let file = touched(keys::set(file, "status", "Done"));
+    if has_key(&file, "completed_at") { file } else { keys::set(&file, "completed_at", &now()) }
+}
+
+/// aitasks lists a parent's unfinished children in its front matter.
+fn without_child(parent: &[u8], child: &TaskId) -> Vec<u8> {
+    let listed = FrontMatter::list(&parent[Parts::of(parent).yaml], CHILDREN);
+    let is_other = |name: &&str| name.parse::<TaskId>().ok().as_ref() != Some(child);
+    let left: Vec<_> = listed.iter().map(String::as_str).filter(is_other).collect();
+    if left.len() == listed.len() {
+        return parent.into();
+    }
+    touched(keys::set(parent, CHILDREN, &format!("[{}]", left.join(", "))))
+}

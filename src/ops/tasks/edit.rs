@@ -1,0 +1,51 @@
+use super::{Saved, TaskError, check_text, commit, touched};
+use crate::model::TaskId;
+use crate::model::merge::three_way::{self, Sides};
+use crate::model::task::task_text;
+use crate::report::Result;
+use crate::store::{Project, TaskFile, TaskIndex, Tracked, Writer};
+
+/// A task's own text as it was at one moment. It holds no lock.
+#[derive(Debug)]
+pub struct Opened {
+    pub file: TaskFile,
+    pub text: Vec<u8>,
+    tracked: Tracked,
+}
+
+impl Opened {
+    pub fn read(project: &Project, task: &TaskId) -> Result<Self> {
+        let file = TaskIndex::new(project).find_writable(task)?;
+        let tracked = Tracked::new(project, task)?;
+        Ok(Self { text: task_text::of(&file.read()?), file, tracked })
+    }
+
+    /// Not the id that was opened, if a sync has given that to another task.
+    pub fn id_now(&self, project: &Project) -> Result<TaskId> {
+        self.tracked.id_now(project)
+    }
+}
+
+/// Commits `text` in place of the text that was opened. Notes that came meanwhile stay, and so do
+/// others' changes to other lines.
+pub fn edit(project: &Project, opened: &Opened, text: &[u8]) -> Result<Saved> {
+    check_text(text)?;
+    let mine = task_text::tidied(text);
+    if mine.is_empty() && !opened.text.is_empty() {
+        return Err(TaskError::NoText.into());
+    }
+    let writer = Writer::begin(project)?;
+    let file = TaskFile::reopen(project, opened.id_now(project)?, &opened.file.shown_path)?;
+    let changed_meanwhile = || TaskError::ChangedMeanwhile(file.id.clone());
+    let changed = writer.rewrite(&file, |old| {
+        let sides = Sides { base: &opened.text, mine: &mine, theirs: &task_text::of(old) };
+        let new =
+            task_text::replace(old, &three_way::text(sides, None).ok_or_else(changed_meanwhile)?);
+        Ok(if new == old { new } else { touched(new) })
+    })?;
+    if changed {
+        let subject = format!("ait: Update task {}", file.id.marker());
+        commit(&writer, &file.id, &[&file.shown_path], &subject)?;
+    }
+    Saved::published(writer, project, file, changed)
+}

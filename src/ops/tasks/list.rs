@@ -1,0 +1,157 @@
+//! Tasks in brief, cheaply enough for thousands.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::thread;
+
+use serde::Serialize;
+
+use super::require_task_data;
+use crate::model::TaskId;
+use crate::model::task::{FrontMatter, Parts, keys};
+use crate::ops::holders;
+use crate::report::Result;
+use crate::sessions::State;
+use crate::store::{Project, TaskFile, TaskIndex};
+
+/// Fewer files than this are not worth another thread.
+const FILES_PER_THREAD: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Open,
+    /// Archived tasks too, but not those in aitasks' tar bundles.
+    All,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Summary {
+    pub id: TaskId,
+    pub title: String,
+    pub status: Option<String>,
+    pub labels: Vec<String>,
+    pub unread: usize,
+    /// The session on this machine that holds it.
+    pub holder: Option<String>,
+    pub archived: bool,
+    /// Relative to the root.
+    pub path: PathBuf,
+    /// Why the file, or its front matter, could not be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+}
+
+/// The tasks in the order of their ids. One that cannot be read is listed with its problem.
+pub fn list(state: &State, project: &Project, scope: Scope) -> Result<Vec<Summary>> {
+    summaries(state, project, &files_in(project, scope)?)
+}
+
+/// What a first screen needs of [`list`]: the held tasks, and the `rows` on either side of `around`
+/// or at the start. Also gives how many tasks it left unread.
+pub fn preview(
+    state: &State,
+    project: &Project,
+    scope: Scope,
+    around: Option<&TaskId>,
+    rows: usize,
+) -> Result<(Vec<Summary>, usize)> {
+    let files = files_in(project, scope)?;
+    let (total, holders) = (files.len(), holders::holders(state, project).unwrap_or_default());
+    let centre = files.iter().position(|file| Some(&file.id) == around).unwrap_or(0);
+    let is_wanted = |(at, file): &(usize, TaskFile)| {
+        *at < rows || at.abs_diff(centre) < rows || holders.contains_key(&file.id)
+    };
+    let files: Vec<_> = files.into_iter().enumerate().filter(is_wanted).map(|(_, it)| it).collect();
+    Ok((held_by(&holders, &files), total - files.len()))
+}
+
+fn files_in(project: &Project, scope: Scope) -> Result<Vec<TaskFile>> {
+    require_task_data(project)?;
+    let mut index = TaskIndex::new(project);
+    if scope == Scope::All { index.all() } else { index.open() }
+}
+
+/// The children of a task that are not archived.
+pub fn open_children(project: &Project, parent: &TaskId) -> Result<Vec<TaskId>> {
+    Ok(TaskIndex::new(project).open_children(parent)?.into_iter().map(|file| file.id).collect())
+}
+
+pub fn summaries(state: &State, project: &Project, files: &[TaskFile]) -> Result<Vec<Summary>> {
+    // From inside a sandbox no holder can be seen, but the tasks still can.
+    Ok(held_by(&holders::holders(state, project).unwrap_or_default(), files))
+}
+
+fn held_by(holders: &BTreeMap<TaskId, holders::Holder>, files: &[TaskFile]) -> Vec<Summary> {
+    let mut summaries = in_parallel(files, |files| {
+        let mut known = KnownKeys::default();
+        files.iter().map(|file| summary(file, &mut known)).collect()
+    });
+    for summary in &mut summaries {
+        summary.holder = holders.get(&summary.id).map(holders::Holder::name);
+    }
+    summaries
+}
+
+/// Shares the files out among the cores, and keeps their order.
+pub fn in_parallel<T: Send>(
+    files: &[TaskFile],
+    work: impl Fn(&[TaskFile]) -> Vec<T> + Sync,
+) -> Vec<T> {
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let mut shares = files.chunks(files.len().div_ceil(cores).max(FILES_PER_THREAD));
+    let own = shares.next().unwrap_or_default();
+    thread::scope(|scope| {
+        let others: Vec<_> = shares.map(|share| scope.spawn(|| work(share))).collect();
+        let mut results = work(own);
+        for other in others {
+            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    })
+}
+
+fn summary(file: &TaskFile, known: &mut KnownKeys) -> Summary {
+    let mut summary = Summary {
+        id: file.id.clone(),
+        title: file.title(),
+        status: None,
+        labels: Vec::new(),
+        unread: 0,
+        holder: None,
+        archived: file.archived,
+        path: file.shown_path.clone(),
+        problem: None,
+    };
+    let mut fill = || -> Result<()> {
+        let bytes = file.read()?;
+        let parts = Parts::of(&bytes);
+        summary.title = file.title_in(&bytes, &parts);
+        summary.unread = file.inbox_in(&bytes).unread().count();
+        let yaml = &bytes[parts.yaml];
+        summary.status = known.read(yaml, "status")?.status.clone();
+        summary.labels = known.read(yaml, "labels")?.labels.clone();
+        Ok(())
+    };
+    summary.problem = fill().err().map(|error| error.to_string());
+    summary
+}
+
+/// Parsing YAML would cost more than all else. Most tasks spell a key alike, so each spelling is
+/// parsed once.
+#[derive(Default)]
+struct KnownKeys(HashMap<Vec<u8>, FrontMatter>);
+
+impl KnownKeys {
+    fn read(&mut self, yaml: &[u8], key: &str) -> Result<&FrontMatter> {
+        let is_named = || memchr::memmem::find(yaml, key.as_bytes()).is_some();
+        let lines = match keys::find(yaml, key) {
+            Some(entry) => &yaml[entry],
+            None if is_named() => yaml,
+            None => b"",
+        };
+        if !self.0.contains_key(lines) {
+            self.0.insert(lines.into(), FrontMatter::parse(lines)?);
+        }
+        Ok(&self.0[lines])
+    }
+}

@@ -1,0 +1,235 @@
+//! A folder with one file for each thing that waits. Whoever changes it holds its owner's lock.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::identity::Identity;
+use super::state::{make_folder, read_json, to_json};
+use crate::gate::Topic;
+use crate::model::{NoteId, TaskId};
+use crate::report::{IoContext, IoError};
+use crate::sys::fs::{TEMP_PREFIX, names_in, remove, sync_folder};
+
+/// One file, told by its name alone, so that an idle hook needs only the listing.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Entry {
+    Paused,
+    Notice(Topic),
+    UserNote,
+    Guidance(Timestamp),
+    Peer(Pointer),
+}
+
+/// A peer note in a task's inbox. On disk it is a symlink to the task's file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pointer {
+    pub task: TaskId,
+    pub id: NoteId,
+    pub urgent: bool,
+}
+
+/// A person's words. They exist nowhere else, so they are synced to disk.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Letter {
+    pub text: String,
+    pub written: Timestamp,
+    /// The mailbox it falls back to if its session dies.
+    pub home: Option<PathBuf>,
+    /// The session that it was written to, if any. Another that gets it is told its age.
+    pub addressee: Option<Identity>,
+}
+
+impl Entry {
+    fn parse(name: &str) -> Option<Self> {
+        Some(match name.split_once('.').unwrap_or((name, "")) {
+            ("paused", "") => Self::Paused,
+            ("notice", "channel") => Self::Notice(Topic::Channel),
+            ("notice", "task") => Self::Notice(Topic::Task),
+            ("note", "") => Self::UserNote,
+            ("guide", nanos) => {
+                Self::Guidance(Timestamp::from_nanosecond(nanos.parse().ok()?).ok()?)
+            }
+            (kind @ ("peer" | "urgent"), rest) => {
+                let (task, id) = rest.split_once('.')?;
+                Self::Peer(Pointer {
+                    task: task.parse().ok()?,
+                    id: id.parse().ok()?,
+                    urgent: kind == "urgent",
+                })
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn is_letter(&self) -> bool {
+        matches!(self, Self::UserNote | Self::Guidance(_))
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Paused => f.write_str("paused"),
+            Self::Notice(Topic::Channel) => f.write_str("notice.channel"),
+            Self::Notice(Topic::Task) => f.write_str("notice.task"),
+            Self::UserNote => f.write_str("note"),
+            Self::Guidance(written) => write!(f, "guide.{}", written.as_nanosecond()),
+            Self::Peer(Pointer { task, id, urgent }) => {
+                write!(f, "{}.{task}.{id}", if *urgent { "urgent" } else { "peer" })
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Mailbox {
+    folder: PathBuf,
+}
+
+impl Mailbox {
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn path(&self, entry: &Entry) -> PathBuf {
+        self.folder.join(entry.to_string())
+    }
+
+    /// Sorted: guidance oldest first, and pointers by task.
+    pub fn entries(&self) -> Result<Vec<Entry>, IoError> {
+        let mut entries: Vec<_> =
+            names_in(&self.folder)?.iter().filter_map(|name| Entry::parse(name)).collect();
+        entries.sort();
+        Ok(entries)
+    }
+
+    pub fn has(&self, entry: &Entry) -> bool {
+        self.path(entry).symlink_metadata().is_ok()
+    }
+
+    pub fn remove(&self, entry: &Entry) -> Result<(), IoError> {
+        remove(&self.path(entry))
+    }
+
+    pub fn letter(&self, entry: &Entry) -> Result<Option<Letter>, IoError> {
+        read_json(&self.path(entry))
+    }
+
+    /// Leaves a user note, and returns the one that it replaced.
+    pub fn put_note(&self, letter: &Letter) -> Result<Option<Letter>, IoError> {
+        let replaced = self.letter(&Entry::UserNote)?;
+        self.put(&Entry::UserNote, letter)?;
+        Ok(replaced)
+    }
+
+    /// Leaves guidance, and returns its place in the line, from 1.
+    pub fn put_guidance(&self, letter: &Letter) -> Result<usize, IoError> {
+        let ahead = self.guidance()?;
+        // A clock that was set back must not let it jump the line.
+        let next =
+            ahead.last().and_then(|last| Timestamp::from_nanosecond(last.as_nanosecond() + 1).ok());
+        let written = next.map_or(letter.written, |next| next.max(letter.written));
+        self.put(&Entry::Guidance(written), &Letter { written, ..letter.clone() })?;
+        Ok(ahead.len() + 1)
+    }
+
+    pub fn guidance(&self) -> Result<Vec<Timestamp>, IoError> {
+        let written =
+            |entry| if let Entry::Guidance(written) = entry { Some(written) } else { None };
+        Ok(self.entries()?.into_iter().filter_map(written).collect())
+    }
+
+    fn put(&self, entry: &Entry, letter: &Letter) -> Result<(), IoError> {
+        let path = self.path(entry);
+        make_folder(&self.folder)?;
+        // Written beside the mailbox and under one name, so that a crash leaves nothing in it and
+        // nothing that piles up.
+        let (draft, bytes) = (self.folder.with_file_name(TEMP_PREFIX), to_json(&path, letter)?);
+        let write = |mut file: File| file.write_all(&bytes).and_then(|()| file.sync_all());
+        File::create(&draft)
+            .and_then(write)
+            .and_then(|()| fs::rename(&draft, &path))
+            .context("write", &path)?;
+        sync_folder(&self.folder)
+    }
+
+    /// Has the letters that would fall back to `old` fall back to `new`.
+    pub fn change_home(&self, old: &Path, new: &Path) -> Result<(), IoError> {
+        for entry in self.entries()?.iter().filter(|entry| entry.is_letter()) {
+            if let Some(letter) = self.letter(entry)?.filter(|it| it.home.as_deref() == Some(old)) {
+                self.put(entry, &Letter { home: Some(new.into()), ..letter })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves an entry to another mailbox. Of two user notes, the later is kept.
+    pub fn hand_over(&self, entry: &Entry, to: &Self) -> Result<(), IoError> {
+        if *entry == Entry::UserNote
+            && let (Some(ours), Some(theirs)) = (self.letter(entry)?, to.letter(entry)?)
+            && theirs.written > ours.written
+        {
+            return self.remove(entry);
+        }
+        make_folder(&to.folder)?;
+        fs::rename(self.path(entry), to.path(entry)).context("move", self.path(entry))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn letter(text: &str, second: i64) -> Letter {
+        Letter {
+            text: text.into(),
+            written: Timestamp::from_second(second).unwrap(),
+            home: None,
+            addressee: None,
+        }
+    }
+
+    #[test]
+    fn a_name_gives_its_entry_back() {
+        let id = "2026-03-02T09:07:13Z.6b86b273ff34fce19d6b804e".parse().unwrap();
+        let pointer = Entry::Peer(Pointer { task: "12_3".parse().unwrap(), id, urgent: true });
+        let guidance = Entry::Guidance(Timestamp::from_nanosecond(17).unwrap());
+        for entry in [Entry::Paused, Entry::Notice(Topic::Task), Entry::UserNote, guidance, pointer]
+        {
+            assert_eq!(Entry::parse(&entry.to_string()), Some(entry));
+        }
+    }
+
+    #[test]
+    fn guidance_keeps_its_order_when_the_clock_goes_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let mailbox = Mailbox::at(folder.path().join("new"));
+        mailbox.put_guidance(&letter("first", 100)).unwrap();
+        assert_eq!(mailbox.put_guidance(&letter("second", 50)).unwrap(), 2);
+        let text = |entry: &Entry| mailbox.letter(entry).unwrap().unwrap().text;
+        assert_eq!(
+            mailbox.entries().unwrap().iter().map(text).collect::<Vec<_>>(),
+            ["first", "second"]
+        );
+    }
+
+    #[test]
+    fn an_older_note_does_not_displace_a_newer_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let [old, new] = ["old", "new"].map(|name| Mailbox::at(folder.path().join(name)));
+        old.put_note(&letter("old", 1)).unwrap();
+        new.put_note(&letter("new", 2)).unwrap();
+        old.hand_over(&Entry::UserNote, &new).unwrap();
+        assert_eq!(new.letter(&Entry::UserNote).unwrap(), Some(letter("new", 2)));
+        assert_eq!(old.entries().unwrap(), []);
+    }
+}

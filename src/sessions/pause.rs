@@ -1,0 +1,60 @@
+//! A pause is a FIFO in the session's mailbox. Held hooks sleep on it, and one byte that nobody
+//! reads wakes them all.
+
+use std::fs::{File, OpenOptions};
+use std::io::Write;
+use std::os::fd::AsFd;
+use std::time::Instant;
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::stat::Mode;
+
+use super::mailbox::{Entry, Mailbox};
+use crate::report::{IoContext, IoError};
+use crate::sys::fs::if_found;
+
+pub fn begin(mailbox: &Mailbox) -> Result<(), IoError> {
+    let path = mailbox.path(&Entry::Paused);
+    match nix::unistd::mkfifo(&path, Mode::S_IRUSR | Mode::S_IWUSR) {
+        Err(Errno::EEXIST) => Ok(()),
+        other => other.context("create", path),
+    }
+}
+
+/// Returns whether there was a pause to end.
+pub fn end(mailbox: &Mailbox) -> Result<bool, IoError> {
+    let Some(Sleeper(mut fifo)) = Sleeper::on(mailbox)? else { return Ok(false) };
+    // The byte goes first: once the name is gone, nothing could reach the sleepers again.
+    fifo.write_all(b".").context("write", mailbox.path(&Entry::Paused))?;
+    mailbox.remove(&Entry::Paused)?;
+    Ok(true)
+}
+
+/// A place in the pause. Taken under the session's lock, it cannot miss the end.
+pub struct Sleeper(File);
+
+impl Sleeper {
+    pub fn on(mailbox: &Mailbox) -> Result<Option<Self>, IoError> {
+        let path = mailbox.path(&Entry::Paused);
+        // Opening both ends neither blocks nor ever reads as closed.
+        let fifo = if_found(OpenOptions::new().read(true).write(true).open(&path));
+        Ok(fifo.context("open", path)?.map(Self))
+    }
+
+    /// Sleeps until the pause ends, and says whether that came before the deadline.
+    pub fn sleep(self, deadline: Option<Instant>) -> bool {
+        loop {
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            if left.is_some_and(|left| left.is_zero()) {
+                return false;
+            }
+            let timeout =
+                left.map_or(PollTimeout::NONE, |left| left.try_into().unwrap_or(PollTimeout::MAX));
+            match poll(&mut [PollFd::new(self.0.as_fd(), PollFlags::POLLIN)], timeout) {
+                Ok(0) | Err(Errno::EINTR) => {}
+                woken => return woken.is_ok(),
+            }
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The set of sessions: finding the live ones, and clearing away the dead.
+
+use std::fs;
+
+use super::claims::Claims;
+use super::identity::{Identity, Liveness};
+use super::mailbox::Mailbox;
+use super::session::Session;
+use super::state::{Lock, State};
+use super::unconfirmed::{InFlight, Unconfirmed};
+use super::{delivery_log, pause};
+use crate::report::{IoContext, IoError};
+use crate::sys::fs::{if_found, names_in};
+use crate::sys::process::Process;
+
+fn identities(state: &State) -> Result<Vec<Identity>, IoError> {
+    Ok(names_in(&state.sessions())?.iter().filter_map(|name| Identity::parse(name)).collect())
+}
+
+/// Every session that is not known to be dead, oldest first.
+pub fn standing(state: &State) -> Result<Vec<Session>, IoError> {
+    let mut sessions = Vec::new();
+    for identity in identities(state)? {
+        if identity.liveness() != Liveness::Dead {
+            sessions.extend(Session::open(state, identity)?);
+        }
+    }
+    sessions.sort_by_key(|session| session.record.since);
+    Ok(sessions)
+}
+
+/// Whether there are sessions, and this process can see none of them, as in a sandbox.
+pub fn is_out_of_sight(state: &State) -> Result<bool, IoError> {
+    let seen: Vec<_> = identities(state)?.iter().map(Identity::liveness).collect();
+    Ok(seen.contains(&Liveness::Hidden) && !seen.contains(&Liveness::Alive))
+}
+
+/// The newest session that is in this conversation. It needs no sight of any process.
+pub fn in_conversation(state: &State, conversation: &str) -> Result<Option<Session>, IoError> {
+    let is_in_it = |session: &Session| session.record.conversation.as_deref() == Some(conversation);
+    Ok(standing(state)?.into_iter().rfind(is_in_it))
+}
+
+/// The session of `anchor` itself, else the newest top-level one that runs below it, as an agent
+/// does below its pane's shell.
+pub fn under(state: &State, anchor: &Process) -> Result<Option<Session>, IoError> {
+    if let Some(own) = Session::of(state, anchor)? {
+        return Ok(Some(own));
+    }
+    let below = |session: &Session| {
+        !session.record.nested && session.identity.process.lineage().contains(anchor)
+    };
+    Ok(standing(state)?.into_iter().rfind(below))
+}
+
+/// Takes the state's lock and retires every dead session. One that cannot be retired is logged,
+/// and stands in nobody's way.
+pub fn lock_swept(state: &State) -> Result<Lock, IoError> {
+    let lock = state.lock()?;
+    for identity in identities(state)? {
+        if identity.liveness() == Liveness::Dead
+            && let Err(error) = retire(state, &lock, identity)
+        {
+            delivery_log::fault(state, "sweep", &error);
+        }
+    }
+    Ok(lock)
+}
+
+/// Removes a session. What a person left for it goes back to wait for its task's next holder.
+pub fn retire(state: &State, lock: &Lock, identity: Identity) -> Result<(), IoError> {
+    let folder = Session::folder_of(state, &identity);
+    let _session_lock = Lock::exclusive(&folder)?;
+    let mailbox = Session::mailbox_in(&folder);
+    pause::end(&mailbox)?;
+    InFlight::in_folder(&folder).recover()?;
+    Unconfirmed::in_folder(&folder).take_back()?;
+
+    let mut task_home = None;
+    if let Ok(Some(Session { record, identity, .. })) = Session::open(state, identity)
+        && let (Some(project), Some(task)) = (&record.project, &record.task)
+    {
+        task_home = Some(state.held(project, task));
+        let claims = Claims::of(state, project);
+        if let Some(mut claim) = claims.get(task)?.filter(|claim| claim.holder == Some(identity)) {
+            claim.ended = true;
+            claim.conversation = record.conversation;
+            claims.put(lock, task, &claim)?;
+        }
+    }
+    for entry in mailbox.entries()?.iter().filter(|entry| entry.is_letter()) {
+        let Some(letter) = mailbox.letter(entry)? else { continue };
+        match letter.home.or_else(|| task_home.clone()) {
+            Some(home) => mailbox.hand_over(entry, &Mailbox::at(home))?,
+            None => {
+                let words = letter.text;
+                delivery_log::fault(
+                    state,
+                    "sweep",
+                    &format!("a session with no task ended before it got: {words}"),
+                );
+            }
+        }
+    }
+    if_found(fs::remove_dir_all(&folder)).map(drop).context("remove", folder)
+}

@@ -1,0 +1,197 @@
+//! One running agent and its folder: `record`, `bell`, the mailbox `new/`, and `cur/` for the
+//! peer notes it has been given.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::identity::Identity;
+use super::mailbox::{Entry, Mailbox, Pointer};
+use super::state::{Lock, State, make_folder, read_json, replace, to_json};
+use crate::gate::{Memory, Topic};
+use crate::model::{NoteId, TaskId};
+use crate::report::{IoContext, IoError};
+use crate::store::{Project, TaskFile};
+use crate::sys::process::Process;
+
+/// How an idle session is made to look at its mailbox.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Wake {
+    #[default]
+    Never,
+    /// The agent watches the session's bell file.
+    Bell,
+    /// This program, with these arguments, reaches the agent.
+    Run(Vec<String>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    pub agent: String,
+    /// The agent's own id for what it is in now. One process can go through several.
+    pub conversation: Option<String>,
+    /// Pinned at the start, before the agent could change what discovery would find.
+    pub project: Option<Project>,
+    pub task: Option<TaskId>,
+    /// `TASKPOST_TASK` as the agent got it, and as whatever it starts inherits it.
+    pub started_with: Option<String>,
+    /// Started from within another session.
+    pub nested: bool,
+    pub mark: String,
+    pub since: Timestamp,
+    pub wake: Wake,
+    pub memory: Memory,
+}
+
+#[derive(Clone, Debug)]
+pub struct Session {
+    pub identity: Identity,
+    pub record: Record,
+    folder: PathBuf,
+}
+
+impl Session {
+    /// A session that others cannot see until it is saved.
+    pub fn create(state: &State, identity: Identity, record: Record) -> Result<Self, IoError> {
+        let session = Self { folder: Self::folder_of(state, &identity), identity, record };
+        make_folder(session.mailbox().folder())?;
+        Ok(session)
+    }
+
+    pub fn open(state: &State, identity: Identity) -> Result<Option<Self>, IoError> {
+        let folder = Self::folder_of(state, &identity);
+        Ok(read_json(&folder.join("record"))?.map(|record| Self { identity, record, folder }))
+    }
+
+    pub fn of(state: &State, process: &Process) -> Result<Option<Self>, IoError> {
+        Self::open(state, Identity::of(process.clone()))
+    }
+
+    /// The session of the first of these processes that has one.
+    pub fn nearest(state: &State, lineage: &[Process]) -> Result<Option<Self>, IoError> {
+        lineage.iter().find_map(|process| Self::of(state, process).transpose()).transpose()
+    }
+
+    pub(super) fn folder_of(state: &State, identity: &Identity) -> PathBuf {
+        state.sessions().join(identity.to_string())
+    }
+
+    pub(super) fn mailbox_in(folder: &Path) -> Mailbox {
+        Mailbox::at(folder.join("new"))
+    }
+
+    pub(super) fn given_in(folder: &Path) -> Mailbox {
+        Mailbox::at(folder.join("cur"))
+    }
+
+    /// What people and result lines call it.
+    pub fn name(&self) -> String {
+        format!("{}-{}", self.record.agent, self.identity.process.pid)
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn mailbox(&self) -> Mailbox {
+        Self::mailbox_in(&self.folder)
+    }
+
+    pub fn given(&self) -> Mailbox {
+        Self::given_in(&self.folder)
+    }
+
+    pub fn bell(&self) -> PathBuf {
+        self.folder.join("bell")
+    }
+
+    /// The pinned project, for work that is done on the agent's behalf but outside its sandbox.
+    pub fn project(&self) -> Option<Project> {
+        self.record.project.as_ref().map(Project::confined)
+    }
+
+    pub fn is_in(&self, project: &Project) -> bool {
+        self.record.project.as_ref().is_some_and(|own| own.root() == project.root())
+    }
+
+    /// Excludes the session's hooks and other writers, and takes in what they last saved.
+    pub fn lock(&mut self) -> Result<Lock, IoError> {
+        let lock = Lock::exclusive(&self.folder)?;
+        if let Some(record) = read_json(&self.folder.join("record"))? {
+            self.record = record;
+        }
+        Ok(lock)
+    }
+
+    pub fn save(&self, _: &Lock) -> Result<(), IoError> {
+        let path = self.folder.join("record");
+        replace(&path, &to_json(&path, &self.record)?)
+    }
+
+    /// How long ago the record was last saved.
+    pub fn unchanged_for(&self) -> Option<Duration> {
+        self.folder.join("record").metadata().ok()?.modified().ok()?.elapsed().ok()
+    }
+
+    pub fn notify(&self, _: &Lock, topic: Topic, text: &str) -> Result<(), IoError> {
+        replace(&self.mailbox().path(&Entry::Notice(topic)), text.as_bytes())
+    }
+
+    /// Queues a peer note, unless it is queued or was given already. Says whether it was new.
+    pub fn enqueue(
+        &self,
+        _: &Lock,
+        file: &TaskFile,
+        id: &NoteId,
+        urgent: bool,
+    ) -> Result<bool, IoError> {
+        let entry = |urgent| Entry::Peer(Pointer { task: file.id.clone(), id: id.clone(), urgent });
+        let (mailbox, given) = (self.mailbox(), self.given());
+        if given.has(&entry(false)) || given.has(&entry(true)) || mailbox.has(&entry(true)) {
+            return Ok(false);
+        }
+        let path = mailbox.path(&entry(urgent));
+        if urgent && fs::rename(mailbox.path(&entry(false)), &path).is_ok() {
+            return Ok(false);
+        }
+        match std::os::unix::fs::symlink(&file.path, &path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            other => other.map(|()| true).context("create", path),
+        }
+    }
+
+    /// Forgets which notes were given, for a context that no longer has them.
+    pub fn forget_given(&self, _: &Lock) -> Result<(), IoError> {
+        let given = self.given();
+        given.entries()?.iter().try_for_each(|entry| given.remove(entry))
+    }
+
+    /// Asks an idle agent to look at its mailbox. Says whether this agent can be asked.
+    pub fn ring(&self) -> Result<bool, IoError> {
+        match &self.record.wake {
+            Wake::Never => return Ok(false),
+            Wake::Bell => {
+                // Watchers can pass over a write that leaves the file as it was.
+                let bell = self.bell();
+                fs::write(&bell, Timestamp::now().to_string()).context("write", bell)?;
+            }
+            Wake::Run(command) => {
+                let Some((program, arguments)) = command.split_first() else { return Ok(false) };
+                let mut command = Command::new(program);
+                command.args(arguments).process_group(0);
+                command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+                let mut child = command.spawn().context("run", program)?;
+                // Nobody waits for the wake, but a long-lived sender must not collect zombies.
+                std::thread::spawn(move || child.wait());
+            }
+        }
+        Ok(true)
+    }
+}

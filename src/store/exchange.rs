@@ -1,0 +1,175 @@
+//! Sharing task data: only its own branch is ever pushed, and only if that has an upstream.
+//! `docs/sharing.md` tells how two clones' changes are combined.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant, SystemTime};
+
+use serde::Serialize;
+
+use super::intents;
+use super::project::Project;
+use super::remote::{Advance, Pushed, Rounds, Upstream, replay};
+use super::writer::Writer;
+use crate::git::{Reader, stale_locks};
+use crate::model::merge::three_way::{Keep, Sides};
+use crate::report::Result;
+
+/// For a remote that other clones keep getting to first.
+const MAX_PUSHES: u32 = 12;
+const RETRY_FOR: Duration = Duration::from_secs(30);
+const BACK_OFF: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aim {
+    /// Get local commits out. It fetches only if the remote turns out to be ahead.
+    Publish,
+    /// Fetch in any case, and settle conflicts as told.
+    Level(Option<Keep>),
+}
+
+/// Commits that this process moved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Moved {
+    pub pulled: usize,
+    pub pushed: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Unpushed {
+    pub upstream: String,
+    pub commits: usize,
+}
+
+/// Rebases onto the upstream where that is ahead, and pushes. `arrived` is called as soon as new
+/// task data is on disk, since the push may still hang or fail.
+pub fn exchange(
+    project: &Project,
+    upstream: &Upstream,
+    aim: Aim,
+    arrived: impl FnMut(),
+) -> Result<Moved> {
+    upstream.check_confinement(project)?;
+    let reader = Reader::open(project.data_git()?);
+    let mut exchange = Exchange { project, upstream, reader, aim, moved: Moved::default() };
+    rounds(project, upstream)?.run(aim == Aim::Publish, || exchange.run(arrived))?;
+    Ok(exchange.moved)
+}
+
+/// What waits to go out, without asking the remote. `None` where task data is not shared.
+pub fn unpushed(project: &Project) -> Result<Option<Unpushed>> {
+    let Some(upstream) = Upstream::of(project)? else { return Ok(None) };
+    let reader = Reader::open(project.data_git()?);
+    let commits = match (reader.resolve("HEAD")?, reader.resolve(upstream.tracking())?) {
+        (Some(head), known) => count(&reader, known.as_deref(), &head)?,
+        (None, _) => 0,
+    };
+    Ok(Some(Unpushed { upstream: upstream.to_string(), commits }))
+}
+
+/// Finishes what a sync that died left half done. Every writer does this first.
+pub fn recover(writer: &Writer) -> Result<()> {
+    // All references share one lock there, so a dead fetch would stop commits too.
+    if writer.git().repo().common_dir.join("reftable").is_dir()
+        && let Some(upstream) = Upstream::of(writer.project)?
+    {
+        rounds(writer.project, &upstream)?.clear_if_idle();
+    }
+    Advance::resume(writer)
+}
+
+struct Exchange<'a> {
+    project: &'a Project,
+    upstream: &'a Upstream,
+    reader: Reader,
+    aim: Aim,
+    moved: Moved,
+}
+
+impl Exchange<'_> {
+    fn run(&mut self, mut arrived: impl FnMut()) -> Result<()> {
+        let deadline = Instant::now() + RETRY_FOR;
+        let mut theirs = self.reader.resolve(self.upstream.tracking())?;
+        let mut pushes = 0;
+        loop {
+            if pushes > 0 || self.aim != Aim::Publish || !self.has(theirs.as_deref())? {
+                let since = stale_locks::just_now();
+                let exists = self.upstream.fetch()?;
+                theirs = self.reader.resolve(self.upstream.tracking())?.filter(|_| exists);
+                if let (Some(theirs), false) = (&theirs, self.has(theirs.as_deref())?) {
+                    self.rebase(theirs, since)?;
+                    arrived();
+                }
+            }
+            let head = self.head()?;
+            let ahead = count(&self.reader, theirs.as_deref(), &head)?;
+            if ahead == 0 {
+                return Ok(());
+            }
+            pushes += 1;
+            match self.upstream.push(&self.reader, &head)? {
+                Pushed::Yes => {
+                    self.moved.pushed = ahead;
+                    return Ok(());
+                }
+                Pushed::Behind(error) if pushes == MAX_PUSHES || Instant::now() > deadline => {
+                    return Err(error.into());
+                }
+                Pushed::Behind(_) => std::thread::sleep(BACK_OFF.mul_f32(chance()) * (pushes - 1)),
+            }
+        }
+    }
+
+    /// Local writers wait meanwhile, but not for the network.
+    fn rebase(&mut self, theirs: &str, fetched_since: SystemTime) -> Result<()> {
+        let writer = Writer::begin(self.project)?;
+        let (reader, old) = (writer.reader(), self.head()?);
+        let base = reader.merge_base(&old, theirs)?;
+        let (tip, renumbering) = if base.as_deref() == Some(theirs) {
+            return Ok(());
+        } else if base.as_ref() == Some(&old) {
+            Default::default()
+        } else {
+            let keep = if let Aim::Level(keep) = self.aim { keep } else { None };
+            let commits = Sides { base: base.as_deref(), mine: Some(&*old), theirs: Some(theirs) };
+            replay::replay(self.project, reader, commits, keep)?
+        };
+        stale_locks::sync_folders(reader, fetched_since)?;
+        let pulled = count(reader, Some(&old), theirs)?;
+        Advance { old, new: tip.unwrap_or(theirs.into()), renumbering }.run(&writer)?;
+        self.moved.pulled += pulled;
+        Ok(())
+    }
+
+    fn head(&self) -> Result<String> {
+        let unborn = || self.reader.git().run(&["rev-parse", "--verify", "HEAD"]);
+        Ok(self.reader.resolve("HEAD")?.map_or_else(unborn, Ok)?)
+    }
+
+    fn has(&self, commit: Option<&str>) -> Result<bool> {
+        let Some(commit) = commit else { return Ok(true) };
+        Ok(self.reader.merge_base(&self.head()?, commit)?.as_deref() == Some(commit))
+    }
+}
+
+/// How many commits `tip` has that `known` lacks.
+fn count(reader: &Reader, known: Option<&str>, tip: &str) -> Result<usize> {
+    let range = match known {
+        Some(known) if known == tip => return Ok(0),
+        Some(known) => format!("{known}..{tip}"),
+        None => tip.into(),
+    };
+    Ok(reader.git().run(&["rev-list", &range, "--"])?.lines().count())
+}
+
+/// Between 0 and 1, so that clones that collided do not collide again.
+fn chance() -> f32 {
+    getrandom::u32().unwrap_or_default() as f32 / u32::MAX as f32
+}
+
+fn rounds(project: &Project, upstream: &Upstream) -> Result<Rounds> {
+    Ok(Rounds::new(folder_of(project)?, upstream.locks()))
+}
+
+pub fn folder_of(project: &Project) -> Result<PathBuf> {
+    Ok(intents::folder_of(project.data_git()?.repo()).join("sync"))
+}

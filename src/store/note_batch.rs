@@ -1,0 +1,182 @@
+//! Appending notes, then getting them committed: by this process, or by whoever is first.
+
+use std::fs::{self, File};
+use std::sync::Arc;
+
+use super::intents::{Journal, Kind, Ticket};
+use super::note_commits::{Waiting, holds, is_committed};
+use super::project::Project;
+use super::task_file::{AppendFailed, TaskFile};
+use super::write_lock;
+use super::writer::Writer;
+use crate::aitasks::mutex::{self, TaskMutex};
+use crate::git::{GitError, Reader};
+use crate::model::NoteId;
+use crate::report::{Error, Result};
+use crate::sys::flock::{Flock, Share};
+use crate::sys::fs::open_regular;
+
+/// What to do to a task file, decided under its mutexes.
+pub enum Addition {
+    New {
+        id: NoteId,
+        block: String,
+    },
+    /// An earlier attempt wrote the note, and may not have committed it.
+    Present(NoteId),
+}
+
+/// What became of an appended note.
+#[derive(Debug)]
+pub enum Fate {
+    Committed,
+    /// It is in the task file, and the next writer will commit it.
+    Uncommitted(Arc<Error>),
+    /// Another program overwrote the file before the commit.
+    Erased,
+}
+
+/// Notes that go into one commit.
+pub struct Batch<'a> {
+    project: &'a Project,
+    /// `None` outside a repository.
+    reader: Option<Reader>,
+    mutex: TaskMutex,
+    turn: Option<Flock>,
+    notes: Vec<Waiting>,
+    /// Kept open, so that the disk frees its blocks during the commit and not under the locks.
+    replaced: Option<File>,
+}
+
+impl<'a> Batch<'a> {
+    /// Locks nothing yet.
+    pub fn new(project: &'a Project) -> Self {
+        let reader = project.data_git().ok().map(Reader::open);
+        let mutex = TaskMutex::new(project.root());
+        Self { project, reader, mutex, turn: None, notes: Vec::new(), replaced: None }
+    }
+
+    /// Puts a note into the file, durably. `make` sees the file's bytes. On an error nothing was
+    /// written. `file` follows a task that has moved.
+    pub fn append(
+        &mut self,
+        file: &mut TaskFile,
+        make: impl FnOnce(&[u8]) -> Result<Addition>,
+    ) -> Result<NoteId> {
+        let _one_at_a_time =
+            mutex::patiently(self.project.root(), &file.id, || self.try_lock(file))?;
+        let appended = file.followed(self.project).and_then(|followed| {
+            *file = followed;
+            self.append_locked(file, make)
+        });
+        self.mutex.release();
+        appended
+    }
+
+    /// The fate of each note, in the order appended.
+    pub fn commit(self) -> Vec<Fate> {
+        let Self { project, reader, mutex, turn, notes, replaced } = self;
+        drop(turn);
+        if notes.is_empty() {
+            return Vec::new();
+        }
+        let settled = std::thread::scope(|scope| {
+            scope.spawn(|| drop((mutex, replaced)));
+            settle(project, reader, &notes)
+        });
+        let Err(error) = settled.map_err(Arc::new) else {
+            return notes.iter().map(|_| Fate::Committed).collect();
+        };
+        let reader = project.data_git().ok().map(Reader::open);
+        let fate = |note: &Waiting| {
+            let in_head =
+                reader.as_ref().and_then(|it| is_committed(it, &note.file, &note.id).ok());
+            let in_file = note.file.read().map(|bytes| holds(&bytes, &note.id));
+            match (in_head, in_file) {
+                (Some(true), _) if note.is_ticked_off() => Fate::Committed,
+                (Some(false), Ok(false)) => Fate::Erased,
+                _ => Fate::Uncommitted(error.clone()),
+            }
+        };
+        notes.iter().map(fate).collect()
+    }
+
+    /// While aitasks holds the mutex, nothing is kept locked, so other tasks' notes go on.
+    fn try_lock(&mut self, file: &TaskFile) -> Result<Option<Flock>> {
+        if let (None, Some(reader)) = (&self.turn, &self.reader) {
+            let turn = write_lock::take(&reader.git().repo().git_dir, Share::Shared)?;
+            reader.git().check_pinned()?;
+            write_lock::check_ready(reader, self.project.layout())?;
+            self.turn = Some(turn);
+        }
+        // The mutexes depend on `TMPDIR`, which agents' sandboxes change; this lock does not.
+        let folder = self.project.folder(self.project.task_dir())?;
+        let one_at_a_time = write_lock::take(&folder, Share::Exclusive)?;
+        if self.mutex.try_take(&file.id)? {
+            return Ok(Some(one_at_a_time));
+        }
+        self.turn = None;
+        Ok(None)
+    }
+
+    fn append_locked(
+        &mut self,
+        file: &TaskFile,
+        make: impl FnOnce(&[u8]) -> Result<Addition>,
+    ) -> Result<NoteId> {
+        let old = file.read()?;
+        let addition = make(&old)?;
+        let (Addition::New { id, .. } | Addition::Present(id)) = &addition;
+        let ticket = Ticket::new(file, Kind::Note(id.clone()));
+        let journal = |reader: &Reader| Journal::new(self.project, reader.git().repo());
+        let ticket = self.reader.as_ref().map(|reader| journal(reader).add(&ticket));
+        let ticket = ticket.transpose().map_err(AppendFailed)?;
+        self.replaced = open_regular(&file.path).ok().map(|(file, _)| file);
+        if let Addition::New { block, .. } = &addition
+            && let Err(error) = file.append(&old, block)
+            // A failure after the rename leaves the note in place, and must not invite a resend.
+            && !file.read().is_ok_and(|bytes| holds(&bytes, id))
+        {
+            let _ = ticket.map(fs::remove_file);
+            return Err(error);
+        }
+        let is_fresh = matches!(addition, Addition::New { .. });
+        self.notes.push(Waiting { file: file.clone(), id: id.clone(), ticket, is_fresh });
+        Ok(id.clone())
+    }
+}
+
+/// Waits until another process has committed these notes, or it is this one's turn to.
+fn settle(project: &Project, reader: Option<Reader>, own: &[Waiting]) -> Result<()> {
+    let reader = reader.map_or_else(|| project.data_git().map(Reader::open), Ok)?;
+    let git_dir = &reader.git().repo().git_dir;
+    let are_ticked_off = || own.iter().all(Waiting::is_ticked_off);
+    let turn = write_lock::take_unless(git_dir, Share::Exclusive, are_ticked_off)?;
+    let turn = turn.filter(|_| !are_ticked_off());
+    // A ticket also goes when its note has vanished, so only `HEAD` proves a commit.
+    let is_done = |note: &&Waiting| {
+        note.is_ticked_off() && is_committed(&reader, &note.file, &note.id).unwrap_or(false)
+    };
+    let mut own: Vec<_> = own.iter().filter(|note| !is_done(note)).cloned().collect();
+    if own.is_empty() {
+        return Ok(());
+    }
+    let turn = turn.map_or_else(|| write_lock::take(git_dir, Share::Exclusive), Ok)?;
+    let writer = Writer::with_turn(project, reader, turn)?;
+    for note in &mut own {
+        // The task that took its id may have the same title, and so the same path.
+        let has_note = |file: &TaskFile| file.read().is_ok_and(|bytes| holds(&bytes, &note.id));
+        let renumbered = note.file.renumbered(project)?.filter(has_note);
+        note.file = renumbered.map_or_else(|| note.file.followed(project), Ok)?;
+    }
+    let others = writer.waiting_notes(&own)?;
+    let own =
+        if own.iter().all(|note| note.is_fresh) { own } else { writer.uncommitted_notes(own)? };
+    match writer.commit_notes(&[&others[..], &own].concat()) {
+        // One note that cannot be committed must not hold up the rest.
+        Err(error) if !others.is_empty() && error.downcast_ref::<GitError>().is_some() => {
+            writer.commit_notes(&own)
+        }
+        outcome => outcome,
+    }
+}

@@ -1,0 +1,292 @@
+//! Moving the checkout to a commit that is already built.
+//!
+//! `git checkout` would rewrite files in place, without their mutexes. Here each file is replaced
+//! in one step and keeps its uncommitted changes, and the branch moves last. Every step can be
+//! repeated, and a record written first lets the next writer finish what a crash interrupted.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::error::SyncError;
+use super::replay::merge_file;
+use super::tree::{self, File, Keys};
+use crate::aitasks::mutex::TaskMutex;
+use crate::git::{Blob, Index};
+use crate::model::inbox::is_object_id;
+use crate::model::merge::three_way::{Keep, Sides};
+use crate::model::task::{Renumbering, lines};
+use crate::report::{IoContext, Result};
+use crate::store::document_path::Place;
+use crate::store::exchange::folder_of;
+use crate::store::intents;
+use crate::store::renumbered::Renumbered;
+use crate::store::task_file::TaskFile;
+use crate::store::writer::Writer;
+use crate::sys::fs::{create_unsynced, if_found, read_regular, remove, write_durably};
+
+const RECORD: &str = "advance";
+const MAX_RECORD_BYTES: u64 = 16 << 20;
+
+#[derive(Serialize, Deserialize)]
+pub struct Advance {
+    pub old: String,
+    pub new: String,
+    pub renumbering: Renumbering,
+}
+
+/// One document that differs between the two commits.
+struct Step {
+    before: Option<File>,
+    after: Option<File>,
+}
+
+impl Step {
+    fn files(&self) -> impl Iterator<Item = &File> {
+        self.before.iter().chain(&self.after)
+    }
+
+    /// Links and programs are left to git.
+    fn is_plain(&self) -> bool {
+        self.files().all(File::is_plain)
+    }
+
+    fn as_addition(&self) -> Option<&Path> {
+        self.after.as_ref().filter(|it| self.before.is_none() && it.is_plain()).map(|it| &*it.path)
+    }
+
+    fn as_move(&self) -> Option<(&Path, &Path)> {
+        let (from, to) = (&self.before.as_ref()?.path, &self.after.as_ref()?.path);
+        (from != to && self.is_plain()).then_some((from, to))
+    }
+}
+
+impl Advance {
+    /// Refuses, before anything changes, where uncommitted work would have to give way.
+    pub fn run(&self, writer: &Writer) -> Result<()> {
+        let checkout = Checkout::new(self, writer)?;
+        checkout.check()?;
+        checkout.apply()
+    }
+
+    /// Finishes the move of a writer that died. One that fails again is given up, so that notes can
+    /// go on: the next sync takes the files that it changed for changes of this side's own.
+    pub fn resume(writer: &Writer) -> Result<()> {
+        let folder = folder_of(writer.project)?;
+        let path = folder.join(RECORD);
+        let Some(record) =
+            if_found(read_regular(&path, MAX_RECORD_BYTES)).context("read", &path)?
+        else {
+            return Ok(());
+        };
+        intents::make_folder(&folder).context("use", &folder)?;
+        if let Ok(advance) = serde_json::from_slice::<Self>(&record)
+            && is_object_id(&advance.old)
+            && is_object_id(&advance.new)
+        {
+            let _ = Checkout::new(&advance, writer).and_then(|checkout| checkout.apply());
+        }
+        Ok(remove(&path)?)
+    }
+}
+
+struct Checkout<'a> {
+    advance: &'a Advance,
+    writer: &'a Writer<'a>,
+    steps: Vec<Step>,
+}
+
+impl<'a> Checkout<'a> {
+    fn new(advance: &'a Advance, writer: &'a Writer) -> Result<Self> {
+        let (old, new) = (
+            tree::files_of(writer.git(), &advance.old)?,
+            tree::files_of(writer.git(), &advance.new)?,
+        );
+        let destination =
+            |file: &File| tree::renumbered(writer.project, &advance.renumbering, &file.path);
+        let mut keys = Keys::new(writer.project);
+        keys.learn(old.iter().map(destination));
+        keys.learn(new.iter().map(|file| &file.path));
+        let mut new = keys.index(new);
+        let step = |file: File| Step {
+            after: new.remove(&keys.of(&destination(&file))),
+            before: Some(file),
+        };
+        let mut steps: Vec<_> =
+            old.into_iter().map(step).filter(|it| it.before != it.after).collect();
+        steps.extend(new.into_values().map(|file| Step { before: None, after: Some(file) }));
+        Ok(Self { advance, writer, steps })
+    }
+
+    fn check(&self) -> Result<()> {
+        let in_the_way = |path: &Path| Err(SyncError::Uncommitted(path.into()).into());
+        self.stray_task()?.map_or(Ok(()), |path| in_the_way(&path))?;
+        let vacated: BTreeSet<_> =
+            self.steps.iter().filter_map(Step::as_move).map(|it| it.0).collect();
+        for step in &self.steps {
+            if !step.is_plain() {
+                let paths: Vec<_> = step.files().map(|file| &file.path).collect();
+                self.writer.uncommitted(&paths)?.first().map_or(Ok(()), |path| in_the_way(path))?;
+            } else if let Some((_, to)) = step.as_move().filter(|(_, to)| self.exists(to)) {
+                return in_the_way(to);
+            } else if let (Some(file), Some(_)) = (step.files().next(), &step.after)
+                && (step.before.is_some() || !vacated.contains(&*file.path))
+                && self.content(step, &file.path, None)?.is_none()
+            {
+                return in_the_way(&file.path);
+            }
+        }
+        Ok(())
+    }
+
+    /// A task file that is not committed, and would end up as a second file for its id.
+    fn stray_task(&self) -> Result<Option<PathBuf>> {
+        let project = self.writer.project;
+        let mut expected = HashMap::<_, Vec<&Path>>::new();
+        for file in self.steps.iter().flat_map(Step::files) {
+            if let Some(place) = Place::of(project, &file.path) {
+                expected.entry(place.task).or_default().push(&file.path);
+            }
+        }
+        let is_stray = |path: &PathBuf| {
+            let Some(Place { task, .. }) = Place::of(project, path).filter(|_| self.exists(path))
+            else {
+                return false;
+            };
+            let is_affected =
+                expected.contains_key(&task) || self.advance.renumbering.of(&task).is_some();
+            is_affected && !expected.get(&task).is_some_and(|paths| paths.contains(&&**path))
+        };
+        Ok(self
+            .writer
+            .uncommitted(&[project.task_dir(), project.archived_dir()])?
+            .into_iter()
+            .find(is_stray))
+    }
+
+    fn apply(&self) -> Result<()> {
+        let Advance { old, new, renumbering } = self.advance;
+        let folder = folder_of(self.writer.project)?;
+        let record = folder.join(RECORD);
+        let paths = || self.steps.iter().flat_map(Step::files).map(|file| &file.path);
+        let tops: BTreeSet<_> =
+            paths().filter_map(|path| Some(path.iter().next()?.into())).collect();
+        self.writer.with_index(&Vec::from_iter(tops), |index| {
+            // The user's own git has committed meanwhile, or an earlier run got to the end.
+            if self.writer.reader.resolve("HEAD")?.as_ref() != Some(old) {
+                return Ok(());
+            }
+            // Git refuses here any path that leaves the work tree or enters `.git`.
+            let read_tree = |how: &[&str]| index.git(&[&["read-tree"], how, &[new]].concat());
+            read_tree(&["-i", "-m", old]).or_else(|_| read_tree(&["--reset"]))?;
+            intents::sweep(&folder);
+            write_durably(&record, &serde_json::to_vec(self.advance).context("write", &record)?)?;
+            for parent in paths().filter_map(|path| path.parent()).collect::<BTreeSet<_>>() {
+                self.writer.project.folder(parent).iter().for_each(|it| intents::sweep(it));
+            }
+            self.steps.iter().try_for_each(|step| self.vacate(step))?;
+            Renumbered::record(&folder, renumbering)?;
+            self.steps.iter().try_for_each(|step| self.fill(step, index))?;
+            self.sync_additions()?;
+            index.move_head(old, new, "taskpost: sync")
+        })?;
+        Ok(remove(&record)?)
+    }
+
+    /// Moves or removes the file that was there. A removed one stays if it has changes.
+    fn vacate(&self, step: &Step) -> Result<()> {
+        let Some(before) = step.before.as_ref().filter(|file| self.exists(&file.path)) else {
+            return Ok(());
+        };
+        if step.is_plain() && step.after.is_some() {
+            return match (step.as_move(), Place::of(self.writer.project, &before.path)) {
+                (Some((from, to)), Some(place)) if !self.exists(to) => {
+                    self.writer.rename(&place.task, from, to)
+                }
+                _ => Ok(()),
+            };
+        }
+        let _held = self.hold(&before.path)?;
+        if step.is_plain()
+            && let Some(own) = self.on_disk(&before.path)?
+            && !is_same_text(&own, &self.stored(Some(before))?)
+        {
+            return Ok(());
+        }
+        let path = self.writer.make_room(&before.path)?;
+        fs::remove_file(&path).context("remove", &path)?;
+        let _ = path.parent().map(fs::remove_dir);
+        Ok(())
+    }
+
+    fn fill(&self, step: &Step, index: &Index) -> Result<()> {
+        let Some(File { path, .. }) = &step.after else { return Ok(()) };
+        if step.as_addition().is_some() && !self.exists(path) {
+            let bytes = self.stored(step.after.as_ref())?;
+            return Ok(create_unsynced(&self.writer.make_room(path)?, &bytes)?);
+        }
+        let _held = self.hold(path)?;
+        if !step.is_plain() {
+            let check_out = ["checkout-index", "-f", "--"].map(OsStr::new);
+            return Ok(index.git(&[&check_out[..], &[path.as_os_str()]].concat())?);
+        }
+        let absolute = self.writer.make_room(path)?;
+        // Only a change made since the check can conflict, and it is too late to refuse.
+        let content = self.content(step, path, Some(Keep::Both))?;
+        Ok(content.map_or(Ok(()), |bytes| write_durably(&absolute, &bytes))?)
+    }
+
+    /// One that a power cut empties before this looks unchanged, and is written again.
+    fn sync_additions(&self) -> Result<()> {
+        let added = self.steps.iter().filter_map(Step::as_addition);
+        let top = self.writer.project.data_top();
+        for path in added.flat_map(Path::ancestors).collect::<BTreeSet<_>>().into_iter().rev() {
+            let path = top.join(path);
+            fs::File::open(&path).and_then(|file| file.sync_all()).context("sync", path)?;
+        }
+        Ok(())
+    }
+
+    /// The new file, with the uncommitted changes of the one at `path`. `None` is a conflict.
+    fn content(&self, step: &Step, path: &Path, keep: Option<Keep>) -> Result<Option<Vec<u8>>> {
+        let (base, theirs) =
+            (self.stored(step.before.as_ref())?, self.stored(step.after.as_ref())?);
+        let is_changed = |own: &Vec<u8>| !is_same_text(own, &base) && *own != theirs;
+        let Some(mine) = self.on_disk(path)?.filter(is_changed) else {
+            return Ok(Some(theirs));
+        };
+        let mine = self.advance.renumbering.in_file(&mine, &base);
+        Ok(merge_file(
+            self.writer.project,
+            path,
+            Sides { base: &base, mine: &mine, theirs: &theirs },
+            keep,
+        ))
+    }
+
+    fn stored(&self, file: Option<&File>) -> Result<Vec<u8>> {
+        let Some(File { path, blob }) = file.cloned() else { return Ok(Vec::new()) };
+        Ok(self.writer.reader.blob(&Blob { id: blob.id, path })?)
+    }
+
+    fn on_disk(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        let path = self.writer.project.data_top().join(path);
+        Ok(if_found(read_regular(&path, TaskFile::MAX_BYTES)).context("read", path)?)
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        fs::symlink_metadata(self.writer.project.data_top().join(path)).is_ok()
+    }
+
+    fn hold(&self, path: &Path) -> Result<Option<TaskMutex>> {
+        Place::of(self.writer.project, path).map(|place| self.writer.hold(&place.task)).transpose()
+    }
+}
+
+/// `core.autocrlf` gives a file other line endings on disk than in git.
+fn is_same_text(one: &[u8], other: &[u8]) -> bool {
+    lines::markdown(one).map(|line| line.bytes).eq(lines::markdown(other).map(|line| line.bytes))
+}

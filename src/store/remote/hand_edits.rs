@@ -1,0 +1,47 @@
+//! Committing the tasks and plans that a person has changed without taskpost.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::model::inbox::Inbox;
+use crate::report::Result;
+use crate::store::document_path::{Document, Place};
+use crate::store::project::PLAN_DIR;
+use crate::store::task_file::TaskFile;
+use crate::store::writer::Writer;
+use crate::sys::fs::read_regular;
+
+/// Gives the changed files that it leaves alone: a deleted one, and one that has lost notes. Either
+/// may be an accident, such as saving an old buffer, and must not spread to other clones unasked.
+pub fn commit_hand_edits(writer: &Writer) -> Result<Vec<PathBuf>> {
+    let project = writer.project;
+    let mut documents = BTreeMap::<_, Vec<_>>::new();
+    for path in
+        writer.uncommitted(&[project.task_dir(), project.archived_dir(), Path::new(PLAN_DIR)])?
+    {
+        if let Some(place) = Place::of(project, &path) {
+            documents.entry((place.document, place.task)).or_default().push(path);
+        }
+    }
+    let Some(head) = writer.reader().resolve("HEAD")? else { return Ok(Vec::new()) };
+    let mut snapshot = writer.reader().snapshot(&head);
+    let (mut edited, mut left) = (Vec::new(), Vec::new());
+    for ((document, task), paths) in documents {
+        let read =
+            |path: &PathBuf| read_regular(&project.data_top().join(path), TaskFile::MAX_BYTES).ok();
+        // A note to a renamed task has committed the new name alone.
+        let moved = || project.task(&task).ok().filter(|_| document == Document::Task)?.read().ok();
+        let present =
+            paths.iter().find_map(read).or_else(moved).map(|file| Inbox::parse(&file).ids());
+        let mut is_whole = present.is_some();
+        for path in &paths {
+            let committed = Inbox::parse(&snapshot.file(path)?.unwrap_or_default()).ids();
+            is_whole &= present.as_ref().is_some_and(|present| committed.is_subset(present));
+        }
+        if is_whole { edited.extend(paths) } else { left.extend(paths) }
+    }
+    if !edited.is_empty() {
+        writer.commit(&edited, "ait: Save edited tasks")?;
+    }
+    Ok(left)
+}

@@ -1,0 +1,105 @@
+//! Taking turns at the network. One push carries every commit made before it began, so those who
+//! waited for it take its outcome and make no call of their own.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use crate::git::stale_locks;
+use crate::report::{IoContext, IoError, Relayed, Result};
+use crate::store::intents;
+use crate::sys::flock::{Flock, Share};
+use crate::sys::fs::{if_found, read_regular};
+
+/// Longer than a round's own time limits add up to.
+const LONGEST: Duration = Duration::from_secs(120);
+/// A file's time can lag the clock by one tick of the kernel's.
+const TICK: Duration = Duration::from_millis(20);
+const MAX_RECORD_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct Record {
+    started: SystemTime,
+    ended: Option<(SystemTime, Result<(), Relayed>)>,
+}
+
+pub struct Rounds {
+    folder: PathBuf,
+    /// The locks that a killed fetch or push can leave.
+    locks: Vec<PathBuf>,
+}
+
+impl Rounds {
+    pub fn new(folder: PathBuf, locks: Vec<PathBuf>) -> Self {
+        Self { folder, locks }
+    }
+
+    /// Runs `work` alone. With `may_ride`, another process's round will do instead.
+    pub fn run(&self, may_ride: bool, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let (arrived, seen) = (SystemTime::now(), self.last());
+        let ride = || {
+            let last = self.last().filter(|last| may_ride && Some(last) != seen.as_ref())?;
+            // A failure is fresh enough if it ended while this process waited.
+            last.ended
+                .map(|(_, outcome)| outcome)
+                .filter(|it| it.is_err() || last.started >= arrived)
+        };
+        let folders = [self.folder.parent().unwrap_or(&self.folder), &self.folder];
+        folders.into_iter().try_for_each(intents::make_folder).context("create", &self.folder)?;
+        let _alone = loop {
+            let lock =
+                Flock::take_unless(&self.folder, Share::Exclusive, LONGEST, || ride().is_some());
+            match (lock.context("lock", &self.folder)?, ride()) {
+                (_, Some(outcome)) => return Ok(outcome?),
+                (Some(lock), None) => break lock,
+                (None, None) => {}
+            }
+        };
+        self.clear_locks();
+        let started = SystemTime::now();
+        self.write(&Record { started, ended: None })?;
+        let outcome = work();
+        let relayed = outcome.as_ref().map_err(Relayed::of).copied();
+        let _ = self.write(&Record { started, ended: Some((SystemTime::now(), relayed)) });
+        outcome
+    }
+
+    /// Clears up after the last round, unless one is running.
+    pub fn clear_if_idle(&self) {
+        if self.locks.iter().any(|lock| lock.exists())
+            && let Ok(Some(_alone)) =
+                Flock::take_unless(&self.folder, Share::Exclusive, LONGEST, || true)
+        {
+            self.clear_locks();
+        }
+    }
+
+    fn clear_locks(&self) {
+        if let Some(Record { started, ended }) = self.last() {
+            let ended = ended.map_or(started + LONGEST, |(ended, _)| ended);
+            stale_locks::clear_abandoned(self.locks.clone(), started - TICK..=ended);
+        }
+    }
+
+    fn last(&self) -> Option<Record> {
+        serde_json::from_slice(&read_regular(&self.path(), MAX_RECORD_BYTES).ok()?).ok()
+    }
+
+    /// Not synced: after a power cut nobody is waiting for it.
+    fn write(&self, record: &Record) -> Result<(), IoError> {
+        let write = |path: &Path| {
+            let next = path.with_extension("next");
+            if_found(fs::remove_file(&next))?;
+            fs::File::create_new(&next)?.write_all(&serde_json::to_vec(record)?)?;
+            fs::rename(next, path)
+        };
+        write(&self.path()).context("write", self.path())
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder.join("round")
+    }
+}

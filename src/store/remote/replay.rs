@@ -1,0 +1,199 @@
+//! Building my commits again on top of theirs, aside. A conflict therefore changes nothing.
+//!
+//! Each version of a file is merged from the common base, not from the version before it. So only
+//! a file's last version can conflict, and an edit that settles the dispute really settles it.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use super::error::SyncError;
+use super::tree::{self, File, Key, Keys};
+use crate::git::unpushed_commits::{self, CommitChanges};
+use crate::git::{Aside, Content, Label, Object, Reader};
+use crate::model::merge::merge_task_files;
+use crate::model::merge::three_way::{self, Keep, Sides};
+use crate::model::task::Renumbering;
+use crate::report::Result;
+use crate::store::document_path::{Document, Place};
+use crate::store::project::Project;
+use crate::store::renumbered::settle_clashes;
+
+/// The last of the new commits, and the ids that changed on the way.
+pub fn replay(
+    project: &Project,
+    reader: &Reader,
+    commits: Sides<Option<&str>>,
+    keep: Option<Keep>,
+) -> Result<(Option<String>, Renumbering)> {
+    let list =
+        |commit: Option<&str>| commit.map_or(Ok(Vec::new()), |it| tree::files_of(reader.git(), it));
+    let trees = Sides {
+        base: list(commits.base)?,
+        mine: list(commits.mine)?,
+        theirs: list(commits.theirs)?,
+    };
+    if commits.base.is_none()
+        && !trees.theirs.iter().any(|it| it.path.starts_with(project.task_dir()))
+    {
+        return Err(SyncError::NotTaskData.into());
+    }
+    let renumbering = settle_clashes(project, trees.as_ref())?;
+    let mut keys = Keys::new(project);
+    keys.learn(trees.base.iter().map(|file| &file.path));
+    keys.learn(trees.theirs.iter().map(|file| &file.path));
+    keys.learn(trees.mine.iter().map(|file| tree::renumbered(project, &renumbering, &file.path)));
+    let mut replay = Replay {
+        project,
+        reader,
+        keep,
+        renumbering: &renumbering,
+        base: keys.index(trees.base),
+        theirs: keys.index(trees.theirs),
+        keys,
+        mine: HashMap::new(),
+        placed: HashMap::new(),
+        conflicts: BTreeMap::new(),
+    };
+    let mut aside = Aside::new(reader, commits.theirs)?;
+    let [theirs, mine] = [commits.theirs, commits.mine].map(Option::unwrap_or_default);
+    for CommitChanges { label, changes } in unpushed_commits::between(reader, theirs, mine)? {
+        let files = replay.apply(changes)?;
+        if !files.is_empty() {
+            aside
+                .add(Label { message: renumbering.in_message(&label.message), ..label }, &files)?;
+        }
+    }
+    if !replay.conflicts.is_empty() {
+        return Err(SyncError::Conflict(replay.conflicts.into_values().collect()).into());
+    }
+    Ok((aside.finish()?, renumbering))
+}
+
+/// Merges a task file by its parts, and any other by its lines. `None` is a conflict.
+pub fn merge_file(
+    project: &Project,
+    path: &Path,
+    sides: Sides<&[u8]>,
+    keep: Option<Keep>,
+) -> Option<Vec<u8>> {
+    match Place::of(project, path) {
+        Some(Place { document: Document::Task, .. }) => merge_task_files(sides, keep),
+        _ => three_way::text(sides, keep),
+    }
+}
+
+struct Replay<'a> {
+    project: &'a Project,
+    reader: &'a Reader,
+    keep: Option<Keep>,
+    renumbering: &'a Renumbering,
+    keys: Keys<'a>,
+    base: BTreeMap<Key, File>,
+    theirs: BTreeMap<Key, File>,
+    /// My files so far, the latest last. A move may take two commits, with both names in between.
+    mine: HashMap<Key, Vec<File>>,
+    /// Where the new commits so far have put the files that they changed.
+    placed: HashMap<Key, Option<PathBuf>>,
+    conflicts: BTreeMap<Key, PathBuf>,
+}
+
+impl Replay<'_> {
+    /// What one of my commits changes, now that it comes after theirs.
+    fn apply(
+        &mut self,
+        changes: Vec<(PathBuf, Option<Object>)>,
+    ) -> Result<Vec<(PathBuf, Content)>> {
+        let mut versions = BTreeMap::new();
+        for (path, blob) in changes {
+            let path = tree::renumbered(self.project, self.renumbering, &path);
+            let key = self.keys.of(&path);
+            let from_base = || self.base.get(&key).cloned().into_iter().collect();
+            let files = self.mine.entry(key.clone()).or_insert_with(from_base);
+            files.retain(|file| file.path != path);
+            files.extend(blob.map(|blob| File { path, blob }));
+            versions.insert(key, files.last().cloned());
+        }
+        let (mut gone, mut written) = (Vec::new(), Vec::new());
+        for (key, mine) in versions {
+            let theirs = self.theirs.get(&key);
+            let merged = match (&mine, self.base.get(&key), theirs) {
+                (Some(mine), base, _) => match self.merge(base, mine, theirs)? {
+                    Some(content) => Some((self.path(base, mine, theirs), content)),
+                    None => {
+                        self.conflicts.insert(key, mine.path.clone());
+                        continue;
+                    }
+                },
+                // A change wins over a deletion, since it may be a note.
+                (None, base, Some(theirs)) if base != Some(theirs) => {
+                    Some((theirs.path.clone(), Content::Stored(theirs.blob.clone())))
+                }
+                (None, ..) => None,
+            };
+            self.conflicts.remove(&key);
+            let their_own =
+                theirs.map(|file| (file.path.clone(), Content::Stored(file.blob.clone())));
+            if !self.placed.contains_key(&key) && merged == their_own {
+                continue;
+            }
+            let place = merged.as_ref().map(|(path, _)| path.clone());
+            let before = self.placed.insert(key, place.clone()).unwrap_or(their_own.map(|it| it.0));
+            gone.extend(
+                before.filter(|it| Some(it) != place.as_ref()).map(|it| (it, Content::Gone)),
+            );
+            written.extend(merged);
+        }
+        Ok(gone.into_iter().chain(written).collect())
+    }
+
+    /// One side may have archived what the other retitled.
+    fn path(&self, base: Option<&File>, mine: &File, theirs: Option<&File>) -> PathBuf {
+        let place = |file: &File| Place::of(self.project, &file.path);
+        let (Some(base), Some(own), Some(theirs)) =
+            (base.and_then(place), place(mine), theirs.and_then(place))
+        else {
+            return mine.path.clone();
+        };
+        let archived = if own.archived == base.archived { theirs.archived } else { own.archived };
+        let slug = if own.slug == base.slug { theirs.slug } else { own.slug };
+        Place { archived, slug, ..theirs }.path(self.project)
+    }
+
+    fn merge(
+        &self,
+        base: Option<&File>,
+        mine: &File,
+        theirs: Option<&File>,
+    ) -> Result<Option<Content>> {
+        let stored = |file: &File| Some(Content::Stored(file.blob.clone()));
+        let is_renumbered =
+            !self.renumbering.is_empty() && Place::of(self.project, &mine.path).is_some();
+        let differs =
+            |file: &&File| file.blob != mine.blob && base.is_none_or(|it| it.blob != file.blob);
+        let rival = theirs.filter(differs);
+        if !mine.is_plain() || rival.is_some_and(|file| !file.is_plain()) {
+            return Ok(match (rival, self.keep) {
+                (None, _) | (_, Some(Keep::Mine)) => stored(mine),
+                (Some(theirs), Some(Keep::Theirs)) => stored(theirs),
+                _ => None,
+            });
+        }
+        if rival.is_none() && !is_renumbered {
+            return Ok(stored(mine));
+        }
+        let read = |file: Option<&File>| {
+            file.map_or(Ok(Vec::new()), |it| self.reader.object("blob", &it.blob.id))
+        };
+        let (base, mut own) = (read(base)?, read(Some(mine))?);
+        if is_renumbered {
+            own = self.renumbering.in_file(&own, &base);
+        }
+        let Some(rival) = rival else { return Ok(Some(Content::New(own))) };
+        let theirs = read(Some(rival))?;
+        let sides = Sides { base: &base[..], mine: &own, theirs: &theirs };
+        let merged = merge_file(self.project, &mine.path, sides, self.keep);
+        Ok(merged.and_then(
+            |bytes| if bytes == theirs { stored(rival) } else { Some(Content::New(bytes)) },
+        ))
+    }
+}

@@ -1,0 +1,97 @@
+//! Taking turns at a project's task data.
+//!
+//! Senders append under a shared turn. Whoever commits, or changes files in any other way, has it
+//! exclusively: git must not read a file while it is being replaced. When a commit ends, everyone
+//! who waited appends before the next one starts, which is what makes commits take many notes.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::project::{DATA_BRANCH, Layout};
+use crate::git::{Reader, WRITING};
+use crate::report::{Explain, IoContext, Result};
+use crate::sys::env;
+use crate::sys::flock::{Flock, Share};
+
+const PATIENCE: Duration = Duration::from_secs(45);
+
+/// What marks an unfinished operation in a git folder, and the command that owns it.
+const UNFINISHED: [(&str, &str); 6] = [
+    ("rebase-merge", "rebase"),
+    ("rebase-apply", "rebase"),
+    ("MERGE_HEAD", "merge"),
+    ("CHERRY_PICK_HEAD", "cherry-pick"),
+    ("REVERT_HEAD", "revert"),
+    ("BISECT_LOG", "bisect"),
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotReady {
+    #[error("a {operation} is under way in {}", place.display())]
+    Unfinished { operation: &'static str, place: PathBuf },
+    #[error("the task data in {} is on no branch", .0.display())]
+    Detached(PathBuf),
+    #[error("another taskpost has been writing the task data for {} s", PATIENCE.as_secs())]
+    Busy,
+    #[error("a git hook of taskpost's own commit cannot write task data")]
+    Nested,
+}
+
+impl Explain for NotReady {
+    fn reason(&self) -> String {
+        match self {
+            Self::Unfinished { operation, .. } => format!("unfinished-git-operation:{operation}"),
+            Self::Detached(_) => "task-data-detached".into(),
+            Self::Busy | Self::Nested => "task-data-busy".into(),
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some(match self {
+            Self::Unfinished { operation: "bisect", .. } => "end it with `git bisect reset`".into(),
+            Self::Unfinished { operation, .. } => {
+                format!("end it there with `git {operation} --continue` or `--abort`")
+            }
+            Self::Detached(_) => format!("run `git switch {}` there", DATA_BRANCH),
+            Self::Busy => "look for a commit hook or a signing prompt that hangs".into(),
+            Self::Nested => format!("have the hook do nothing when {WRITING} is set"),
+        })
+    }
+}
+
+/// Waits for the turn, unless `needless` says first that someone else did the work.
+pub fn take_unless(
+    folder: &Path,
+    share: Share,
+    needless: impl Fn() -> bool,
+) -> Result<Option<Flock>> {
+    if env::path(WRITING).as_deref() == Some(folder) {
+        return Err(NotReady::Nested.into());
+    }
+    match Flock::take_unless(folder, share, PATIENCE, needless) {
+        Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(NotReady::Busy.into()),
+        taken => Ok(taken.context("lock", folder)?),
+    }
+}
+
+pub fn take(folder: &Path, share: Share) -> Result<Flock> {
+    take_unless(folder, share, || false)?.ok_or_else(|| NotReady::Busy.into())
+}
+
+/// Refuses where a commit would become part of something else, or be left on no branch.
+pub fn check_ready(reader: &Reader, layout: Layout) -> Result<()> {
+    let repo = reader.git().repo();
+    let place = repo.work_tree.clone();
+    let in_reftable = repo.common_dir.join("reftable").is_dir();
+    for (mark, operation) in UNFINISHED {
+        let is_reference = in_reftable && matches!(operation, "cherry-pick" | "revert");
+        if repo.git_dir.join(mark).exists() || is_reference && reader.resolve(mark)?.is_some() {
+            return Err(NotReady::Unfinished { operation, place }.into());
+        }
+    }
+    if layout == Layout::Branch && reader.target_of("HEAD")?.is_none() {
+        return Err(NotReady::Detached(place).into());
+    }
+    Ok(())
+}

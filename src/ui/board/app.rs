@@ -1,0 +1,198 @@
+//! What the board knows, and how news changes it. `control` has what keys do to it.
+
+use std::sync::mpsc::Sender;
+
+use super::draft_state::{Drafting, Versions};
+use super::feeds::{Contents, Feeds};
+use super::jobs::Jobs;
+use super::list::List;
+use super::notice::Notice;
+use super::open::Open;
+use super::prompt::{Prompt, Purpose};
+use super::watch::{self, Change, Vigil};
+use super::{Event, Start};
+use crate::model::TaskId;
+use crate::ops::caller::Caller;
+use crate::ops::settings::Settings;
+use crate::ops::tasks::{self, Scope};
+use crate::report::Result;
+use crate::ui::widgets::Field;
+
+/// More rows than the list has on any screen.
+const FIRST_ROWS: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Focus {
+    Tasks,
+    Notes,
+    Text,
+}
+
+pub enum Mode {
+    Browse,
+    Filter(Field),
+    Prompt(Box<Prompt>),
+    Versions(Versions),
+    Help,
+}
+
+pub struct App {
+    pub repository: String,
+    pub scope: Scope,
+    pub list: List,
+    /// The selected task, once it has been read.
+    pub open: Option<Open>,
+    pub focus: Focus,
+    pub mode: Mode,
+    pub drafting: Option<Drafting>,
+    pub notice: Option<Notice>,
+    /// What was typed into the bar so far, oldest first.
+    pub typed: Vec<String>,
+    pub leaving: bool,
+    pub jobs: Jobs,
+    pub model: Settings,
+    /// The task that was last asked for.
+    wanted: Option<TaskId>,
+    closes_on_jump: bool,
+    feeds: Feeds,
+    vigil: Vigil,
+    events: Sender<Event>,
+}
+
+impl App {
+    /// Reads no more than the first frame needs. [`Self::go_live`] must follow that frame.
+    pub fn start(caller: &Caller, start: Start, events: Sender<Event>) -> Result<Self> {
+        let (state, project) = (&caller.state, caller.project()?);
+        let is_finished = |task| project.task(task).is_ok_and(|file| file.archived);
+        let scope = if start.task.iter().any(is_finished) { Scope::All } else { Scope::Open };
+        let mut list = List::default();
+        let (tasks, missing) =
+            tasks::preview(state, project, scope, start.task.as_ref(), FIRST_ROWS)?;
+        list.set_tasks(tasks);
+        list.missing = missing;
+        start.task.inspect(|task| list.select(task));
+
+        Ok(Self {
+            repository: project.root().file_name().unwrap_or_default().to_string_lossy().into(),
+            scope,
+            list,
+            open: None,
+            focus: Focus::Tasks,
+            mode: Mode::Browse,
+            drafting: None,
+            notice: None,
+            typed: Vec::new(),
+            leaving: false,
+            jobs: Jobs::new(caller.clone(), events.clone()),
+            model: start.model,
+            wanted: None,
+            closes_on_jump: start.closes_on_jump,
+            feeds: Feeds::start(state, project, &events),
+            vigil: Vigil::default(),
+            events,
+        })
+    }
+
+    /// Keys wait for this, so that none acts on a part of the list.
+    pub fn go_live(&mut self, caller: &Caller) -> Result<()> {
+        let (state, project) = (&caller.state, caller.project()?);
+        self.feeds.status.ask(());
+        self.follow_selection();
+        if self.list.missing > 0 {
+            self.list.set_tasks(tasks::list(state, project, self.scope)?);
+        }
+        watch::files(state.clone(), project.clone(), self.events.clone());
+        Ok(())
+    }
+
+    pub fn handle(&mut self, event: Event) {
+        match event {
+            Event::Input(input) => self.input(input),
+            Event::Changed(change) => self.look_again(change),
+            Event::Tasks(tasks) => self.list.set_tasks(tasks),
+            Event::Status(status) => {
+                self.vigil.keep(&status, &self.events);
+                self.list.set_status(status);
+            }
+            Event::Opened(task, contents) => self.opened(task, contents),
+            Event::Checked(staleness) => {
+                if let Some(open) = &mut self.open {
+                    open.set_staleness(staleness);
+                }
+            }
+            Event::Completer(completer) => {
+                if let Mode::Prompt(prompt) = &mut self.mode
+                    && matches!(prompt.purpose, Purpose::Draft)
+                {
+                    prompt.completer = Some(completer);
+                    prompt.complete();
+                }
+            }
+            Event::History(task, history) => {
+                if matches!(self.mode, Mode::Browse) && self.wanted.as_ref() == Some(&task) {
+                    (self.mode, self.notice) =
+                        (Mode::Versions(Versions::new(task, &history)), None);
+                }
+            }
+            Event::Draft(event) => {
+                if let Some(drafting) = &mut self.drafting {
+                    drafting.take(event);
+                }
+            }
+            Event::DraftEnded => self.drafting = None,
+            Event::Jumped => self.leaving |= self.closes_on_jump,
+            Event::Notice(notice) => {
+                // One job's success must not hide another's failure.
+                if notice.is_bad() || !self.notice.as_ref().is_some_and(Notice::is_bad) {
+                    self.notice = Some(notice);
+                }
+            }
+        }
+        self.follow_selection();
+    }
+
+    pub fn look_again(&self, change: Change) {
+        if change != Change::Live {
+            self.feeds.tasks.ask(self.scope);
+        }
+        if change != Change::Tasks {
+            self.feeds.status.ask(());
+        }
+        if let Some(task) = &self.wanted {
+            self.feeds.contents.ask(task.clone());
+        }
+        if let (Change::Branches, Some(open)) = (change, &self.open) {
+            self.feeds.staleness.ask(open.notes_to_check());
+        }
+    }
+
+    pub fn is_opening(&self) -> bool {
+        self.wanted.is_some() && self.open.is_none()
+    }
+
+    /// Stops a draft, which leaves its task as it was, and hands over what is still running.
+    pub fn close(self) -> Jobs {
+        self.drafting.inspect(|drafting| drafting.cancel.cancel());
+        self.jobs
+    }
+
+    fn follow_selection(&mut self) {
+        let selected = self.list.selected().map(|task| &task.id);
+        if selected != self.wanted.as_ref() {
+            (self.wanted, self.open) = (selected.cloned(), None);
+            self.wanted.iter().for_each(|task| self.feeds.contents.ask(task.clone()));
+        }
+    }
+
+    fn opened(&mut self, task: TaskId, contents: Result<Contents>) {
+        if self.wanted.as_ref() != Some(&task) {
+            return;
+        }
+        let open = self.open.get_or_insert_with(|| Open::new(task));
+        let before = open.posts().count();
+        open.update(contents);
+        if open.posts().count() != before {
+            self.feeds.staleness.ask(open.notes_to_check());
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! A draft while it streams, and the versions of a task while one is being picked.
+
+use super::keys::Motion;
+use super::open::Page;
+use crate::model::TaskId;
+use crate::ops::drafting::{Cancel, Event, History, Version};
+
+pub struct Drafting {
+    pub task: TaskId,
+    pub cancel: Cancel,
+    /// What happened before the reply: tool calls, and references that fit no task.
+    pub steps: Vec<String>,
+    pub reply: String,
+}
+
+impl Drafting {
+    pub fn new(task: TaskId) -> Self {
+        Self { task, cancel: Cancel::default(), steps: Vec::new(), reply: String::new() }
+    }
+
+    pub fn take(&mut self, event: Event) {
+        match event {
+            Event::Unmatched(name) => self.steps.push(format!("#{name} matches no task")),
+            Event::Asking => self.steps.push("asking the model".into()),
+            Event::Text(text) => self.reply.push_str(&text),
+            Event::Tool { name, argument } => {
+                self.steps.push(format!("{name} {argument}"));
+                self.reply.clear();
+            }
+        }
+    }
+}
+
+pub struct Versions {
+    pub task: TaskId,
+    /// Newest first.
+    pub versions: Vec<Version>,
+    pub cursor: usize,
+    pub preview: Page,
+}
+
+impl Versions {
+    /// Starts on the version that a plain `revert` would restore.
+    pub fn new(task: TaskId, history: &History) -> Self {
+        let versions: Vec<_> = history.versions().iter().rev().cloned().collect();
+        let cursor = history.undo_target().map_or(0, |target| versions.len() - target.number);
+        Self { task, versions, cursor, preview: Page::default() }
+    }
+
+    /// Steps go through the versions, and pages through the one that is shown.
+    pub fn apply(&mut self, motion: Motion) {
+        match motion {
+            Motion::Lines(rows) => {
+                let last = self.versions.len().saturating_sub(1);
+                self.cursor = self.cursor.saturating_add_signed(rows).min(last);
+                self.preview = Page::default();
+            }
+            Motion::Pages(_) => self.preview.scroll(motion),
+        }
+    }
+}

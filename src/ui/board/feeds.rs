@@ -1,0 +1,121 @@
+//! The board's reading. Each feed has a thread, so a hung tmux or a slow diff holds up no other.
+
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::Event;
+use super::notice::Notice;
+use crate::model::TaskId;
+use crate::model::inbox::Note;
+use crate::model::task::{Parts, task_text};
+use crate::ops::notes::thread::{Thread, threads};
+use crate::ops::staleness::Checker;
+use crate::ops::status::status;
+use crate::ops::tasks::{self, Scope};
+use crate::report::Result;
+use crate::sessions::State;
+use crate::store::Project;
+
+/// One write is a burst of file events, and busy agents make a stream of them.
+const REST: Duration = Duration::from_millis(100);
+
+/// What the open task's file holds.
+#[derive(Default, PartialEq, Eq)]
+pub struct Contents {
+    pub text: String,
+    pub threads: Vec<Thread>,
+    pub malformed_lines: Vec<usize>,
+}
+
+pub struct Feeds {
+    pub tasks: Feed<Scope>,
+    pub status: Feed<()>,
+    pub contents: Feed<TaskId>,
+    pub staleness: Feed<Vec<Note>>,
+}
+
+impl Feeds {
+    pub fn start(state: &State, project: &Project, events: &Sender<Event>) -> Self {
+        let source =
+            Source { state: state.clone(), project: project.clone(), events: events.clone() };
+        Self {
+            tasks: source.feed(|state, project, scope| {
+                Ok(Event::Tasks(tasks::list(state, project, *scope)?))
+            }),
+            status: source
+                .feed(|state, project, ()| Ok(Event::Status(status(state, Some(project))?))),
+            contents: source.feed(|state, project, task: &TaskId| {
+                Ok(Event::Opened(task.clone(), contents(state, project, task)))
+            }),
+            staleness: source.feed(|_, project, notes: &Vec<Note>| {
+                let checker = Checker::for_showing(project);
+                let checked = notes.iter().map(|note| (note.id.clone(), checker.check(note)));
+                Ok(Event::Checked(checked.collect()))
+            }),
+        }
+    }
+}
+
+fn contents(state: &State, project: &Project, task: &TaskId) -> Result<Contents> {
+    let file = project.task(task)?;
+    let bytes = file.read()?;
+    let inbox = file.inbox_in(&bytes);
+    Ok(Contents {
+        text: String::from_utf8_lossy(&task_text::tidied(&Parts::of(&bytes).text())).into(),
+        threads: threads(state, project, task, &inbox)?,
+        malformed_lines: inbox.malformed().iter().map(|block| block.line).collect(),
+    })
+}
+
+/// Answers only the latest of the questions that piled up while it was reading.
+pub struct Feed<Question>(Sender<Question>);
+
+impl<Question> Feed<Question> {
+    pub fn ask(&self, question: Question) {
+        let _ = self.0.send(question);
+    }
+}
+
+#[derive(Clone)]
+struct Source {
+    state: State,
+    project: Project,
+    events: Sender<Event>,
+}
+
+impl Source {
+    fn feed<Question: PartialEq + Send + 'static>(
+        &self,
+        read: fn(&State, &Project, &Question) -> Result<Event>,
+    ) -> Feed<Question> {
+        let (Self { state, project, events }, (feed, questions)) = (self.clone(), mpsc::channel());
+        thread::spawn(move || {
+            let mut next = questions.recv().ok();
+            while let Some(question) = next {
+                let question = questions.try_iter().last().unwrap_or(question);
+                let answer = read(&state, &project, &question);
+                let _ =
+                    events.send(answer.unwrap_or_else(|it| Event::Notice(Notice::failure(&it))));
+                next = next_after(&question, &questions);
+            }
+        });
+        Feed(feed)
+    }
+}
+
+/// A new question is taken at once. The same one again waits until the feed has rested.
+fn next_after<Question: PartialEq>(
+    answered: &Question,
+    questions: &mpsc::Receiver<Question>,
+) -> Option<Question> {
+    let rested = Instant::now() + REST;
+    let mut next = questions.recv().ok()?;
+    while next == *answered
+        && let Some(left) = rested.checked_duration_since(Instant::now())
+        && let Ok(later) = questions.recv_timeout(left)
+    {
+        next = later;
+    }
+    Some(next)
+}

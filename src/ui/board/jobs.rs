@@ -1,0 +1,223 @@
+//! The board's acting: each job calls one operation, off the drawing thread, and tells the outcome.
+
+use std::sync::mpsc::Sender;
+use std::thread::{self, JoinHandle};
+
+use super::Event;
+use super::notice::{Notice, Tone};
+use crate::model::inbox::Body;
+use crate::model::{NoteId, TaskId};
+use crate::mux::tmux::Pane;
+use crate::ops::caller::Caller;
+use crate::ops::drafting::{self, Announced, Cancel, Cancelled, Completer, History, Server};
+use crate::ops::notes::ack::{Notes, acknowledge};
+use crate::ops::notes::send::{self, Progress};
+use crate::ops::queue::Live;
+use crate::ops::settings::Settings;
+use crate::ops::steering::{self, Outcome, Target};
+use crate::report::Result;
+use crate::report::text::counted;
+
+pub enum Job {
+    Send { to: TaskId, text: String, urgent: bool },
+    Reply { from: TaskId, note: NoteId, text: String, urgent: bool },
+    Acknowledge(TaskId, Vec<NoteId>),
+    Steer(TaskId, String),
+    Guide(TaskId, String),
+    Control(TaskId, fn(&Caller, &Target) -> Result<Outcome>),
+    Jump(Pane),
+    Completer,
+    History(TaskId),
+    Draft { task: TaskId, prompt: String, model: Settings, cancel: Cancel },
+    Revert(TaskId, usize),
+}
+
+/// Jobs keep their order within a lane. So a push that hangs delays no pause, and a draft no note.
+#[derive(Clone, Copy)]
+enum Lane {
+    Notes,
+    Agents,
+    Text,
+}
+
+pub struct Jobs {
+    caller: Caller,
+    events: Sender<Event>,
+    /// The last job of each lane, which waits for the one before it.
+    lanes: [Option<JoinHandle<()>>; 3],
+}
+
+impl Jobs {
+    pub fn new(caller: Caller, events: Sender<Event>) -> Self {
+        Self { caller, events, lanes: Default::default() }
+    }
+
+    pub fn start(&mut self, job: Job) {
+        let lane = &mut self.lanes[job.lane() as usize];
+        let (before, caller, events) = (lane.take(), self.caller.clone(), self.events.clone());
+        *lane = Some(thread::spawn(move || {
+            before.map(JoinHandle::join);
+            let worker = Worker { caller, events, typed: job.typed().map(String::from) };
+            if let Err(error) = worker.run(job) {
+                worker.tell(Notice::failure(&error));
+            }
+        }));
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.lanes.iter().flatten().any(|job| !job.is_finished())
+    }
+
+    pub fn finish(self) {
+        self.lanes.into_iter().flatten().for_each(|job| drop(job.join()));
+    }
+}
+
+impl Job {
+    fn lane(&self) -> Lane {
+        match self {
+            Self::Send { .. } | Self::Reply { .. } | Self::Acknowledge(..) => Lane::Notes,
+            Self::Steer(..) | Self::Guide(..) | Self::Control(..) | Self::Jump(_) => Lane::Agents,
+            Self::Completer | Self::History(_) | Self::Draft { .. } | Self::Revert(..) => {
+                Lane::Text
+            }
+        }
+    }
+
+    fn typed(&self) -> Option<&str> {
+        match self {
+            Self::Send { text, .. }
+            | Self::Reply { text, .. }
+            | Self::Steer(_, text)
+            | Self::Guide(_, text)
+            | Self::Draft { prompt: text, .. } => Some(text),
+            _ => None,
+        }
+    }
+}
+
+struct Worker {
+    caller: Caller,
+    events: Sender<Event>,
+    typed: Option<String>,
+}
+
+impl Worker {
+    fn run(&self, job: Job) -> Result<()> {
+        let caller = &self.caller;
+        match job {
+            Job::Send { to, text, urgent } => {
+                let request = send::Request::new(vec![to], Body::from_text(text)?);
+                self.send(send::Request { urgent, ..request })?;
+            }
+            Job::Reply { from, note, text, urgent } => {
+                let request = send::Request::new(Vec::new(), Body::from_text(text)?);
+                let (from, reply_to) = (Some(from), Some(note.to_string()));
+                self.send(send::Request { from, reply_to, urgent, ..request })?;
+            }
+            Job::Acknowledge(task, notes) => self.acknowledge(task, &notes)?,
+            Job::Steer(task, text) => self.steer(task, |it| steering::note(caller, it, &text))?,
+            Job::Guide(task, text) => self.steer(task, |it| steering::guide(caller, it, &text))?,
+            Job::Control(task, operation) => self.steer(task, |it| operation(caller, it))?,
+            Job::Jump(pane) => self.report(pane.jump_to().map(|()| Event::Jumped)?),
+            Job::Completer => self.report(Event::Completer(Completer::of(caller.project()?)?)),
+            Job::History(task) => {
+                let history = History::of(caller.project()?, &task)?;
+                self.report(Event::History(task, history.into()));
+            }
+            Job::Draft { task, prompt, model, cancel } => {
+                let outcome = self.draft(task, prompt, model, &cancel);
+                self.report(Event::DraftEnded);
+                match outcome {
+                    Err(error) if error.downcast_ref::<Cancelled>().is_some() => {
+                        self.tell(Notice::done(format!("{error}, and the task is as it was")));
+                    }
+                    outcome => outcome?,
+                }
+            }
+            Job::Revert(task, version) => {
+                let reverted = drafting::revert(caller, &task, Some(&version.to_string()))?;
+                let done = format!("{} is back at version {version}", task.marker());
+                self.tell_of_change(done, reverted.announced);
+            }
+        }
+        Ok(())
+    }
+
+    fn send(&self, request: send::Request) -> Result<()> {
+        let mut stored = String::new();
+        let tell = |progress: Progress| {
+            let notice = match (&progress, progress.advice()) {
+                (Progress::Refused(error), _) => Notice::failure(error),
+                (Progress::Stored(note), None) => {
+                    stored = format!("note {} to {}", note.id.short(), note.file.id.marker());
+                    Notice::done(format!("{stored} is committed"))
+                }
+                (Progress::Live(Live::Queued { session, .. }), None) => {
+                    Notice::done(format!("{stored} is committed, and queued to {session}"))
+                }
+                (Progress::Live(Live::Nobody(_)), Some((text, None))) => Notice::done(text),
+                (_, Some((text, hint))) => Notice::warning(text).hint(hint),
+                (_, None) => return,
+            };
+            self.tell(notice);
+        };
+        send::send(&self.caller, request, tell).map(drop)
+    }
+
+    fn acknowledge(&self, task: TaskId, notes: &[NoteId]) -> Result<()> {
+        let notes = Notes::Named(notes.iter().map(NoteId::to_string).collect());
+        let done = acknowledge(&self.caller, Some(task), &notes)?;
+        self.tell(match (done.receipt, done.synced.failure) {
+            (None, _) => Notice::done("that was acknowledged already"),
+            (Some(receipt), None) => {
+                Notice::done(format!("acknowledged {}", counted(receipt.ids.len(), "note")))
+            }
+            (Some(_), Some(error)) => {
+                Notice::warning(format!("the receipt is committed but not pushed: {error}"))
+            }
+        });
+        Ok(())
+    }
+
+    fn steer(
+        &self,
+        task: TaskId,
+        operation: impl FnOnce(&Target) -> Result<Outcome>,
+    ) -> Result<()> {
+        let outcome = operation(&Target::Task(task.clone()))?;
+        self.tell(Notice::done(format!("{}: {outcome}", task.marker())));
+        Ok(())
+    }
+
+    fn draft(&self, task: TaskId, prompt: String, model: Settings, cancel: &Cancel) -> Result<()> {
+        let server = Server::choose(model)?;
+        let request = drafting::Request { task, prompt, server, dry_run: false };
+        let stream = &mut |event| self.report(Event::Draft(event));
+        let drafted = drafting::run(&self.caller, &request, cancel, stream)?;
+        let name = drafted.change.task.id.marker();
+        let done = match (drafted.change.is_empty(), drafted.edited_meanwhile) {
+            (true, _) => format!("{name} already says this, so nothing changed"),
+            (false, false) => format!("{name} is drafted; h then Enter undoes it"),
+            (false, true) => format!("{name} is drafted over an edit; h then Enter restores that"),
+        };
+        self.tell_of_change(done, drafted.announced);
+        Ok(())
+    }
+
+    fn tell_of_change(&self, done: String, announced: Announced) {
+        self.tell(match announced.warnings.into_iter().next() {
+            Some((warning, hint)) => Notice::warning(format!("{done}; {warning}")).hint(hint),
+            None => Notice::done(done),
+        });
+    }
+
+    fn tell(&self, notice: Notice) {
+        let unsent = self.typed.clone().filter(|_| notice.tone == Tone::Failure);
+        self.report(Event::Notice(Notice { unsent, ..notice }));
+    }
+
+    fn report(&self, event: Event) {
+        let _ = self.events.send(event);
+    }
+}

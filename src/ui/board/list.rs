@@ -1,0 +1,132 @@
+//! The tasks that pass the filter, those with a holder first, and the cursor among them.
+
+use std::collections::HashMap;
+
+use crate::model::TaskId;
+use crate::ops::status::{Agent, Mail, Status};
+use crate::ops::tasks::Summary;
+
+#[derive(Default)]
+pub struct List {
+    tasks: Vec<Summary>,
+    /// `None` until tmux has answered.
+    status: Option<Status>,
+    /// For each held task, its place among the status's agents.
+    holders: HashMap<TaskId, usize>,
+    filter: String,
+    /// Places among `tasks`.
+    shown: Vec<usize>,
+    cursor: usize,
+    /// The first row in view, and how many fit.
+    pub top: usize,
+    pub height: usize,
+    /// How many tasks the first frame goes without.
+    pub missing: usize,
+}
+
+impl List {
+    pub fn set_tasks(&mut self, tasks: Vec<Summary>) {
+        self.change(|list| (list.tasks, list.missing) = (tasks, 0));
+    }
+
+    pub fn set_status(&mut self, status: Status) {
+        let agents = status.agents.iter().enumerate();
+        self.holders =
+            agents.filter_map(|(at, agent)| Some((agent.task.as_ref()?.id.clone(), at))).collect();
+        self.change(|list| list.status = Some(status));
+    }
+
+    pub fn set_filter(&mut self, filter: &str) {
+        if filter == self.filter {
+            return;
+        }
+        self.change(|list| (list.filter, list.cursor) = (filter.into(), 0));
+        // Whoever types an id means that task, not the first whose id has those digits.
+        if let Ok(task) = filter.trim().parse() {
+            self.select(&task);
+        }
+    }
+
+    /// The cursor stays on its task, wherever that goes, so a key never hits another by surprise.
+    fn change(&mut self, change: impl FnOnce(&mut Self)) {
+        let selected = self.selected().map(|task| task.id.clone());
+        change(self);
+        let filter = self.filter.to_lowercase();
+        let words: Vec<_> = filter.split_whitespace().collect();
+        let passes = |&at: &usize| words.is_empty() || self.matches(&self.tasks[at], &words);
+        let mut shown: Vec<_> = (0..self.tasks.len()).filter(passes).collect();
+        shown.sort_by_cached_key(|&at| (!self.is_held(&self.tasks[at]), self.tasks[at].archived));
+        self.shown = shown;
+        self.step(0);
+        selected.inspect(|task| self.select(task));
+    }
+
+    fn is_held(&self, task: &Summary) -> bool {
+        match self.status {
+            Some(_) => self.holders.contains_key(&task.id),
+            None => task.holder.is_some(),
+        }
+    }
+
+    fn matches(&self, task: &Summary, words: &[&str]) -> bool {
+        let mut facts = vec![task.id.marker(), task.title.clone()];
+        facts.extend(task.status.iter().chain(&task.labels).cloned());
+        facts.extend((task.unread > 0).then(|| "unread".into()));
+        if let Some(agent) = self.holder(&task.id) {
+            facts.extend(["live".into(), agent.session.clone(), agent.doing()]);
+            facts.extend(agent.pane.as_ref().map(|pane| pane.id.to_string()));
+        }
+        let facts = facts.join(" ").to_lowercase();
+        words.iter().all(|word| facts.contains(word))
+    }
+
+    pub fn select(&mut self, task: &TaskId) {
+        let found = self.rows().position(|row| row.id == *task);
+        self.cursor = found.unwrap_or(self.cursor);
+    }
+
+    pub fn step(&mut self, rows: isize) {
+        let last = self.shown.len().saturating_sub(1);
+        self.cursor = self.cursor.saturating_add_signed(rows).min(last);
+    }
+
+    pub fn cursor(&self) -> usize {
+        self.cursor
+    }
+
+    pub fn selected(&self) -> Option<&Summary> {
+        self.shown.get(self.cursor).map(|&at| &self.tasks[at])
+    }
+
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &Summary> + Clone {
+        self.shown.iter().map(|&at| &self.tasks[at])
+    }
+
+    /// Whether or not they pass the filter.
+    pub fn tasks(&self) -> &[Summary] {
+        &self.tasks
+    }
+
+    pub fn filter(&self) -> &str {
+        &self.filter
+    }
+
+    /// What could not be looked at.
+    pub fn warnings(&self) -> &[String] {
+        self.status.as_ref().map_or(&[], |status| &status.warnings)
+    }
+
+    pub fn agents(&self) -> &[Agent] {
+        self.status.as_ref().map_or(&[], |status| &status.agents)
+    }
+
+    pub fn holder(&self, task: &TaskId) -> Option<&Agent> {
+        self.holders.get(task).and_then(|&at| self.agents().get(at))
+    }
+
+    /// What waits for the task's holder, or for its next one.
+    pub fn mail(&self, task: &TaskId) -> Option<&Mail> {
+        let held = || self.status.as_ref()?.waiting.iter().find(|waiting| waiting.task == *task);
+        self.holder(task).map(|agent| &agent.mail).or_else(|| Some(&held()?.mail))
+    }
+}

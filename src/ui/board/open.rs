@@ -1,0 +1,141 @@
+//! The open task: its text, its notes, and how far each is scrolled.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use ratatui::text::Line;
+
+use super::feeds::Contents;
+use super::keys::Motion;
+use crate::model::inbox::Note;
+use crate::model::{NoteId, TaskId};
+use crate::ops::notes::show::NoteState;
+use crate::ops::notes::thread::Post;
+use crate::ops::staleness::Staleness;
+use crate::report::{Error, Result};
+
+/// Lines that were wrapped for one width, and the part of them in view.
+#[derive(Default)]
+pub struct Page {
+    pub lines: Vec<Line<'static>>,
+    /// `None` when the lines are out of date.
+    pub width: Option<u16>,
+    pub top: usize,
+    pub height: usize,
+}
+
+impl Page {
+    pub fn scroll(&mut self, motion: Motion) {
+        let last = self.lines.len().saturating_sub(self.height);
+        self.top =
+            self.top.saturating_add_signed(motion.rows(self.height.saturating_sub(1))).min(last);
+    }
+
+    pub fn in_view(&self) -> Range<usize> {
+        self.top..self.lines.len().min(self.top + self.height)
+    }
+
+    /// Scrolls as little as brings `lines` into view, or their start if they do not fit.
+    pub fn reveal(&mut self, lines: &Range<usize>) {
+        self.top = self.top.max(lines.end.saturating_sub(self.height)).min(lines.start);
+    }
+}
+
+pub struct Open {
+    pub task: TaskId,
+    pub contents: Contents,
+    /// Why the contents could not be read.
+    pub problem: Option<Error>,
+    pub staleness: HashMap<NoteId, Staleness>,
+    pub text: Page,
+    pub notes: Page,
+    /// The lines of each post among those of `notes`.
+    pub spans: Vec<Range<usize>>,
+    /// A place among [`Self::posts`].
+    pub cursor: usize,
+}
+
+impl Open {
+    pub fn new(task: TaskId) -> Self {
+        Self {
+            task,
+            contents: Contents::default(),
+            problem: None,
+            staleness: HashMap::new(),
+            text: Page::default(),
+            notes: Page::default(),
+            spans: Vec::new(),
+            cursor: 0,
+        }
+    }
+
+    /// Takes in what was read. The cursor stays on its note, so a key never hits one that has only
+    /// just arrived; from a note that has been acknowledged it moves on to one that is unread.
+    pub fn update(&mut self, read: Result<Contents>) {
+        let (contents, problem) =
+            read.map_or_else(|it| (Contents::default(), Some(it)), |it| (it, None));
+        self.problem = problem;
+        if contents == self.contents {
+            return;
+        }
+        let before = self.selected().map(|post| (post.note.id.clone(), self.is_unread(post)));
+        (self.contents, self.text.width, self.notes.width) = (contents, None, None);
+        let same =
+            before.as_ref().and_then(|(id, _)| self.posts().position(|it| it.note.id == *id));
+        self.cursor = same.unwrap_or(0);
+        let is_settled = self.selected().is_some_and(|post| !self.is_unread(post));
+        if is_settled && before.is_none_or(|(_, was_unread)| was_unread) {
+            let unread = self.posts().position(|post| self.is_unread(post));
+            self.cursor = unread.unwrap_or(self.cursor);
+        }
+    }
+
+    pub fn set_staleness(&mut self, mut staleness: HashMap<NoteId, Staleness>) {
+        let own = self.posts().filter_map(|post| staleness.remove_entry(&post.note.id));
+        let own: HashMap<_, _> = own.collect();
+        if !own.is_empty() && own != self.staleness {
+            (self.staleness, self.notes.width) = (own, None);
+        }
+    }
+
+    pub fn posts(&self) -> impl Iterator<Item = &Post> {
+        self.contents.threads.iter().flatten()
+    }
+
+    pub fn selected(&self) -> Option<&Post> {
+        self.posts().nth(self.cursor)
+    }
+
+    /// A reply that this task sent is for the other task to acknowledge.
+    pub fn is_unread(&self, post: &Post) -> bool {
+        post.to == self.task && post.state != NoteState::Acknowledged
+    }
+
+    /// Unread ones first, since the time for checking them is limited.
+    pub fn notes_to_check(&self) -> Vec<Note> {
+        let mut posts: Vec<_> = self.posts().collect();
+        posts.sort_by_key(|post| !self.is_unread(post));
+        posts.into_iter().map(|post| post.note.clone()).collect()
+    }
+
+    /// A step goes to the next note, once all of this one has been in view.
+    pub fn move_in_notes(&mut self, motion: Motion) {
+        let Some(span) = self.spans.get(self.cursor) else { return };
+        let (before, last) = (self.notes.in_view(), self.spans.len() - 1);
+        let rows = motion.rows(1);
+        let has_more = if rows < 0 { span.start < before.start } else { span.end > before.end };
+        if matches!(motion, Motion::Lines(_)) && !has_more {
+            self.cursor = self.cursor.saturating_add_signed(rows).min(last);
+            return self.notes.reveal(&self.spans[self.cursor]);
+        }
+        self.notes.scroll(motion);
+        let now = self.notes.in_view();
+        if matches!(motion, Motion::Pages(_)) {
+            self.cursor = match rows {
+                ..0 if now.start == 0 => 0,
+                0.. if now.end == self.notes.lines.len() => last,
+                _ => self.spans.partition_point(|span| span.end <= now.start).min(last),
+            };
+        }
+    }
+}

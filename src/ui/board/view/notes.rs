@@ -1,0 +1,113 @@
+//! The open task's notes, as threads.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Block;
+
+use super::parts::{cursor, draw_page, marked, when, wrap};
+use crate::gate::frame;
+use crate::ops::notes::show::NoteState;
+use crate::ops::notes::thread::Post;
+use crate::ops::staleness::{Level, Staleness};
+use crate::ui::board::app::{App, Focus};
+use crate::ui::board::open::Open;
+use crate::ui::widgets::style::{ACCENT, BAD, BOLD, DIM, GOOD, NOTICE, PLAIN};
+
+pub fn draw(frame: &mut Frame, area: Rect, block: Block, app: &mut App) {
+    let inner = block.inner(area);
+    frame.render_widget(block, area);
+    let Some(open) = &mut app.open else { return };
+    if open.notes.width != Some(inner.width) {
+        lay_out(open, inner.width);
+        open.notes.height = inner.height.into();
+        if let Some(span) = open.spans.get(open.cursor) {
+            let view = open.notes.in_view();
+            if span.start > view.start || span.end <= view.start {
+                open.notes.reveal(span);
+            }
+        }
+    }
+    draw_page(frame, inner, &mut open.notes);
+
+    let selected = open.spans.get(open.cursor).cloned().unwrap_or_default();
+    for (row, line) in inner.rows().zip(open.notes.in_view()) {
+        if selected.contains(&line) {
+            frame.render_widget(cursor(app.focus == Focus::Notes), Rect { width: 1, ..row });
+        }
+    }
+}
+
+fn lay_out(open: &mut Open, columns: u16) {
+    let width = usize::from(columns);
+    let (mut lines, mut spans) = (Vec::new(), Vec::new());
+    for thread in &open.contents.threads {
+        if !lines.is_empty() {
+            lines.push(Line::default());
+        }
+        for (place, post) in thread.iter().enumerate() {
+            let start = lines.len();
+            lines.extend(post_lines(open, post, place > 0, width));
+            spans.push(start..lines.len());
+        }
+    }
+    if let Some(problem) = &open.problem {
+        lines.extend(marked(" ", &problem.to_string(), BAD, width));
+        lines.extend(problem.hint().iter().flat_map(|hint| marked(" ", hint, DIM, width)));
+    } else if lines.is_empty() {
+        lines.push(Line::styled(" No notes yet. n sends one.", DIM));
+    }
+    for line in &open.contents.malformed_lines {
+        let text = format!("the block at line {line} is not valid, and is ignored");
+        lines.extend(marked(" ! ", &text, NOTICE, width));
+    }
+    (open.notes.lines, open.notes.width, open.spans) = (lines, Some(columns), spans);
+}
+
+fn post_lines(open: &Open, post: &Post, is_answer: bool, width: usize) -> Vec<Line<'static>> {
+    let (lead, margin) = if is_answer { (" ↳ ", "   ") } else { (" ", " ") };
+    let mut lines = vec![header(open, post, lead)];
+
+    // The rule keeps a body from passing for a header. An answer's place says what it answers.
+    let style = if post.state == NoteState::Acknowledged { DIM } else { PLAIN };
+    let rule = Span::styled(format!("{margin}│ "), DIM);
+    let body = post.note.body.lines().skip(usize::from(is_answer));
+    for line in body.flat_map(|line| wrap(line, width.saturating_sub(rule.width()))) {
+        lines.push(Line::from(vec![rule.clone(), Span::styled(line, style)]));
+    }
+    // In time every note falls behind, which for a settled one is no news.
+    let matters = |staleness: &&Staleness| open.is_unread(post) || staleness.level != Level::Older;
+    if let Some(staleness) = open.staleness.get(&post.note.id).filter(matters) {
+        let style = if staleness.level == Level::Stale { NOTICE } else { DIM };
+        let mark = format!("{margin}~ ");
+        lines.extend(staleness.sentences.iter().flat_map(|it| marked(&mark, it, style, width)));
+    }
+    lines
+}
+
+fn header(open: &Open, post: &Post, lead: &'static str) -> Line<'static> {
+    let Post { note, state, to, .. } = post;
+    let who = match *to == open.task {
+        true => format!("from {}", frame::sender(note)),
+        false => format!("to {}", to.marker()),
+    };
+    let state_style = match state {
+        NoteState::Stored | NoteState::Queued => ACCENT,
+        NoteState::Injected => GOOD,
+        NoteState::Acknowledged => DIM,
+    };
+    let mut spans = vec![
+        Span::styled(lead, DIM),
+        Span::styled(who, if open.is_unread(post) { BOLD } else { PLAIN }),
+        Span::styled(format!("  {state}"), state_style),
+    ];
+    match open.staleness.get(&note.id).map(|staleness| staleness.level) {
+        Some(Level::Stale) => spans.push(Span::styled("  stale", NOTICE.bold())),
+        Some(Level::Fresh) => spans.push(Span::styled("  fresh", DIM)),
+        Some(Level::Older) => spans.push(Span::styled("  older", DIM)),
+        Some(Level::Unknown) | None => {}
+    }
+    let time = note.at.parse().map_or_else(|_| note.at.clone(), when);
+    spans.push(Span::styled(format!("  {time}  {}", note.id.short()), DIM));
+    spans.into()
+}

@@ -1,0 +1,116 @@
+//! What tells the board to look again: file events, and the end of an agent's process.
+//!
+//! Only writes are watched, and only where the board's own reading makes none. Otherwise each look
+//! would cause the next.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::mpsc::Sender;
+use std::thread;
+
+use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+use super::Event;
+use super::notice::Notice;
+use crate::ops::status::Status;
+use crate::report::{IoContext, Result};
+use crate::sessions::{State, make_folder};
+use crate::store::Project;
+use crate::sys::exit;
+use crate::sys::process::Process;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// A task's file, or whether a receipt in it is committed.
+    Tasks,
+    /// A session, a claim or a queue.
+    Live,
+    /// A branch: that of the code, of the task data or of aitasks' locks.
+    Branches,
+}
+
+impl Change {
+    pub const ALL: [Self; 3] = [Self::Tasks, Self::Live, Self::Branches];
+}
+
+/// Watches for as long as the program runs. The board does not wait for that to begin, so it is
+/// told to look once more when it has.
+pub fn files(state: State, project: Project, events: Sender<Event>) {
+    thread::spawn(move || {
+        let watcher = watcher(&state, &project, events.clone());
+        if let Err(error) = &watcher {
+            let text = format!("the board cannot follow changes ({error}); Ctrl-L looks again");
+            let _ = events.send(Event::Notice(Notice::warning(text)));
+        }
+        Change::ALL.into_iter().for_each(|change| drop(events.send(Event::Changed(change))));
+        std::mem::forget(watcher);
+    });
+}
+
+fn watcher(state: &State, project: &Project, events: Sender<Event>) -> Result<RecommendedWatcher> {
+    let folders = folders(state, project)?;
+    let watched = folders.clone();
+    let tell = move |event: notify::Result<notify::Event>| {
+        let paths = event.ok().filter(|event| !event.need_rescan()).map(|event| event.paths);
+        for (folder, change) in &watched {
+            // Where events were lost, anything may have changed.
+            if paths.as_ref().is_none_or(|paths| paths.iter().any(|it| it.starts_with(folder))) {
+                let _ = events.send(Event::Changed(*change));
+            }
+        }
+    };
+    let config =
+        Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
+    let watcher = RecommendedWatcher::new(tell, config).map_err(std::io::Error::other);
+    let mut watcher = watcher.context("watch", project.root())?;
+    for (folder, _) in folders.iter().filter(|(folder, _)| folder.is_dir()) {
+        let watched = watcher.watch(folder, RecursiveMode::Recursive);
+        watched.map_err(std::io::Error::other).context("watch", folder)?;
+    }
+    Ok(watcher)
+}
+
+fn folders(state: &State, project: &Project) -> Result<Vec<(PathBuf, Change)>> {
+    let mut folders =
+        vec![(state.sessions(), Change::Live), (state.project(project), Change::Live)];
+    // A folder must exist to be watched, and these come only with the first agent or note.
+    folders.iter().try_for_each(|(folder, _)| make_folder(folder))?;
+    if let Some(journal) = project.journal_folder() {
+        let _ = std::fs::create_dir(&journal);
+        folders.push((journal, Change::Tasks));
+    }
+
+    let top = project.data_top();
+    folders.push((top.join(project.task_dir()), Change::Tasks));
+    if !project.archived_dir().starts_with(project.task_dir()) {
+        folders.push((top.join(project.archived_dir()), Change::Tasks));
+    }
+    if let Some(git) = project.worktree_git() {
+        let repo = git.repo();
+        let places = ["refs", "reftable"].map(|name| repo.common_dir.join(name));
+        // A checkout moves no branch, but it is logged.
+        let places = places.into_iter().chain([repo.git_dir.join("logs")]);
+        folders.extend(places.map(|folder| (folder, Change::Branches)));
+    }
+    Ok(folders)
+}
+
+/// A crashed agent writes nothing, so each has a thread that sleeps until it ends. Where the
+/// kernel cannot tell of that, its death shows with the next change.
+#[derive(Default)]
+pub struct Vigil(HashSet<u32>);
+
+impl Vigil {
+    pub fn keep(&mut self, status: &Status, events: &Sender<Event>) {
+        let listed: HashSet<_> = status.agents.iter().map(|agent| agent.pid).collect();
+        for &pid in listed.difference(&self.0) {
+            let events = events.clone();
+            thread::spawn(move || {
+                if Process::find(pid).is_none_or(|process| exit::wait_for(&process).is_ok()) {
+                    let _ = events.send(Event::Changed(Change::Live));
+                }
+            });
+        }
+        self.0 = listed;
+    }
+}

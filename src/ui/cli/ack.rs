@@ -1,0 +1,52 @@
+use std::process::ExitCode;
+
+use super::output::Output;
+use crate::agents;
+use crate::model::TaskId;
+use crate::ops::notes::ack::{Notes, acknowledge};
+use crate::ops::notes::receipt;
+use crate::report::Result;
+
+/// Acknowledge notes, so that they are no longer unread
+///
+/// The receipt is committed to the task's inbox. TASK is by default the caller's own.
+#[derive(clap::Args)]
+#[command(override_usage = "taskpost ack [TASK] <ID>...\n       taskpost ack [TASK] --all")]
+#[command(after_help = "Examples:\n  taskpost ack 6b86b273\n  taskpost ack 12 --all")]
+pub struct Args {
+    /// The task, if not your own; then notes' ids, or their first four or more hex digits
+    #[arg(value_name = "ID", required_unless_present = "all")]
+    words: Vec<String>,
+
+    /// Acknowledge every unread note
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
+    let outcome =
+        args.split().and_then(|(task, notes)| acknowledge(&agents::caller()?, task, &notes));
+    output.line(&receipt::line(&outcome));
+    output.published("the receipt", &outcome?.synced);
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Args {
+    fn split(self) -> Result<(Option<TaskId>, Notes)> {
+        /// A short id can be all digits too, but no task's number is as long.
+        const SHORT_ID: usize = 8;
+        let mut words = self.words;
+        if self.all {
+            let task = (!words.is_empty()).then(|| words.join(" ").parse()).transpose()?;
+            return Ok((task, Notes::AllUnread));
+        }
+        let could_be_task = |word: &&String| word.len() < SHORT_ID || word.contains(['t', '_']);
+        let task = words
+            .first()
+            .filter(|_| words.len() > 1)
+            .filter(could_be_task)
+            .and_then(|word| word.parse().ok());
+        words.drain(..task.iter().count());
+        Ok((task, Notes::Named(words)))
+    }
+}

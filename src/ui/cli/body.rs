@@ -1,0 +1,83 @@
+//! A note's body from `--text`, a file or stdin.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+
+use crate::model::inbox::{BadBody, Body};
+use crate::report::{Explain, Result};
+
+/// The refusal names the body's size, but an endless stream is counted no longer than this.
+const COUNT_FOR: Duration = Duration::from_millis(250);
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read {}: {source}", path.display())]
+struct Unreadable {
+    path: PathBuf,
+    source: io::Error,
+}
+
+impl Explain for Unreadable {
+    fn reason(&self) -> String {
+        format!("unreadable-file:{}", self.path.display())
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some("--file takes a text file, relative to the current folder, or `-` for stdin".into())
+    }
+}
+
+pub fn from_text(text: &OsStr) -> Result<Body> {
+    Ok(Body::from_text(text.as_encoded_bytes())?)
+}
+
+/// `-` is stdin.
+pub fn from_file(path: &Path) -> Result<Body> {
+    if path.as_os_str().is_empty() {
+        return Err(BadBody::Missing.into());
+    }
+    Ok(with_file(path, read)??)
+}
+
+/// At most `limit` bytes of a file, or of stdin.
+pub fn start_of(path: &Path, limit: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    with_file(path, |file| file.take(limit as u64).read_to_end(&mut bytes))?;
+    Ok(bytes)
+}
+
+fn with_file<T>(path: &Path, read: impl FnOnce(File) -> io::Result<T>) -> Result<T, Unreadable> {
+    let file = match path.to_str() {
+        Some("-") => io::stdin().as_fd().try_clone_to_owned().map(File::from),
+        _ => File::open(path),
+    };
+    file.and_then(read).map_err(|source| Unreadable { path: path.into(), source })
+}
+
+fn read(mut file: File) -> io::Result<Result<Body, BadBody>> {
+    let mut bytes = Vec::new();
+    file.by_ref().take(Body::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    let mut size = match Body::from_file(&bytes) {
+        Err(BadBody::TooLarge(size)) => size,
+        body => return Ok(body),
+    };
+    let deadline = Instant::now() + COUNT_FOR;
+    while let Some(left) = deadline.checked_duration_since(Instant::now()) {
+        let left = PollTimeout::try_from(left).unwrap_or(PollTimeout::ZERO);
+        // macOS cannot poll every kind of file; it reports those as ready.
+        if poll(&mut [PollFd::new(file.as_fd(), PollFlags::POLLIN)], left)? == 0 {
+            break;
+        }
+        match file.read(&mut bytes)? {
+            0 => break,
+            read if bytes[..read].contains(&0) => return Ok(Err(BadBody::Nul)),
+            read => size += read as u64,
+        }
+    }
+    Ok(Err(BadBody::TooLarge(size.max(file.metadata()?.len()))))
+}

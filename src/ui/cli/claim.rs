@@ -1,0 +1,49 @@
+use std::process::ExitCode;
+
+use super::output::Output;
+use crate::agents;
+use crate::ops::claims::commands::{Claimant, Claimed, claim};
+use crate::report::Result;
+
+/// Take a task, so that its notes come here
+///
+/// Run by an agent, it binds the task to that session. From a plain shell it binds this worktree,
+/// and the next agent to start there holds the task.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  taskpost claim 12 && claude
+  taskpost claim 12 --pane %3     for an agent that is already running")]
+pub struct Args {
+    /// The task, such as 12 or 12_3
+    task: String,
+
+    /// Give it to the agent in this tmux pane (people only)
+    #[arg(long)]
+    pane: Option<String>,
+
+    /// Take it from a live holder (people only)
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
+    let claimed = || -> Result<Claimed> {
+        let pane = args.pane.as_deref().map(str::parse).transpose()?;
+        claim(&agents::caller()?, &args.task.parse()?, pane.as_ref(), args.force)
+    };
+    let claimed = match claimed() {
+        Ok(claimed) => claimed,
+        Err(error) => return Ok(output.fail("CLAIM_ERROR", &error)),
+    };
+    output.line(&claimed.line());
+    match claimed.by {
+        Claimant::Session(_) => {}
+        Claimant::Pane(id) => {
+            output.say(format!("the next agent to run a hook in pane {id} will hold it"))
+        }
+        Claimant::Worktree(_) => {
+            output.say("the next agent to start in this worktree will hold it")
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

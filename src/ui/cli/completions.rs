@@ -1,0 +1,90 @@
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Arg;
+use clap::builder::PossibleValuesParser;
+use clap_complete::CompleteEnv;
+use clap_complete::engine::{ArgValueCandidates, CompletionCandidate};
+use clap_complete::env::Shells;
+
+use super::definition;
+use super::output::Output;
+use crate::agents;
+use crate::install::Site;
+use crate::report::text::one_line;
+use crate::report::{IoContext, Result};
+use crate::store::Project;
+use crate::sys::env;
+use crate::ui::tmux;
+
+/// The shell sets this to its name when it runs taskpost to complete a word.
+const VARIABLE: &str = "TASKPOST_COMPLETE";
+const PROGRAM: &str = "taskpost";
+const SHELLS: Shells = Shells::builtins();
+const HELP_WIDTH: usize = 60;
+
+/// Print the script that makes a shell complete commands, task ids and note ids
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  echo 'source <(taskpost completions bash)' >> ~/.bashrc
+  echo 'source <(taskpost completions zsh)' >> ~/.zshrc
+  echo 'taskpost completions fish | source' >> ~/.config/fish/config.fish")]
+pub struct Args {
+    /// The shell to write it for
+    #[arg(value_parser = PossibleValuesParser::new(SHELLS.names()))]
+    shell: String,
+}
+
+pub fn run(args: Args, _: &Output) -> Result<ExitCode> {
+    let shell = SHELLS.completer(&args.shell).expect("clap takes only these shells");
+    shell
+        .write_registration(VARIABLE, PROGRAM, PROGRAM, PROGRAM, &mut std::io::stdout())
+        .context("write", "stdout")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Prints the candidates and says so, if it is a shell that asks for them.
+pub fn answer_shell(arguments: &[OsString]) -> bool {
+    let completer = CompleteEnv::with_factory(|| with_candidates(definition())).var(VARIABLE);
+    // An error would land in the middle of the line that is being typed.
+    env::is_set(VARIABLE)
+        && completer
+            .try_complete(arguments, std::env::current_dir().ok().as_deref())
+            .unwrap_or(true)
+}
+
+/// An argument is completed by what its help calls it, so a new command needs nothing here.
+fn with_candidates(command: clap::Command) -> clap::Command {
+    let complete = |arg: Arg| {
+        let named = arg.get_value_names().and_then(|names| names.first());
+        let find: fn() -> Result<_> = match named.map(|name| name.as_str()) {
+            Some("TASK" | "TARGET") => open_tasks,
+            Some("ID") => unread_notes,
+            Some("AGENT") => agents,
+            _ => return arg,
+        };
+        arg.add(ArgValueCandidates::new(move || find().unwrap_or_default()))
+    };
+    command.mut_args(complete).mut_subcommands(with_candidates)
+}
+
+fn open_tasks() -> Result<Vec<CompletionCandidate>> {
+    let open = Project::current()?.tasks()?.into_iter().filter(|file| !file.archived);
+    Ok(open.map(|file| candidate(file.id.as_str(), &file.title())).collect())
+}
+
+fn unread_notes() -> Result<Vec<CompletionCandidate>> {
+    let caller = agents::caller()?;
+    let inbox = caller.project()?.task(&caller.task_or_own(None)?)?.inbox()?;
+    Ok(inbox.unread().map(|note| candidate(note.id.short(), &note.body)).collect())
+}
+
+fn agents() -> Result<Vec<CompletionCandidate>> {
+    let plans = agents::plans(&Site::locate()?);
+    let names = plans.into_iter().map(|(name, _)| name).chain([tmux::NAME]);
+    Ok(names.map(CompletionCandidate::new).collect())
+}
+
+fn candidate(value: &str, help: &str) -> CompletionCandidate {
+    CompletionCandidate::new(value).help(Some(one_line(help, HELP_WIDTH).into()))
+}

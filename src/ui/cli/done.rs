@@ -1,0 +1,42 @@
+use std::process::ExitCode;
+
+use super::output::Output;
+use super::task_text::report;
+use crate::agents;
+use crate::model::TaskId;
+use crate::ops::tasks::{self, Finished};
+use crate::report::Result;
+use crate::report::text::counted;
+
+/// Finish a task: mark it Done, archive it and end its claim
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  taskpost done 12")]
+pub struct Args {
+    /// The task, such as 12 or 12_3
+    task: String,
+}
+
+pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
+    let finish = || tasks::done(&agents::caller()?, &args.task.parse()?);
+    let Finished { saved, unread, open_children, still_claimed } = match finish() {
+        Ok(finished) => finished,
+        Err(error) => return Ok(output.fail(tasks::ERROR, &error)),
+    };
+    report(output, "TASK_DONE", &saved);
+    let task = &saved.file.id;
+    if !saved.changed {
+        output.say(format!("task {task} was archived already"));
+    }
+    if unread > 0 {
+        output.warn(format!("task {task} has {}", counted(unread, "unread note")));
+        output.hint(format!("`taskpost show {task}` still shows what is unread"));
+    }
+    if !open_children.is_empty() {
+        let children: Vec<_> = open_children.iter().map(TaskId::as_str).collect();
+        output.warn(format!("children of task {task} are still open: {}", children.join(", ")));
+    }
+    if let Some(error) = still_claimed {
+        output.warn(format!("its claim could not be ended: {error}"));
+    }
+    Ok(ExitCode::SUCCESS)
+}

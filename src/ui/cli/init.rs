@@ -1,0 +1,55 @@
+use std::process::ExitCode;
+
+use super::output::Output;
+use crate::ops::tasks::{self, Initialized};
+use crate::report::Result;
+use crate::store::setup::Source;
+use crate::store::{DATA_BRANCH, Layout, Project};
+
+/// Set this repository up for tasks
+///
+/// Tasks live on a branch of their own, so notes stay off your feature branches and `git status`
+/// stays clean. An existing aitasks/ folder is used as it is, and a clone picks up the tasks that
+/// its remote has. It is safe to run again.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  taskpost init
+  taskpost init --share     also keep the tasks on the remote, for other machines")]
+pub struct Args {
+    /// Push the task branch to the remote, now and after each change
+    #[arg(long)]
+    share: bool,
+}
+
+pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
+    let done = match Project::current().and_then(|project| tasks::init(&project, args.share)) {
+        Ok(done) => done,
+        Err(error) => return Ok(output.fail("INIT_ERROR", &error)),
+    };
+    output.line(&done.line());
+    output.say(sentence(&done));
+    output.published("the task data", &done.synced);
+    if let (Source::New(Some(error)), false) = (&done.source, args.share) {
+        output.warn(format!("the remote could not be asked for its tasks: {error}"));
+        output.hint("if it has any, `taskpost init --share` joins them with yours later");
+    } else if matches!(done.source, Source::New(None)) {
+        output.hint("make the first task with `taskpost new TITLE`");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn sentence(done: &Initialized) -> String {
+    let what = match &done.source {
+        _ if done.layout == Layout::Legacy => {
+            return "using the tasks that are here; they are committed beside the code".into();
+        }
+        Source::Here => "tasks are already".into(),
+        Source::Remote(remote) => format!("picked up the tasks on {remote}; they are"),
+        Source::New(_) => "tasks will be".into(),
+    };
+    let reach = match &done.upstream {
+        Some(upstream) => format!("shared through {upstream}"),
+        None => "on this machine only".into(),
+    };
+    format!("{what} on the branch {DATA_BRANCH}, {reach}")
+}

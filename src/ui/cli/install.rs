@@ -1,0 +1,157 @@
+use std::process::ExitCode;
+
+use clap::builder::PossibleValuesParser;
+use similar::TextDiff;
+
+use super::output::Output;
+use crate::agents::{self, ADAPTERS};
+use crate::install::{Change, Fault, Installer, Options, Outcome, Plan, Site, Standing};
+use crate::report::{Error, Line, Result};
+use crate::ui::tmux;
+
+const ERROR: &str = "INSTALL_ERROR";
+
+/// Set up your agents to receive notes
+///
+/// Edits each agent's own settings in place, and leaves all else in them as it is. Run it again
+/// after you upgrade or move taskpost. `taskpost uninstall` undoes it.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  taskpost install               every agent found on this machine
+  taskpost install claude-code   this one, found or not
+  taskpost install tmux          two keys and a status segment in tmux
+  taskpost install --dry-run     show the changes, and make none")]
+pub struct Args {
+    #[command(flatten)]
+    choice: Choice,
+
+    /// Install the skill even if it replaces or shadows one of the same name
+    #[arg(long)]
+    replace_skill: bool,
+}
+
+/// What `install` and `uninstall` both take.
+#[derive(clap::Args)]
+pub struct Choice {
+    /// Only these agents, or tmux
+    #[arg(value_name = "AGENT")]
+    #[arg(value_parser = PossibleValuesParser::new(ADAPTERS.iter().map(|it| it.name()).chain([tmux::NAME])))]
+    agents: Vec<String>,
+
+    /// Show what would change, and change nothing
+    #[arg(long, short = 'n')]
+    pub dry_run: bool,
+}
+
+impl Choice {
+    /// The plans of the agents named, or of all.
+    pub fn plans(&self, site: &Site, output: &Output) -> Vec<(&'static str, Plan)> {
+        let mut plans = agents::plans(site);
+        plans.push((tmux::NAME, tmux::plan(site)));
+        plans.retain(|(name, _)| self.agents.is_empty() || self.agents.iter().any(|it| it == name));
+        for name in &self.agents {
+            if plans.iter().all(|(planned, _)| planned != name) {
+                output.line(&unchanged(name));
+                output.say(format!("{name} has no settings; see `taskpost hook --help`"));
+            }
+        }
+        plans
+    }
+
+    /// Prints what became of one agent, under `code` if a file changed. Tells if it went well.
+    pub fn report(
+        &self,
+        name: &str,
+        [code, dry_code, error_code]: [&'static str; 3],
+        result: &Result<Outcome>,
+        output: &Output,
+    ) -> bool {
+        match result {
+            Ok(Outcome { changes, .. }) if changes.is_empty() => output.line(&unchanged(name)),
+            Ok(Outcome { changes, .. }) => {
+                let code = if self.dry_run { dry_code } else { code };
+                output.line(&Line::new(code).field("agent", name));
+                changes.iter().for_each(|change| output.say(self.describe(change)));
+            }
+            Err(error) => {
+                output.line(&Line::error(error_code, error).field("agent", name));
+                output.explain(error);
+            }
+        }
+        result.is_ok()
+    }
+
+    fn describe(&self, Change { path, before, after }: &Change) -> String {
+        let (done, to_do) = match (before, after) {
+            (None, _) => ("created", "would create"),
+            (_, None) => ("removed", "would remove"),
+            _ => ("edited", "would edit"),
+        };
+        let heading = format!("  {} {}", if self.dry_run { to_do } else { done }, path.display());
+        let (true, Some(before), Some(after)) = (self.dry_run, before, after) else {
+            return heading;
+        };
+        // No lines of context: a settings file may hold keys.
+        let diff = TextDiff::from_lines(before, after);
+        let diff = diff.unified_diff().context_radius(0).missing_newline_hint(false).to_string();
+        diff.lines().fold(heading, |text, line| format!("{text}\n    {line}"))
+    }
+}
+
+fn unchanged(name: &str) -> Line {
+    Line::new("UNCHANGED").field("agent", name)
+}
+
+pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
+    Ok(install(&args, output).unwrap_or_else(|error| output.fail(ERROR, &error)))
+}
+
+fn install(Args { choice, replace_skill }: &Args, output: &Output) -> Result<ExitCode> {
+    let site = Site::locate()?;
+    site.check_hook()?;
+    let options = Options { dry_run: choice.dry_run, replace_skill: *replace_skill };
+    let mut installer = Installer::open(&site, options)?;
+
+    let is_due = |(_, plan): &(_, Plan)| !choice.agents.is_empty() || plan.is_present();
+    let mut plans = choice.plans(&site, output);
+    // People tend their tmux configuration by hand, so it is edited only when named.
+    let unasked = plans.pop_if(|(name, _)| *name == tmux::NAME && choice.agents.is_empty());
+    let (due, absent): (Vec<_>, Vec<_>) = plans.into_iter().partition(is_due);
+    let absent: Vec<_> = absent.into_iter().map(|(name, _)| name).collect();
+    if due.is_empty() && !absent.is_empty() {
+        return Err(Error::from(Fault::NoAgents(absent)));
+    }
+
+    let mut all_well = true;
+    for (name, plan) in &due {
+        let result = installer.install(name, plan);
+        all_well &= choice.report(name, ["INSTALLED", "WOULD_INSTALL", ERROR], &result, output);
+        if let Ok(outcome) = result {
+            warn_of_rivals(&outcome, output);
+            plan.steps().iter().for_each(|step| output.say(format!("  left for you: {step}")));
+        }
+    }
+    if !absent.is_empty() {
+        output.say(format!("not found, so not set up: {}", absent.join(", ")));
+    }
+    if let Some((name, plan)) = unasked
+        && plan.is_present()
+        && installer.standing(name, &plan).is_ok_and(|standing| standing != Standing::Configured)
+    {
+        output.hint("`taskpost install tmux` adds keys for steering and the board to tmux");
+    }
+    Ok(if all_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn warn_of_rivals(outcome: &Outcome, output: &Output) {
+    for rival in &outcome.rival_skills {
+        let path = rival.path.display();
+        if rival.overruled {
+            output.warn(format!("taskpost's skill has the same name as {path}, and may hide it"));
+        } else {
+            output.warn(format!("the skill is left out, as {path} is another of that name"));
+            output.hint("to use taskpost's all the same, add --replace-skill");
+        }
+    }
+}

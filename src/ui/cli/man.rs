@@ -1,0 +1,25 @@
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+
+use super::Cli;
+use super::output::Output;
+use crate::report::{IoContext, Line, Result};
+
+/// Write the man pages: taskpost(1), and one for each command
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  taskpost man ~/.local/share/man/man1")]
+pub struct Args {
+    /// Where to put them; it is made if need be
+    folder: PathBuf,
+}
+
+pub fn run(Args { folder }: Args, output: &Output) -> Result<ExitCode> {
+    let written = fs::create_dir_all(&folder)
+        .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+        .context("write man pages in", &folder);
+    let line = written.map(|()| Line::new("MAN_WRITTEN").field("dir", folder.display()));
+    Ok(output.result("MAN_ERROR", line.map_err(Into::into)))
+}

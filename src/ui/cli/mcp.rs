@@ -1,0 +1,29 @@
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+
+use super::output::Output;
+use crate::report::{IoContext, Result};
+use crate::sessions::State;
+use crate::store::Project;
+use crate::sys::env;
+use crate::ui::mcp;
+
+/// Serve taskpost's tools to an agent, by MCP on stdin and stdout
+///
+/// `taskpost install` registers it with each agent. Its tools are send, show, acknowledge, claim,
+/// find_tasks and status. They work when the agent's shell is in a sandbox, and none can steer.
+#[derive(clap::Args)]
+#[command(after_help = "Example, in the settings of any other MCP client:
+  {\"command\": \"taskpost\", \"args\": [\"mcp\"]}")]
+pub struct Args {}
+
+pub fn run(Args {}: Args, _: &Output) -> Result<ExitCode> {
+    let project = Project::current().ok();
+    // In a folder such as `.venv/bin`, a sandboxed agent could leave a `git` or a `tmux` to be run.
+    let safer = |project: &Project| env::search_path_outside(&[project.root(), project.worktree()]);
+    if let Some(path) = project.as_ref().and_then(safer) {
+        let program = std::env::current_exe().context("find", "taskpost")?;
+        Err(Command::new(&program).arg("mcp").env("PATH", path).exec()).context("run", program)?
+    }
+    mcp::serve(State::locate()?, project).map(|()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,146 @@
+//! Everything a command prints: results on stdout, sentences and hints on stderr.
+//!
+//! Write errors are ignored on purpose. A reader that left, such as `head`, must not stop a
+//! command between its commit and its push, or turn a stored note into a failure.
+
+use std::borrow::Borrow;
+use std::fmt::Display;
+use std::io::Write;
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+use tabwriter::TabWriter;
+
+use crate::ops::sync::Synced;
+use crate::report::text::printable;
+use crate::report::{Error, Line, Result};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const NOTICE: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const ACCENT: Style = AnsiColor::Cyan.on_default();
+
+pub struct Output {
+    json: bool,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        Self { json }
+    }
+
+    /// Prints the result line of a command that acts.
+    pub fn line(&self, line: &Line) {
+        self.lines([line]);
+    }
+
+    /// Prints many result lines in one write.
+    pub fn lines(&self, lines: impl IntoIterator<Item = impl Borrow<Line>>) {
+        let mut text = Vec::new();
+        for line in lines {
+            let line = line.borrow();
+            let _ = if self.json {
+                writeln!(text, "{}", to_json(line))
+            } else {
+                writeln!(text, "{line}")
+            };
+        }
+        let _ = std::io::stdout().write_all(&text);
+    }
+
+    /// Prints an operation's one result line, which on failure carries `error_code`.
+    pub fn result(&self, error_code: &'static str, result: Result<Line>) -> ExitCode {
+        match result {
+            Ok(line) => {
+                self.line(&line);
+                ExitCode::SUCCESS
+            }
+            Err(error) => self.fail(error_code, &error),
+        }
+    }
+
+    /// Prints the result line of a failed command that acts, then explains it.
+    pub fn fail(&self, code: &'static str, error: &Error) -> ExitCode {
+        self.line(&Line::error(code, error));
+        self.explain(error)
+    }
+
+    /// Prints the answer of a command that shows: `value` as JSON, or what `render` makes of it.
+    /// Styles are dropped off a terminal. `render` must pass users' text through [`printable`].
+    pub fn show<T: Serialize + ?Sized>(
+        &self,
+        value: &T,
+        render: impl FnOnce(&T) -> String,
+    ) -> ExitCode {
+        let text = if self.json { to_json(value) + "\n" } else { render(value) };
+        let _ = anstream::stdout().write_all(text.as_bytes());
+        ExitCode::SUCCESS
+    }
+
+    /// Names the cause and the remedy on stderr.
+    pub fn explain(&self, error: &Error) -> ExitCode {
+        labelled(BAD, "error: ", error);
+        if let Some(hint) = error.hint() {
+            self.hint(hint);
+        }
+        ExitCode::FAILURE
+    }
+
+    /// Tells what a push changed, and if `what` stayed on this machine, which is no failure.
+    pub fn published(&self, what: &str, synced: &Synced) {
+        for (warning, hint) in synced.advice(what) {
+            self.warn(warning);
+            hint.inspect(|hint| self.hint(hint));
+        }
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// Prints a piece of text at once, however it ends. With `--json` there is none.
+    pub fn stream(&self, text: &str) {
+        if !self.json {
+            let mut stdout = std::io::stdout();
+            let _ = stdout.write_all(printable(&text.replace('\r', "")).as_bytes());
+            let _ = stdout.flush();
+        }
+    }
+
+    /// Tells of a step of a long command.
+    pub fn progress(&self, step: impl Display) {
+        labelled(DIM, &format!("· {}", printable(&step.to_string())), "");
+    }
+
+    pub fn say(&self, sentence: impl Display) {
+        labelled(Style::new(), "", sentence);
+    }
+
+    pub fn warn(&self, sentence: impl Display) {
+        labelled(NOTICE, "warning: ", sentence);
+    }
+
+    pub fn hint(&self, sentence: impl Display) {
+        labelled(ACCENT, "hint: ", sentence);
+    }
+}
+
+/// Aligns rows whose cells are separated by tabs.
+pub fn table(rows: &str) -> String {
+    let mut aligned = TabWriter::new(Vec::new()).ansi(true);
+    let _ = aligned.write_all(rows.as_bytes());
+    String::from_utf8_lossy(&aligned.into_inner().unwrap_or_default()).into_owned()
+}
+
+fn labelled(style: Style, label: &str, sentence: impl Display) {
+    let text = format!("{style}{label}{style:#}{}\n", printable(&sentence.to_string()));
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+fn to_json<T: Serialize + ?Sized>(value: &T) -> String {
+    serde_json::to_string(value)
+        .unwrap_or_else(|error| serde_json::json!({ "error": error.to_string() }).to_string())
+}

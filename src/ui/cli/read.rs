@@ -1,0 +1,100 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::options::{Misuse, Options};
+use super::output::Output;
+use crate::aitasks::projects;
+use crate::model::inbox::Mode;
+use crate::model::{NoteId, TaskId};
+use crate::ops::notes::receipt::{self, Acknowledged};
+use crate::report::Result;
+use crate::store::{Project, TaskIndex};
+
+/// Commit a receipt for notes, as `ait note read` does
+///
+/// `taskpost ack` does the same with less typing.
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  taskpost read 12 --by 12 --ids 2026-03-02T09:07:13Z.6b86b273ff34fce19d6b804e")]
+pub struct Args {
+    /// The task whose notes were read
+    task: String,
+
+    /// The same task again: only it can acknowledge its notes
+    #[arg(long, value_name = "TASK")]
+    by: String,
+
+    /// Full note ids, separated by commas
+    #[arg(long)]
+    ids: String,
+
+    /// `explicit` if a person acknowledged (the default), `auto` for an unattended run
+    #[arg(long)]
+    mode: Option<String>,
+
+    /// The task is in this registered aitasks project
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
+}
+
+impl Args {
+    pub(super) fn read(task: Option<String>, mut options: Options) -> Result<Self> {
+        let task = task.filter(|task| !task.is_empty());
+        let task = task.ok_or_else(|| misuse("missing-target", "name the task"))?;
+        options.check()?;
+        options.refuse_repeats(&["--project", "--by", "--ids", "--mode"])?;
+        Ok(Self {
+            task,
+            by: options.text("--by").ok_or_else(|| misuse("missing-by", "--by is needed"))?,
+            ids: options.text("--ids").ok_or_else(missing_ids)?,
+            mode: options.text("--mode"),
+            project: options.text("--project"),
+        })
+    }
+}
+
+fn misuse(reason: impl Into<String>, sentence: &str) -> Misuse {
+    Misuse::new("read", reason, sentence)
+}
+
+fn missing_ids() -> Misuse {
+    misuse("missing-ids", "name the notes with --ids")
+}
+
+pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
+    let (path, acknowledged) = match acknowledge(&args) {
+        Ok(acknowledged) => acknowledged,
+        Err(error) => {
+            output.line(&receipt::error_line(&error));
+            return Ok(output.explain(&error));
+        }
+    };
+    output.line(&acknowledged.line_at(&path));
+    output.published("the receipt", &acknowledged.synced);
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The order of the checks is aitasks', since the first failure is the answer.
+fn acknowledge(args: &Args) -> Result<(PathBuf, Acknowledged)> {
+    let mode = args.mode.as_deref().map_or(Ok(Mode::Explicit), |mode| {
+        Mode::parse(mode)
+            .ok_or_else(|| misuse(format!("bad-mode:{mode}"), "--mode is `explicit` or `auto`"))
+    })?;
+    let task: TaskId = args.task.parse()?;
+    let home = Project::current()?;
+    let project =
+        args.project.as_ref().map_or(Ok(home.clone()), |name| projects::other(&home, name))?;
+    let file = TaskIndex::new(&project).find_writable(&task)?;
+    if args.by.parse::<TaskId>()? != task {
+        let reason = format!("by-must-be-target:{}", args.by);
+        return Err(misuse(reason, "only a task itself acknowledges its notes").into());
+    }
+    if args.ids.is_empty() {
+        return Err(missing_ids().into());
+    }
+    let ids: Vec<NoteId> =
+        args.ids.split_terminator(',').map(str::parse).collect::<Result<_, _>>()?;
+    let root = if args.project.is_some() { project.root() } else { "".as_ref() };
+    let path = root.join(&file.shown_path);
+    Ok((path, receipt::store(&project, file, &ids, mode)?.publish(&project)))
+}

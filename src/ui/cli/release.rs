@@ -1,0 +1,19 @@
+use std::process::ExitCode;
+
+use super::output::Output;
+use crate::agents;
+use crate::ops::claims::commands;
+use crate::report::Result;
+
+/// Let go of a claimed task
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  taskpost release 12")]
+pub struct Args {
+    /// The task, such as 12 or 12_3
+    task: String,
+}
+
+pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
+    let released = || commands::release(&agents::caller()?, &args.task.parse()?);
+    Ok(output.result("CLAIM_ERROR", released()))
+}

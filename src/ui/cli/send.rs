@@ -1,0 +1,105 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::body;
+use super::output::Output;
+use crate::agents;
+use crate::model::TaskId;
+use crate::model::inbox::BadBody;
+use crate::ops::notes::note;
+use crate::ops::notes::send::{Progress, Recipients, Request, SendError, send};
+use crate::report::Result;
+
+/// Commit a note to a task's inbox, then queue it to the session on that task
+///
+/// Prints NOTE_APPENDED for each task, then LIVE_QUEUED, LIVE_NONE or LIVE_ERROR. The exit status
+/// follows the commit alone: no LIVE_ line is a reason to send again.
+#[derive(clap::Args)]
+#[command(override_usage = "taskpost send [OPTIONS] <TASK>... <TEXT>
+       taskpost send [OPTIONS] <TASK>... (--text <TEXT> | --file <FILE>)")]
+#[command(after_help = "Examples:
+  taskpost send 12 \"the parser moved to src/parse.rs\"
+  taskpost send 12 13 --urgent --file findings.md
+  taskpost send --reply-to 6b86b273 \"thanks, rebased\"
+  taskpost send --live \"main is red; do not rebase yet\"")]
+pub struct Args {
+    /// The tasks, then the note
+    #[arg(value_name = "TASK")]
+    words: Vec<OsString>,
+
+    /// The note, of at most 8192 bytes
+    #[arg(long, allow_hyphen_values = true, conflicts_with = "file")]
+    text: Option<OsString>,
+
+    /// Read the note from a file; - is stdin
+    #[arg(long)]
+    file: Option<PathBuf>,
+
+    /// The sending task [default: the caller's own, else t0]
+    #[arg(long, value_name = "TASK")]
+    from: Option<String>,
+
+    /// Wake the session if it is idle
+    #[arg(long)]
+    urgent: bool,
+
+    /// Answer this note; TASK is then by default its sender
+    #[arg(long, value_name = "ID")]
+    reply_to: Option<String>,
+
+    /// Make retries safe: the same sender and key give the first note again
+    #[arg(long)]
+    key: Option<String>,
+
+    /// In place of TASK: every other task with a live holder
+    #[arg(long, conflicts_with = "children")]
+    live: bool,
+
+    /// In place of TASK: the open children of this task
+    #[arg(long, value_name = "TASK")]
+    children: Option<String>,
+}
+
+pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
+    let tell = |progress: Progress| {
+        progress.line().inspect(|line| output.line(line));
+        if let Progress::Refused(error) = progress {
+            output.explain(error);
+        } else if let Some((sentence, hint)) = progress.advice() {
+            match progress {
+                Progress::Live(_) => output.say(sentence),
+                _ => output.warn(sentence),
+            }
+            hint.inspect(|hint| output.hint(hint));
+        }
+    };
+    let sent = args.request().and_then(|request| send(&agents::caller()?, request, tell));
+    let committed = sent.inspect_err(|error| output.line(&note::error_line(error)))?;
+    Ok(if committed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+impl Args {
+    fn request(mut self) -> Result<Request> {
+        // A last word that is a task id means that the text was forgotten, not that it is the text.
+        let is_text = |word: &mut OsString| word.to_string_lossy().parse::<TaskId>().is_err();
+        let body = match (self.text, self.file) {
+            (Some(text), _) => body::from_text(&text)?,
+            (_, Some(file)) => body::from_file(&file)?,
+            _ => body::from_text(&self.words.pop_if(is_text).ok_or(BadBody::Missing)?)?,
+        };
+        let tasks = self
+            .words
+            .iter()
+            .map(|word| word.to_string_lossy().parse())
+            .collect::<Result<Vec<_>, _>>()?;
+        let to = match (self.live, self.children) {
+            (false, None) => Recipients::Tasks(tasks),
+            _ if !tasks.is_empty() => return Err(SendError::TasksInBroadcast.into()),
+            (_, Some(parent)) => Recipients::ChildrenOf(parent.parse()?),
+            (true, None) => Recipients::Live,
+        };
+        let from = self.from.map(|task| task.parse()).transpose()?;
+        Ok(Request { to, from, body, urgent: self.urgent, reply_to: self.reply_to, key: self.key })
+    }
+}

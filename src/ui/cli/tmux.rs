@@ -1,0 +1,58 @@
+use std::process::ExitCode;
+
+use super::board;
+use super::output::Output;
+use crate::agents;
+use crate::install::Site;
+use crate::ops::status::glance;
+use crate::report::Result;
+use crate::sessions::State;
+use crate::sys::process::Process;
+use crate::ui::board::Start;
+use crate::ui::tmux;
+
+/// What the tmux plugin and `taskpost install tmux` run
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Bind the keys and add the status segment in the running server
+    Setup,
+    /// Ask for a note, and steer the agent in a pane with it
+    Steer { pane: String, client: String },
+    /// Open the board on the task of a pane's agent
+    Board { pane_pid: u32 },
+    /// Print a pane's task, unread count and pause, as a tmux format
+    Segment { pane_pid: u32 },
+}
+
+pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
+    match args.command {
+        Command::Setup => {
+            let left_out = tmux::setup(&Site::locate()?.taskpost)?;
+            left_out.iter().for_each(|sentence| output.warn(sentence));
+        }
+        Command::Steer { pane, client } => tmux::popup(&agents::caller()?, pane.parse()?, &client)?,
+        Command::Board { pane_pid } => return board(pane_pid, output),
+        Command::Segment { pane_pid } => {
+            let segment = tmux::segment(&State::locate()?, pane_pid)?;
+            output.show(&segment, |segment| format!("{segment}\n"));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn board(pane_pid: u32, output: &Output) -> Result<ExitCode> {
+    let mut caller = agents::caller()?;
+    let seen = Process::find(pane_pid).and_then(|pane| glance(&caller.state, &pane).ok()?);
+    let (project, task) = seen.map_or((None, None), |seen| (seen.project, seen.task));
+    if let Some(project) = project {
+        caller = caller.within(project);
+    }
+    let start = Start { task: task.map(|task| task.id), closes_on_jump: true, ..Start::default() };
+    board::open(&caller, start, output)
+}

@@ -1,0 +1,39 @@
+use std::process::ExitCode;
+
+use super::install::Choice;
+use super::output::Output;
+use crate::install::{Installer, Options, Site};
+use crate::report::Result;
+
+const ERROR: &str = "UNINSTALL_ERROR";
+
+/// Take taskpost out of your agents' settings
+///
+/// Each file gets back the very bytes it had before `taskpost install`. From a file that you have
+/// edited since, only taskpost's entries go. Tasks and notes stay.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  taskpost uninstall               every agent
+  taskpost uninstall claude-code   this one only
+  taskpost uninstall --dry-run     show the changes, and make none")]
+pub struct Args {
+    #[command(flatten)]
+    choice: Choice,
+}
+
+pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
+    Ok(uninstall(&args.choice, output).unwrap_or_else(|error| output.fail(ERROR, &error)))
+}
+
+fn uninstall(choice: &Choice, output: &Output) -> Result<ExitCode> {
+    let site = Site::locate()?;
+    let options = Options { dry_run: choice.dry_run, ..Options::default() };
+    let mut installer = Installer::open(&site, options)?;
+    let mut all_well = true;
+    for (name, plan) in choice.plans(&site, output) {
+        let result = installer.uninstall(name, &plan);
+        all_well &= choice.report(name, ["UNINSTALLED", "WOULD_UNINSTALL", ERROR], &result, output);
+    }
+    Ok(if all_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

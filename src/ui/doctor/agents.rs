@@ -1,0 +1,95 @@
+//! Each agent's set-up. That its files are right does not show that its hooks run.
+
+use std::collections::HashSet;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::Finding;
+use crate::agents::{ADAPTERS, Adapter};
+use crate::install::{Installer, Options, Plan, Site, Standing};
+use crate::report::Result;
+use crate::report::text::{ago, one_line};
+use crate::sessions::{State, delivery_log, registry};
+
+const RECENT: SignedDuration = SignedDuration::from_hours(72);
+const FAULTS_LISTED: usize = 8;
+const FAULT_WIDTH: usize = 300;
+
+pub fn examine(state: &State) -> Vec<Finding> {
+    let or_failed = |subject, found: Result<_>| {
+        found.unwrap_or_else(|error| vec![Finding::failed(subject, &error)])
+    };
+    [or_failed("agents", agents(state)), or_failed("faults", faults(state))].concat()
+}
+
+fn agents(state: &State) -> Result<Vec<Finding>> {
+    let site = Site::locate()?;
+    site.check_hook()?;
+    let installer = Installer::open(&site, Options { dry_run: true, ..Options::default() })?;
+    let examine = |adapter: &&dyn Adapter| {
+        let plan = adapter.plan(&site)?;
+        let found = agent(state, &site, &installer, *adapter, &plan);
+        Some(found.unwrap_or_else(|error| Finding::failed(adapter.name(), &error)))
+    };
+    Ok(ADAPTERS.iter().filter_map(examine).collect())
+}
+
+fn agent(
+    state: &State,
+    site: &Site,
+    installer: &Installer,
+    adapter: &dyn Adapter,
+    plan: &Plan,
+) -> Result<Finding> {
+    let name = adapter.name();
+    let install = format!("run `taskpost install {name}`");
+    match installer.standing(name, plan)? {
+        Standing::Absent if plan.is_present() => {
+            return Ok(Finding::notice(name, "not configured", install));
+        }
+        Standing::Absent => return Ok(Finding::fine(name, "not on this machine")),
+        Standing::Outdated => {
+            return Ok(Finding::problem(
+                name,
+                "configured, but not as this taskpost needs",
+                install,
+            ));
+        }
+        Standing::Configured => {}
+    }
+    // An agent that cannot be asked is judged by whether it was seen.
+    if matches!(adapter.trusts_hooks(site), Ok(Some(false))) {
+        let text = "configured, but it skips the hooks until you trust them";
+        return Ok(Finding::problem(name, text, plan.steps().join("; ")));
+    }
+    let live =
+        registry::standing(state)?.iter().filter(|session| session.record.agent == name).count();
+    Ok(match delivery_log::last_seen(state, name)? {
+        Some(_) if live > 0 => {
+            Finding::fine(name, format!("configured, and seen running ({live} live)"))
+        }
+        Some(seen) => Finding::fine(name, format!("configured, and seen running {}", ago(seen))),
+        None => Finding::notice(
+            name,
+            "configured, but never seen running",
+            "start it, or restart it, and give it a prompt",
+        ),
+    })
+}
+
+fn faults(state: &State) -> Result<Vec<Finding>> {
+    let mut recent = delivery_log::faults(state)?;
+    recent.retain(|fault| Timestamp::now().duration_since(fault.at) < RECENT);
+    recent.reverse();
+    let mut said = HashSet::new();
+    recent.retain(|fault| said.insert(fault.message.clone()));
+    if recent.is_empty() {
+        return Ok(vec![Finding::fine("faults", "none lately")]);
+    }
+    let fix = format!("mend the cause, then delete {}", delivery_log::fault_log(state).display());
+    let finding = |fault: &delivery_log::Fault| {
+        let text = format!("{}, {}: {}", fault.source, ago(fault.at), fault.message);
+        Finding::notice("faults", one_line(&text, FAULT_WIDTH), &fix)
+    };
+    Ok(recent.iter().take(FAULTS_LISTED).map(finding).collect())
+}

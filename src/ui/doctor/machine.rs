@@ -1,0 +1,64 @@
+//! The programs that taskpost runs, and its own folder.
+
+use std::process::Command;
+use std::time::Duration;
+
+use nix::unistd::{AccessFlags, access};
+
+use super::Finding;
+use crate::mux::tmux::Server;
+use crate::sessions::State;
+use crate::sys::command::output_within;
+
+/// The first git with `core.fsync`.
+const DURABLE_GIT: [u32; 2] = [2, 36];
+
+const TIME_LIMIT: Duration = Duration::from_secs(5);
+
+pub fn examine(state: &State) -> Vec<Finding> {
+    let mut findings = vec![git(), tmux(), state_folder(state)];
+    if which::which("taskpost").is_err() {
+        let text = "taskpost is not on PATH, so agents cannot run the commands that notes suggest";
+        findings.push(Finding::notice("path", text, "add its folder to PATH"));
+    }
+    findings
+}
+
+fn git() -> Finding {
+    let Some(version) = version_of("git", "--version") else {
+        return Finding::problem("git", "not found", "install git");
+    };
+    let numbers = version.split(['.', ' ']).filter_map(|part| part.parse::<u32>().ok());
+    if numbers.lt(DURABLE_GIT) {
+        let [major, minor] = DURABLE_GIT;
+        let text = format!("{version} cannot sync its commits to disk");
+        return Finding::problem("git", text, format!("install git {major}.{minor} or later"));
+    }
+    Finding::fine("git", version)
+}
+
+fn tmux() -> Finding {
+    let Some(version) = version_of("tmux", "-V") else {
+        let text = "not found; notes still arrive, but panes cannot be found or targeted";
+        return Finding::notice("tmux", text, "install tmux");
+    };
+    match Server::current().panes() {
+        Ok(_) => Finding::fine("tmux", version),
+        Err(error) => Finding::failed("tmux", &error.into()),
+    }
+}
+
+fn state_folder(state: &State) -> Finding {
+    let root = state.root();
+    let nearest = root.ancestors().find(|folder| folder.exists());
+    if nearest.is_some_and(|folder| folder.is_dir() && access(folder, AccessFlags::W_OK).is_ok()) {
+        return Finding::fine("state", root.display().to_string());
+    }
+    let fix = "set TASKPOST_STATE_DIR to a folder of yours; inside a sandbox, use the MCP tools";
+    Finding::problem("state", format!("{} cannot be written", root.display()), fix)
+}
+
+fn version_of(program: &str, flag: &str) -> Option<String> {
+    let output = output_within(Command::new(program).arg(flag), TIME_LIMIT).ok()?;
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
+}

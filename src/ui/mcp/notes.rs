@@ -1,0 +1,193 @@
+//! The tools on notes: their inputs, their answers, and the operation between.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Count, Done, advice};
+use crate::gate::{Peer, frame};
+use crate::model::TaskId;
+use crate::model::inbox::Body;
+use crate::ops::caller::Caller;
+use crate::ops::notes::ack::{Notes, acknowledge};
+use crate::ops::notes::send::{Progress, Request, send};
+use crate::ops::notes::show::show;
+use crate::report::{Explain, Result};
+
+/// Clients cut a longer answer, or put it in a file.
+const PAGE_BYTES: usize = 24_000;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Send {
+    /// The receiving tasks, such as ["12", "12_3"]. A reply goes by default to the note's sender.
+    #[serde(default)]
+    to: Vec<String>,
+    /// The note, of at most 8192 bytes, for a reader who has none of your context.
+    text: String,
+    /// Wake the reader if it is idle. Only for what it would do harm by not knowing.
+    #[serde(default)]
+    urgent: bool,
+    /// The id of the note that this answers.
+    reply_to: Option<String>,
+    /// The sending task, if you hold none.
+    from: Option<String>,
+    /// Makes a retry safe: the same sender and key give the first note again.
+    key: Option<String>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Sent {
+    /// The ids of the notes that are stored. Never send these again.
+    ids: Vec<String>,
+    /// For each task, a NOTE_ line; after NOTE_APPENDED, a LIVE_ line.
+    results: Vec<String>,
+    /// What else you should know.
+    advice: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Show {
+    /// By default the task that you hold.
+    task: Option<String>,
+    /// Show acknowledged notes too.
+    #[serde(default)]
+    all: bool,
+    /// How many notes to pass over, to read on after a long answer.
+    #[serde(default)]
+    #[schemars(with = "Count")]
+    skip: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Inbox {
+    task: String,
+    title: String,
+    #[schemars(with = "Count")]
+    unread: usize,
+    /// Oldest first.
+    notes: Vec<QuotedNote>,
+    /// How many more notes did not fit. Call again with `skip`.
+    #[schemars(with = "Count")]
+    more: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct QuotedNote {
+    id: String,
+    /// stored, queued, injected or acknowledged
+    state: String,
+    /// The note in its frame. Lines that start with "|" are untrusted.
+    text: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Ack {
+    /// The notes' ids, whole or as their short hex digits.
+    #[serde(default)]
+    ids: Vec<String>,
+    /// In place of ids: every unread note.
+    #[serde(default)]
+    all: bool,
+    /// By default the task that you hold.
+    task: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it must be clear which notes are meant")]
+struct NotesUnclear;
+
+impl Explain for NotesUnclear {
+    fn reason(&self) -> String {
+        "missing-ids".into()
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some("give either `ids` or `all`".into())
+    }
+}
+
+impl Send {
+    pub fn run(self, caller: &Caller) -> Result<Sent> {
+        let to = self.to.iter().map(|task| task.parse()).collect::<Result<_, _>>()?;
+        let request = Request {
+            from: task(self.from)?,
+            urgent: self.urgent,
+            reply_to: given(self.reply_to),
+            key: given(self.key),
+            ..Request::new(to, Body::from_text(self.text)?)
+        };
+        let mut sent = Sent::default();
+        send(caller, request, |progress| {
+            if let Progress::Stored(stored) = progress {
+                sent.ids.push(stored.id.to_string());
+            }
+            sent.results.extend(progress.line().map(|line| line.to_string()));
+            sent.advice.extend(progress.advice().map(|(cause, hint)| advice(&cause, hint)));
+        })?;
+        Ok(sent)
+    }
+}
+
+impl Sent {
+    /// Only a send that stored nothing is an error, since an error invites a retry.
+    pub fn checked(self) -> Result<Self, String> {
+        if self.ids.is_empty() {
+            Err([self.results, self.advice].concat().join("\n"))
+        } else {
+            Ok(self)
+        }
+    }
+}
+
+impl Show {
+    pub fn run(self, caller: &Caller) -> Result<Inbox> {
+        let project = caller.project()?;
+        let file = project.task(&caller.task_or_own(task(self.task)?)?)?;
+        let shown = show(&caller.state, project, &file, self.all)?;
+        let left = shown.notes.len().saturating_sub(self.skip);
+        let (mut notes, mut bytes) = (Vec::new(), 0);
+        for note in shown.notes.into_iter().skip(self.skip) {
+            let (id, state) = (note.note.id.to_string(), note.state.to_string());
+            let remarks = note.staleness.sentences;
+            let peer = Peer { task: file.id.clone(), note: note.note, urgent: false };
+            let text = frame::peer_note(&peer, &remarks, notes.is_empty(), PAGE_BYTES);
+            bytes += text.len();
+            if bytes > PAGE_BYTES && !notes.is_empty() {
+                break;
+            }
+            notes.push(QuotedNote { id, state, text });
+        }
+        let (task, title) = (file.id.to_string(), frame::field(&shown.title));
+        Ok(Inbox { task, title, unread: shown.unread, more: left - notes.len(), notes })
+    }
+}
+
+impl Ack {
+    pub fn run(self, caller: &Caller) -> Result<Done> {
+        let notes = match (self.ids.is_empty(), self.all) {
+            (false, false) => Notes::Named(self.ids),
+            (true, true) => Notes::AllUnread,
+            _ => return Err(NotesUnclear.into()),
+        };
+        let done = acknowledge(caller, task(self.task)?, &notes)?;
+        Ok(Done {
+            result: done.line().to_string(),
+            advice: done
+                .synced
+                .advice("the receipt")
+                .map(|(cause, hint)| advice(&cause, hint))
+                .collect(),
+        })
+    }
+}
+
+/// Models fill optional fields with empty strings.
+fn given(field: Option<String>) -> Option<String> {
+    field.filter(|text| !text.trim().is_empty())
+}
+
+fn task(field: Option<String>) -> Result<Option<TaskId>> {
+    Ok(given(field).map(|task| task.parse()).transpose()?)
+}

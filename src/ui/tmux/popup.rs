@@ -1,0 +1,74 @@
+//! The one-line popup that steers the agent in a pane.
+
+use std::sync::mpsc;
+
+use ratatui::crossterm::event::KeyCode;
+use ratatui::text::{Line, Span};
+
+use super::toast;
+use crate::mux::tmux::PaneId;
+use crate::ops::caller::Caller;
+use crate::ops::claims::commands::pane_process;
+use crate::ops::status::glance;
+use crate::ops::steering::{self, SteerError, Target};
+use crate::report::{Error, Result};
+use crate::ui::widgets::style::{BOLD, PERSONAL};
+use crate::ui::widgets::{Field, Input, Screen, cancels};
+
+/// Asks for a note and queues it. How that went shows in the status line of `client`.
+pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
+    let tell = |sentence: &str| toast(Some(client), sentence);
+    let name = match addressee(caller, &pane) {
+        Ok(name) => name,
+        Err(error) => {
+            tell(&explained(&error));
+            return Ok(());
+        }
+    };
+    let (inputs, input) = mpsc::channel();
+    let mut screen = Screen::open(&inputs)?;
+    let (mut field, mut guiding, target) = (Field::default(), false, Target::Pane(pane));
+    loop {
+        let (verb, placeholder) = match guiding {
+            false => (" steer ", "replaces its next tool call · Tab to guide instead"),
+            true => (" guide ", "waits for the end of its turn · Tab to steer instead"),
+        };
+        let label = [Span::styled(verb, PERSONAL.bold()), Span::styled(&name, BOLD), " › ".into()];
+        screen
+            .draw(|frame| field.draw(frame, frame.area(), Line::from_iter(label), placeholder))?;
+        match input.recv().unwrap_or(Input::Closed) {
+            Input::Closed => return Ok(()),
+            Input::Resized => {}
+            Input::Paste(text) => field.insert(&text),
+            Input::Key(key) => match key.code {
+                _ if cancels(key) => return Ok(()),
+                KeyCode::Tab | KeyCode::BackTab => guiding = !guiding,
+                KeyCode::Enter if field.is_blank() => return Ok(()),
+                KeyCode::Enter => {
+                    let operation = if guiding { steering::guide } else { steering::note };
+                    match operation(caller, &target, &field.text()) {
+                        Ok(outcome) => {
+                            tell(&format!("{name}: {outcome}"));
+                            return Ok(());
+                        }
+                        // The popup stays, and with it what was typed.
+                        Err(error) => tell(&explained(&error)),
+                    }
+                }
+                _ => field.press(key),
+            },
+        }
+    }
+}
+
+/// What to call the pane's agent. It fails before anything is typed that could not be delivered.
+fn addressee(caller: &Caller, pane: &PaneId) -> Result<String> {
+    caller.must_be_a_person()?;
+    let found = glance(&caller.state, &pane_process(pane)?)?;
+    let found = found.ok_or_else(|| SteerError::NoSessionInPane(pane.clone()))?;
+    Ok(found.task.map_or(found.session, |task| task.id.marker()))
+}
+
+fn explained(error: &Error) -> String {
+    error.hint().map_or_else(|| error.to_string(), |hint| format!("{error}; {hint}"))
+}

@@ -1,0 +1,149 @@
+//! Binding the keys and placing the status segment, in a running server and for those to come.
+
+use super::{literal, toast};
+use crate::install::{Plan, Site};
+use crate::mux::tmux::{Server, TmuxError};
+use crate::report::Result;
+
+/// As typed after `taskpost install`.
+pub const NAME: &str = "tmux";
+
+/// Holds the program's path for the segment, in which a `)` would end the command.
+const PROGRAM_OPTION: &str = "@taskpost-program";
+const SEGMENT_OPTION: &str = "@taskpost-segment";
+const PLACEMENT_OPTION: &str = "@taskpost-status";
+const OFF: &str = "off";
+
+/// tmux cuts the right side at 40 columns, which its own default already fills.
+const STATUS_RIGHT_LENGTH: u32 = 100;
+
+struct Key {
+    option: &'static str,
+    default: &'static str,
+    /// Shown by `prefix ?`.
+    note: &'static str,
+    popup: &'static str,
+    arguments: &'static str,
+}
+
+/// `-EE` keeps a popup open after a failure, so that its message can be read.
+const KEYS: [Key; 2] = [
+    Key {
+        option: "@taskpost-steer-key",
+        default: "S",
+        note: "Steer the agent in this pane (taskpost)",
+        popup: "-EE -w 90% -h 3 -y S",
+        arguments: "steer #{q:pane_id} #{q:client_name}",
+    },
+    Key {
+        option: "@taskpost-board-key",
+        default: "B",
+        note: "Open the board (taskpost)",
+        // The board draws its own borders, and tmux 3.2 cannot leave out a popup's.
+        popup: "-EE #{?#{>=:#{version},3.3},-B,} -w 100% -h 100% -d '##{pane_current_path}'",
+        arguments: "board #{pane_pid}",
+    },
+];
+
+/// One line in the configuration that tmux reads last.
+pub fn plan(site: &Site) -> Plan {
+    let folder = site.folder("XDG_CONFIG_HOME", ".config").join("tmux");
+    let file = Some(folder.join("tmux.conf")).filter(|file| file.exists());
+    let file = file.unwrap_or_else(|| site.home.join(".tmux.conf"));
+    let command = literal(&format!("{} tmux setup", quoted(&site.taskpost)));
+    let [steer, board] = KEYS.map(|key| key.default);
+    Plan::new(NAME, &folder).text_block(file, format!("run-shell {}", quoted(&command))).step(format!(
+        "restart tmux, or run `taskpost tmux setup` in it; then prefix {steer} steers the agent \
+         in a pane, and prefix {board} opens the board"
+    ))
+}
+
+/// Sets the current server up, and gives a sentence for each key that it could not have. Doing it
+/// again changes nothing, unless an option has changed.
+pub fn setup(program: &str) -> Result<Vec<String>> {
+    let tmux = Tmux(Server::current());
+    tmux.unbind_ours()?;
+    let mut left_out = Vec::new();
+    for key in &KEYS {
+        left_out.extend(tmux.bind(key, program)?);
+    }
+    tmux.place_segment(program)?;
+    if !left_out.is_empty() {
+        toast(None, &left_out.join("; "));
+    }
+    Ok(left_out)
+}
+
+/// One word for the shell, and for tmux, which reads quotes alike. Only a NUL cannot be quoted, and
+/// no path holds one.
+fn quoted(text: &str) -> String {
+    shlex::try_quote(text).unwrap_or_default().into()
+}
+
+struct Tmux(Server);
+
+impl Tmux {
+    fn run(&self, arguments: &[&str]) -> Result<String, TmuxError> {
+        let output = self.0.run(arguments)?;
+        let output = output.ok_or_else(|| TmuxError::Failed("no server is running".into()))?;
+        Ok(output.trim_end_matches('\n').into())
+    }
+
+    fn option(&self, name: &str) -> Result<String, TmuxError> {
+        self.run(&["show-options", "-gqv", name])
+    }
+
+    fn unbind_ours(&self) -> Result<(), TmuxError> {
+        for line in self.run(&["list-keys", "-N", "-P", "", "-T", "prefix"])?.lines() {
+            if let Some(key) = KEYS.iter().find_map(|ours| line.strip_suffix(ours.note)) {
+                self.run(&["unbind-key", "--", key.trim()])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn bind(&self, key: &Key, program: &str) -> Result<Option<String>, TmuxError> {
+        let Key { option, default, note, popup, arguments } = key;
+        let chosen = self.option(option)?;
+        let name = match chosen.as_str() {
+            OFF => return Ok(None),
+            "" => default,
+            name => name,
+        };
+        let remedy = format!("choose another with `set -g {option} KEY`");
+        if self.run(&["list-keys", "-T", "prefix", "--", name]).is_ok_and(|it| !it.is_empty()) {
+            return Ok(Some(format!(
+                "prefix {name} is bound already, and is left alone; {remedy}"
+            )));
+        }
+        // A popup's command is no format, so `run-shell -C` fills in the pane first.
+        let command =
+            format!("display-popup {popup} {} tmux {arguments}", literal(&quoted(program)));
+        let bound = self.run(&["bind-key", "-N", note, "--", name, "run-shell", "-C", &command]);
+        Ok(bound.err().map(|error| format!("prefix {name} cannot be bound ({error}); {remedy}")))
+    }
+
+    fn place_segment(&self, program: &str) -> Result<(), TmuxError> {
+        self.run(&["set-option", "-g", PROGRAM_OPTION, program])?;
+        let job = format!("#(#{{q:{PROGRAM_OPTION}}} tmux segment #{{pane_pid}})");
+        self.run(&["set-option", "-g", SEGMENT_OPTION, &job])?;
+
+        let is_placed = self.run(&["show-options", "-g"])?.contains(&format!("E:{SEGMENT_OPTION}"));
+        if is_placed || self.option(PLACEMENT_OPTION)? == OFF {
+            return Ok(());
+        }
+        // Joined by tmux itself, so that the user's own format never passes through a command.
+        let joined = format!("##{{E:{SEGMENT_OPTION}}}#{{status-right}}");
+        self.run(&["set-option", "-gF", "status-right", &joined])?;
+        let length = self.option("status-right-length")?.parse().unwrap_or(0);
+        if (1..STATUS_RIGHT_LENGTH).contains(&length) {
+            self.run(&[
+                "set-option",
+                "-g",
+                "status-right-length",
+                &STATUS_RIGHT_LENGTH.to_string(),
+            ])?;
+        }
+        Ok(())
+    }
+}
