@@ -20,7 +20,11 @@ const PARAGRAPH: &str = "When the cart holds goods with different tax rates, the
 pub fn backlog(tasks: usize, notes_each: usize) -> Repo {
     let (now, body) = (Timestamp::now(), Body::from_text(TEXT).unwrap());
     let from = Sender::parse("t0").unwrap();
-    let base = Base::Commit { id: "5a".repeat(20), branch: "main".into(), merge_base: None };
+    let base = Base::Commit {
+        id: "5a".repeat(20).parse().unwrap(),
+        branch: "main".into(),
+        merge_base: None,
+    };
     let origin = Origin::Observed { verified: false, base, dirty: false, host: "desk".into() };
     let note = |_| {
         let id = NoteId::new(now, &taskpost::internals::random_hex(12)).unwrap();

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use crate::model::TaskId;
 use crate::report::{Explain, IoContext, Result};
-use crate::store::Project;
 use crate::sys::command::output_within;
 use crate::sys::fs::names_in;
 
@@ -34,8 +33,7 @@ impl Explain for Bundled {
 
 impl Bundled {
     /// Runs `tar`, as aitasks does, but only where a bundle exists.
-    pub fn find(project: &Project, task: &TaskId) -> Option<Self> {
-        let folder = project.folder(project.archived_dir()).ok()?;
+    pub fn find(folder: &Path, task: &TaskId) -> Option<Self> {
         let number = task.parent().as_ref().unwrap_or(task).as_str().parse::<u64>().ok()?;
         let numbered = format!("_b{}/old{}.tar.zst", number / 1000, number / 100);
         let is_task = |member: &&str| task_in(member).as_ref() == Some(task);
@@ -53,14 +51,13 @@ impl Bundled {
 }
 
 /// The highest id that a bundle holds.
-pub fn highest(project: &Project) -> Result<Option<TaskId>> {
-    let folder = project.folder(project.archived_dir())?;
+pub fn highest_bundled_id(folder: &Path) -> Result<Option<TaskId>> {
     let highest_in = |bundle: &Path| -> Result<Option<TaskId>> {
         let listing = tar("-tf", bundle, &[]).context("list", bundle)?;
         Ok(String::from_utf8_lossy(&listing).lines().filter_map(task_in).max())
     };
     let mut numbered = Vec::new();
-    for shelf in names_in(&folder)?.iter().filter(|name| name.starts_with("_b")) {
+    for shelf in names_in(folder)?.iter().filter(|name| name.starts_with("_b")) {
         let bundle = |name: String| {
             let number = name.strip_prefix("old")?.strip_suffix(".tar.zst")?.parse::<u32>().ok()?;
             Some((u64::from(number), folder.join(shelf).join(name)))

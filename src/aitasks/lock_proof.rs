@@ -1,29 +1,28 @@
 //! aitasks' proof that a sender works on the task it names: the task's lock names its anchor.
 
-use super::task_locks::{self, LockHolder, TaskLock};
+use super::task_locks::{LockHolder, TaskLock, TaskLocks};
+use super::tmux_server::tmux_server;
 use crate::model::TaskId;
 use crate::mux::tmux::Server;
-use crate::store::Project;
 use crate::sys::env;
 use crate::sys::process::Process;
 
 /// Whether the caller holds the task's aitasks lock. The remote is asked only if the caller has an
 /// anchor and no local holder is known. What cannot be looked up proves nothing.
-pub fn holds_lock(project: &Project, task: &TaskId) -> bool {
+pub fn holds_lock(locks: &TaskLocks, task: &TaskId) -> bool {
     let Some(anchor) = anchor() else { return false };
-    let holder =
-        known_holder(project, task).or_else(|| living(task_locks::fetched(project, task).ok()??));
+    let holder = known_holder(locks, task).or_else(|| living(locks.fetch(task).ok()??));
     holder == Some(anchor)
 }
 
 /// As [`holds_lock`], for a sender that must not wait for the network.
-pub fn holds_known_lock(project: &Project, task: &TaskId) -> bool {
+pub fn holds_known_lock(locks: &TaskLocks, task: &TaskId) -> bool {
     let could_have_anchor = env::is_set("AIT_AGENT_PID") || env::is_set("TMUX_PANE");
-    could_have_anchor && known_holder(project, task).is_some_and(|holder| anchor() == Some(holder))
+    could_have_anchor && known_holder(locks, task).is_some_and(|holder| anchor() == Some(holder))
 }
 
-fn known_holder(project: &Project, task: &TaskId) -> Option<Process> {
-    living(task_locks::cached(project, task).ok()??)
+fn known_holder(locks: &TaskLocks, task: &TaskId) -> Option<Process> {
+    living(locks.cached(task).ok()??)
 }
 
 fn living(lock: TaskLock) -> Option<Process> {
@@ -36,7 +35,7 @@ fn anchor() -> Option<Process> {
     named.and_then(Process::find).or_else(|| {
         let physical = |server: &Server| server.socket.canonicalize().ok();
         let server = Server::from_variable(&env::text("TMUX")?)?;
-        (physical(&server)? == physical(&Server::aitasks())?).then_some(())?;
+        (physical(&server)? == physical(&tmux_server())?).then_some(())?;
         Process::find(server.pane(&env::text("TMUX_PANE")?.parse().ok()?).ok()?.pid)
     })
 }

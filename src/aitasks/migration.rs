@@ -1,8 +1,7 @@
 //! The provenance of an old note, which its migrator supplies and nobody can observe.
 
-use crate::model::inbox::{self, Base, Origin, Sender};
-use crate::model::{TaskId, is_date_or_time};
-use crate::ops::notes::note::NoteError;
+use crate::model::inbox::{Base, Origin, Sender};
+use crate::model::is_date_or_time;
 use crate::report::{Explain, Result};
 
 #[derive(Debug, thiserror::Error)]
@@ -43,18 +42,14 @@ pub struct Claims<'a> {
 }
 
 impl Claims<'_> {
-    pub fn check(&self, target: &TaskId) -> Result<(Sender, Origin)> {
+    pub fn check(&self) -> Result<(Sender, Origin)> {
         let from = self.from.ok_or(BadClaim::Missing("claimed-from"))?;
         let from = Sender::parse(from).ok_or_else(|| BadClaim::From(from.into()))?;
         let at = self.at.ok_or(BadClaim::Missing("claimed-at"))?;
         if !is_date_or_time(at) {
             return Err(BadClaim::At(at.into()).into());
         }
-        let base = self.base()?;
-        if from.task == *target {
-            return Err(NoteError::ToSelf(from.task).into());
-        }
-        Ok((from, Origin::Migrated { claimed_at: at.into(), base }))
+        Ok((from, Origin::Migrated { claimed_at: at.into(), base: self.base()? }))
     }
 
     fn base(&self) -> Result<Base, BadClaim> {
@@ -63,12 +58,14 @@ impl Claims<'_> {
             ("none", None) => Ok(Base::None),
             ("unknown", None) => Ok(Base::Unknown),
             (base @ ("none" | "unknown"), Some(_)) => Err(BadClaim::NeedlessBranch(base.into())),
-            (id, _) if !inbox::is_object_id(id) => Err(BadClaim::Base(id.into())),
-            (_, None) => Err(BadClaim::Missing("base-branch")),
-            (id, Some(branch)) if branch.chars().all(is_allowed) => {
-                Ok(Base::Commit { id: id.into(), branch: branch.into(), merge_base: None })
+            (id, branch) => {
+                let id = id.parse().map_err(|_| BadClaim::Base(id.into()))?;
+                let branch = branch.ok_or(BadClaim::Missing("base-branch"))?;
+                if !branch.chars().all(is_allowed) {
+                    return Err(BadClaim::Branch(branch.into()));
+                }
+                Ok(Base::Commit { id, branch: branch.into(), merge_base: None })
             }
-            (_, Some(branch)) => Err(BadClaim::Branch(branch.into())),
         }
     }
 }

@@ -1,11 +1,18 @@
 //! All that exists only so that taskpost can work beside aitasks.
 
-pub mod bundles;
+mod bundles;
+mod id_counter;
 pub mod lock_proof;
 mod migration;
 pub mod mutex;
 mod mutex_staging;
-pub mod projects;
-pub mod task_locks;
+mod projects;
+mod task_locks;
+mod tmux_server;
 
+pub use self::bundles::{Bundled, highest_bundled_id};
+pub use self::id_counter::refuse_if_counted;
 pub use self::migration::Claims;
+pub use self::projects::{ProjectError, ProjectNames, check_project_name, first_root_named};
+pub use self::task_locks::{LockHolder, TaskLock, TaskLocks};
+pub use self::tmux_server::tmux_server;

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::model::TaskId;
+use super::tmux_server::tmux_server;
 use crate::model::inbox::{Sender, is_project_name};
-use crate::mux::tmux::{Server, TmuxError};
+use crate::model::{DATA_FOLDER, SETUP_MARK};
+use crate::mux::tmux::TmuxError;
 use crate::report::{Explain, Result};
-use crate::store::{DATA_FOLDER, Project, SETUP_MARK, TaskIndex, TaskMissing};
 use crate::sys::env;
 use crate::sys::fs::if_found;
 
@@ -76,67 +76,19 @@ impl Explain for ProjectError {
     }
 }
 
-pub struct Route {
-    pub target: Project,
-    /// What the target calls the caller's project.
-    pub home_name: String,
-}
-
-/// The way from `home` to the project `name`.
-pub fn route(home: &Project, name: &str, home_name: Option<&str>) -> Result<Route> {
-    check_name(name)?;
-    let names = Names::read()?;
-    let target = names.other(home, name)?;
-    let home_name = match home_name {
-        None => names.only_name_of(home)?,
-        Some(name) => match names.root(check_name(name)?) {
-            Ok(root) if root == home.root() => name.into(),
-            Ok(root) if root == target.root() => Err(ProjectError::SourceIsTarget(name.into()))?,
-            Err(error @ ProjectError::Ambiguous { .. }) => Err(error)?,
-            _ => Err(ProjectError::SourceMismatch(name.into()))?,
-        },
-    };
-    Ok(Route { target, home_name })
-}
-
-/// The project `name`, to write to.
-pub fn other(home: &Project, name: &str) -> Result<Project> {
-    check_name(name)?;
-    Names::read()?.other(home, name)
-}
-
-/// The project `name`, to read from: the first that any source has.
-pub fn first(name: &str) -> Result<Project> {
-    let names = [sessions().unwrap_or_default(), registry().unwrap_or_default(), variables()];
-    let found = names.into_iter().flatten().find(|(known, _)| known == name);
-    let (_, root) = found.ok_or_else(|| ProjectError::NotFound(name.into()))?;
-    Project::registered_at(&checked_root(name, root)?)
-}
-
-/// A task of `home` as a sender elsewhere. Unlike a local sender, it must exist.
-pub fn sender(home: &Project, home_name: String, task: TaskId) -> Result<Sender> {
-    let sender = Sender::in_project(home_name, task);
-    match TaskIndex::new(home).find_writable(&sender.task) {
-        Err(error) if error.downcast_ref::<TaskMissing>().is_some() => {
-            Err(ProjectError::SourceTaskMissing(sender).into())
-        }
-        _ => Ok(sender),
-    }
-}
-
 type Bindings = Vec<(String, PathBuf)>;
 
-struct Names {
+pub struct ProjectNames {
     declared: Bindings,
     sessions: Bindings,
 }
 
-impl Names {
-    fn read() -> Result<Self, ProjectError> {
+impl ProjectNames {
+    pub fn read() -> Result<Self, ProjectError> {
         Ok(Self { declared: [registry()?, variables()].concat(), sessions: sessions()? })
     }
 
-    fn root(&self, name: &str) -> Result<PathBuf, ProjectError> {
+    pub fn root(&self, name: &str) -> Result<PathBuf, ProjectError> {
         let named = self.declared.iter().chain(&self.sessions).filter(|(known, _)| known == name);
         let mut roots: BTreeSet<_> =
             named.map(|(_, root)| root.canonicalize().unwrap_or_else(|_| root.clone())).collect();
@@ -148,10 +100,10 @@ impl Names {
     }
 
     /// A session's name is chance, so only a declared name can be a project's own.
-    fn only_name_of(&self, home: &Project) -> Result<String, ProjectError> {
+    pub fn only_name_of(&self, home: &Path) -> Result<String, ProjectError> {
         let (mut own, mut refusal) = (Vec::new(), ProjectError::SourceUnregistered);
         for (name, root) in &self.declared {
-            let is_home = root.canonicalize().is_ok_and(|root| root == home.root());
+            let is_home = root.canonicalize().is_ok_and(|root| root == home);
             if is_home && is_project_name(name) && !own.contains(name) {
                 match self.root(name) {
                     Ok(_) => own.push(name.clone()),
@@ -164,17 +116,9 @@ impl Names {
         }
         own.pop().ok_or(refusal)
     }
-
-    fn other(&self, home: &Project, name: &str) -> Result<Project> {
-        let project = Project::registered_at(&self.root(name)?)?;
-        if project.root() == home.root() {
-            return Err(ProjectError::IsLocal(name.into()).into());
-        }
-        Ok(project)
-    }
 }
 
-fn check_name(name: &str) -> Result<&str, ProjectError> {
+pub fn check_project_name(name: &str) -> Result<&str, ProjectError> {
     if is_project_name(name) { Ok(name) } else { Err(ProjectError::BadName(name.into())) }
 }
 
@@ -219,7 +163,7 @@ fn registry() -> Result<Bindings, ProjectError> {
 fn sessions() -> Result<Bindings, ProjectError> {
     // tmux allows no colon in a session's name.
     let listing = ["list-panes", "-a", "-F", "#{session_name}:#{pane_current_path}"];
-    let listing = match Server::aitasks().run(&listing) {
+    let listing = match tmux_server().run(&listing) {
         Ok(listing) => listing.unwrap_or_default(),
         Err(TmuxError::Missing) => String::new(),
         Err(error) => {
@@ -236,4 +180,13 @@ fn sessions() -> Result<Bindings, ProjectError> {
         }
     }
     Ok(bindings)
+}
+
+/// The root of the first project that any source has under `name`. This is enough for reading,
+/// where a wrong guess does no harm.
+pub fn first_root_named(name: &str) -> Result<PathBuf, ProjectError> {
+    let names = [sessions().unwrap_or_default(), registry().unwrap_or_default(), variables()];
+    let found = names.into_iter().flatten().find(|(known, _)| known == name);
+    let (_, root) = found.ok_or_else(|| ProjectError::NotFound(name.into()))?;
+    checked_root(name, root)
 }

@@ -3,10 +3,9 @@
 use std::process::Command;
 use std::time::Duration;
 
-use crate::git::{GitError, Reader};
-use crate::model::TaskId;
+use crate::git::{Git, GitError, Reader};
+use crate::model::{CommitId, TaskId};
 use crate::report::Result;
-use crate::store::Project;
 use crate::sys::command::output_within;
 use crate::sys::hostname;
 use crate::sys::process::Process;
@@ -81,59 +80,76 @@ fn start_by_ps(pid: u32) -> Option<String> {
     Some(String::from_utf8_lossy(&output.stdout).split_whitespace().collect::<Vec<_>>().join("_"))
 }
 
-/// The task's record as it was last fetched.
-pub fn cached(project: &Project, task: &TaskId) -> Result<Option<TaskLock>> {
-    let Some(reader) = reader(project)? else { return Ok(None) };
-    Ok(last_fetched(&reader, task)?)
+/// The lock records of one repository.
+pub struct TaskLocks {
+    /// `None` outside a repository.
+    git: Option<Git>,
+    /// `taskpost init` set the project up, so no aitasks takes locks and `origin` is never asked.
+    is_standalone: bool,
 }
 
-/// The task's record as `origin` has it now. A fetch that fails is an error, not "unlocked".
-pub fn fetched(project: &Project, task: &TaskId) -> Result<Option<TaskLock>> {
-    if project.is_standalone() {
-        return Ok(None);
+impl TaskLocks {
+    pub fn new(git: Option<Git>, is_standalone: bool) -> Self {
+        Self { git, is_standalone }
     }
-    let Some(reader) = reader(project)? else { return Ok(None) };
-    let refspec = format!("+{BRANCH}:{FETCHED}");
-    let fetch = ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-    let args = [&fetch[..], &["origin", &refspec]].concat();
-    match reader.git().clone().without_hooks().network(&args, FETCH_LIMIT) {
-        Err(GitError::Failed { message, .. }) if message.contains("couldn't find remote ref") => {
+
+    /// The task's record as it was last fetched.
+    pub fn cached(&self, task: &TaskId) -> Result<Option<TaskLock>> {
+        let Some(reader) = self.reader()? else { return Ok(None) };
+        Ok(last_fetched(&reader, task)?)
+    }
+
+    /// The task's record as `origin` has it now. A fetch that fails is an error, not "unlocked".
+    pub fn fetch(&self, task: &TaskId) -> Result<Option<TaskLock>> {
+        if self.is_standalone {
             return Ok(None);
         }
-        // Another fetch of the same branch has just won.
-        Err(GitError::Failed { message, .. }) if message.contains("cannot lock ref") => {}
-        other => drop(other?),
-    }
-    Ok(last_fetched(&reader, task)?)
-}
-
-/// The tasks whose last fetched record names a living process on this machine.
-pub fn held_here(project: &Project) -> Result<Vec<(TaskId, Process)>> {
-    let Some(reader) = reader(project)? else { return Ok(Vec::new()) };
-    let Some(commit) = reader.resolve(FETCHED)? else { return Ok(Vec::new()) };
-    let mut held = Vec::new();
-    for name in reader.names(&commit)? {
-        if let Some(Ok(task)) = name.strip_suffix(FILE_SUFFIX).map(str::parse)
-            && let Some(lock) = record(&reader, &commit, &task)?
-            && let LockHolder::Alive(process) = lock.holder()
-        {
-            held.push((task, process));
+        let Some(reader) = self.reader()? else { return Ok(None) };
+        let refspec = format!("+{BRANCH}:{FETCHED}");
+        let fetch =
+            ["fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+        let args = [&fetch[..], &["origin", &refspec]].concat();
+        match reader.git().clone().without_hooks().network(&args, FETCH_LIMIT) {
+            Err(GitError::Failed { message, .. })
+                if message.contains("couldn't find remote ref") =>
+            {
+                return Ok(None);
+            }
+            // Another fetch of the same branch has just updated the reference, which is as good.
+            Err(GitError::Failed { message, .. }) if message.contains("cannot lock ref") => {}
+            other => drop(other?),
         }
+        Ok(last_fetched(&reader, task)?)
     }
-    Ok(held)
-}
 
-/// `None` where there is no `origin`, and so no task is ever locked.
-fn reader(project: &Project) -> Result<Option<Reader>, GitError> {
-    let Ok(reader) = project.root_git().map(Reader::open) else { return Ok(None) };
-    Ok(reader.setting("remote.origin.url")?.map(|_| reader))
+    /// The tasks whose last fetched record names a living process on this machine.
+    pub fn held_here(&self) -> Result<Vec<(TaskId, Process)>> {
+        let Some(reader) = self.reader()? else { return Ok(Vec::new()) };
+        let Some(commit) = reader.resolve(FETCHED)? else { return Ok(Vec::new()) };
+        let mut held = Vec::new();
+        for name in reader.names(&commit)? {
+            if let Some(Ok(task)) = name.strip_suffix(FILE_SUFFIX).map(str::parse)
+                && let Some(lock) = record(&reader, &commit, &task)?
+                && let LockHolder::Alive(process) = lock.holder()
+            {
+                held.push((task, process));
+            }
+        }
+        Ok(held)
+    }
+
+    /// `None` where there is no `origin`, and so no task is ever locked.
+    fn reader(&self) -> Result<Option<Reader>, GitError> {
+        let Some(reader) = self.git.clone().map(Reader::open) else { return Ok(None) };
+        Ok(reader.setting("remote.origin.url")?.map(|_| reader))
+    }
 }
 
 fn last_fetched(reader: &Reader, task: &TaskId) -> Result<Option<TaskLock>, GitError> {
     reader.resolve(FETCHED)?.map_or(Ok(None), |commit| record(reader, &commit, task))
 }
 
-fn record(reader: &Reader, commit: &str, task: &TaskId) -> Result<Option<TaskLock>, GitError> {
+fn record(reader: &Reader, commit: &CommitId, task: &TaskId) -> Result<Option<TaskLock>, GitError> {
     let record = reader.file(commit, format!("{}{FILE_SUFFIX}", task.marker()).as_ref())?;
     Ok(record.map(|record| TaskLock::parse(&record)))
 }

@@ -136,8 +136,8 @@ pub fn sender(note: &Note) -> String {
 
 /// The tree that a note speaks of.
 pub fn base(note: &Note) -> String {
-    let mut base = format!("base {:.12}", note.base);
-    if let Some(branch) = &note.base_branch {
+    let mut base = format!("base {:.12}", note.base.as_str());
+    if let Some(branch) = note.base.branch() {
         let _ = write!(base, " on {}", field(branch));
     }
     if note.dirty.as_deref() == Some("yes") {

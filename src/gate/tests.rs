@@ -2,14 +2,20 @@ use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
+use super::decide::{Voice, decide};
 use super::event::{Action, Decision, Event, Origin, Step};
+use super::frame;
 use super::pending::{Item, Loop, Memory, Peer, Pending, WAKE_BUDGET, Words};
-use super::{Voice, decide, frame};
 use crate::model::NoteId;
-use crate::model::inbox::{Body, Note, Sender};
+use crate::model::inbox::{Base, Body, Note, Sender};
 
 const MARK: &str = "7f3a9c1e";
 const ROOM: usize = 10_000;
+
+fn on_branch(branch: &str) -> Base {
+    let id = "1bad6b8cf97131fceab8543e81f7757195fbb1d3".parse().unwrap();
+    Base::Commit { id, branch: branch.into(), merge_base: None }
+}
 
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
@@ -25,8 +31,7 @@ fn peer(body: &str, urgent: bool) -> Peer {
         from: Sender::local("7".parse().unwrap()),
         verified: false,
         at: "1970-01-01T00:00:00Z".into(),
-        base: "1bad6b8cf97131fceab8543e81f7757195fbb1d3".into(),
-        base_branch: Some("main".into()),
+        base: on_branch("main"),
         dirty: Some("no".into()),
         body: body.into(),
     };
@@ -327,7 +332,7 @@ proptest! {
     #[test]
     fn no_body_or_field_can_forge_a_frame(body in hostile_text(), field in hostile_text(), room in 1_500..ROOM) {
         let mut hostile = peer(&body, false);
-        hostile.note.base_branch = Some(field.clone());
+        hostile.note.base = on_branch(&field);
         let text = frame::peer_note(&hostile, &[field], true, room);
         let breaks = ['\n', '\r', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}'];
         let unquoted: Vec<_> = text.split(breaks).filter(|line| !line.starts_with('|')).collect();

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::confinement::{self, Confinement};
-use crate::report::Explain;
+use super::error::GitError;
+use super::repo::Repo;
+use crate::model::CommitId;
 use crate::sys::command::output_from;
 use crate::sys::{env, hostname};
 
@@ -39,67 +39,6 @@ const INHERITED: [&str; 14] = [
 
 const ALWAYS: [&str; 4] =
     ["core.fsync=all", "maintenance.auto=false", "gc.auto=0", "core.safecrlf=false"];
-
-/// One checkout of a repository, by physical paths.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Repo {
-    pub work_tree: PathBuf,
-    /// Holds this checkout's `HEAD` and index.
-    pub git_dir: PathBuf,
-    /// Holds the objects, branches and settings of all checkouts.
-    pub common_dir: PathBuf,
-}
-
-impl Repo {
-    /// A physical path, as git names it in this checkout.
-    pub fn relative(&self, path: &Path) -> PathBuf {
-        path.strip_prefix(&self.work_tree).unwrap_or(path).into()
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum GitError {
-    #[error("cannot run git: {0}")]
-    Unavailable(io::Error),
-    #[error("`git {verb}` gave no answer within {} s", limit.as_secs())]
-    TimedOut { verb: String, limit: Duration },
-    #[error("`git {verb}` failed: {message}")]
-    Failed { verb: String, message: String },
-    #[error("{} leads out of the repository, so git is not run for an agent", .0.display())]
-    Redirected(PathBuf),
-    #[error("{} has a git filter, which is not run for an agent", .0.display())]
-    Filtered(PathBuf),
-}
-
-impl Explain for GitError {
-    fn reason(&self) -> String {
-        match self {
-            Self::Unavailable(_) => "git-unavailable".into(),
-            Self::TimedOut { verb, .. } | Self::Failed { verb, .. } => format!("git-{verb}-failed"),
-            Self::Redirected(_) => "git-dir-redirected".into(),
-            Self::Filtered(_) => "git-filter-not-run".into(),
-        }
-    }
-
-    fn hint(&self) -> Option<String> {
-        let hint = match self {
-            Self::Unavailable(_) => "install git 2.36 or later and put it on PATH",
-            Self::Redirected(_) => "ask a person to look at it",
-            Self::Filtered(_) => "run the `taskpost` command itself, outside any sandbox",
-            Self::TimedOut { .. } | Self::Failed { .. } => return None,
-        };
-        Some(hint.into())
-    }
-}
-
-impl GitError {
-    pub fn failed(verb: &str, output: &Output) -> Self {
-        let said = [&output.stderr, &output.stdout].map(|bytes| String::from_utf8_lossy(bytes));
-        let message = said.iter().map(|text| text.trim()).find(|text| !text.is_empty());
-        let message = message.map_or_else(|| output.status.to_string(), String::from);
-        Self::Failed { verb: verb.into(), message }
-    }
-}
 
 /// Git in one checkout. Its writes are fsynced, and it starts no background maintenance.
 #[derive(Clone, Debug)]
@@ -209,12 +148,12 @@ impl Git {
     /// A commit's file by `git cat-file`, with `form` being `blob` or `--filters`.
     pub fn file_at(
         &self,
-        commit: &str,
+        commit: &CommitId,
         path: &Path,
         form: &str,
     ) -> Result<Option<Vec<u8>>, GitError> {
         let object: OsString =
-            [commit.as_ref(), ":".as_ref(), path.as_os_str()].into_iter().collect();
+            [commit.as_str().as_ref(), ":".as_ref(), path.as_os_str()].into_iter().collect();
         let output = self.output(&["cat-file".as_ref(), form.as_ref(), &*object])?;
         let said = String::from_utf8_lossy(&output.stderr);
         if output.status.success() {

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::command::{GitError, STAND_IN_NAME, literal, stand_in_email};
+use super::command::{STAND_IN_NAME, literal, stand_in_email};
+use super::error::GitError;
 use super::locked_index::Index;
-use crate::store::Layout;
 
 /// For another git that is moving the same branch.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -18,7 +18,8 @@ pub struct Commit<'a> {
     /// Relative to the work tree.
     pub paths: &'a [PathBuf],
     pub message: &'a str,
-    pub layout: Layout,
+    /// Add a new path even if git is told to ignore it.
+    pub adds_ignored: bool,
     /// The caller will check that the commit has what it should.
     pub is_read_back: bool,
     pub is_confined: bool,
@@ -50,8 +51,8 @@ impl Commit<'_> {
                 || include && said.contains("nothing added to commit");
             if is_untracked && !added {
                 added = true;
-                // The rule that hides `aitasks` from the code applies to every worktree.
-                let force = if self.layout == Layout::Branch { "--force" } else { "--no-force" };
+
+                let force = if self.adds_ignored { "--force" } else { "--no-force" };
                 index.git(&self.with_paths(&["add", force]))?;
             } else if said.contains("Please tell me who you are") && identity.is_empty() {
                 let name = format!("user.name={STAND_IN_NAME}");

@@ -4,19 +4,13 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use super::command::{GitError, STAND_IN_NAME, stand_in_email};
+use super::command::{STAND_IN_NAME, stand_in_email};
+use super::error::GitError;
 use super::reader::Reader;
+use super::tree::{Object, PLAIN_FILE};
+use crate::model::CommitId;
 use crate::report::{IoContext, Result};
-use crate::store::intents;
-
-pub const PLAIN_FILE: &str = "100644";
-
-/// A file in a commit.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Object {
-    pub mode: String,
-    pub id: String,
-}
+use crate::sys::fs::make_plain_folder;
 
 #[derive(PartialEq, Eq)]
 pub enum Content {
@@ -47,7 +41,7 @@ impl Label {
 /// A line of commits, made by one `git fast-import` however long it is.
 pub struct Aside<'a> {
     reader: &'a Reader,
-    onto: Option<&'a str>,
+    onto: Option<&'a CommitId>,
     folder: PathBuf,
     stream: BufWriter<File>,
     labels: Vec<Label>,
@@ -57,9 +51,9 @@ pub struct Aside<'a> {
 const BRANCH: &str = "refs/taskpost/aside";
 
 impl<'a> Aside<'a> {
-    pub fn new(reader: &'a Reader, onto: Option<&'a str>) -> Result<Self> {
-        let folder = intents::folder_of(reader.git().repo());
-        let open = intents::make_folder(&folder).and_then(|()| tempfile::tempfile_in(&folder));
+    pub fn new(reader: &'a Reader, onto: Option<&'a CommitId>) -> Result<Self> {
+        let folder = reader.git().repo().taskpost_folder();
+        let open = make_plain_folder(&folder).and_then(|()| tempfile::tempfile_in(&folder));
         let stream = BufWriter::new(open.context("write in", &folder)?);
         Ok(Self { reader, onto, folder, stream, labels: Vec::new() })
     }
@@ -71,7 +65,7 @@ impl<'a> Aside<'a> {
     }
 
     /// The last commit, if any was added.
-    pub fn finish(mut self) -> Result<Option<String>> {
+    pub fn finish(mut self) -> Result<Option<CommitId>> {
         if self.labels.is_empty() {
             return Ok(None);
         }
@@ -88,7 +82,7 @@ impl<'a> Aside<'a> {
         if git.query(&["config", "--type=bool", "commit.gpgSign"])?.as_deref() == Some("true") {
             return Ok(self.signed(made.lines())?);
         }
-        Ok(made.lines().last().map(String::from))
+        Ok(made.lines().last().map(str::parse).transpose().map_err(GitError::from)?)
     }
 
     fn write(&mut self, label: &Label, files: &[(PathBuf, Content)]) -> io::Result<()> {
@@ -115,8 +109,11 @@ impl<'a> Aside<'a> {
     }
 
     /// `fast-import` cannot sign, so each commit is made again from its tree.
-    fn signed<'b>(&self, made: impl Iterator<Item = &'b str>) -> Result<Option<String>, GitError> {
-        let mut tip = self.onto.map(String::from);
+    fn signed<'b>(
+        &self,
+        made: impl Iterator<Item = &'b str>,
+    ) -> Result<Option<CommitId>, GitError> {
+        let mut tip = self.onto.cloned();
         for (commit, label) in made.zip(&self.labels) {
             let [author, message] =
                 [&label.author, &label.message].map(|it| String::from_utf8_lossy(it));
@@ -124,10 +121,10 @@ impl<'a> Aside<'a> {
             let (email, time) = rest.split_once("> ").unwrap_or_default();
             let tree = format!("{commit}^{{tree}}");
             let mut args = vec!["commit-tree", "-S", "-m", &message, &tree];
-            args.extend(tip.iter().flat_map(|parent| ["-p", parent]));
+            args.extend(tip.iter().flat_map(|parent| ["-p", parent.as_str()]));
             let author =
                 [("GIT_AUTHOR_NAME", name), ("GIT_AUTHOR_EMAIL", email), ("GIT_AUTHOR_DATE", time)];
-            tip = Some(self.reader.git().run_with(&args, &author)?);
+            tip = Some(self.reader.git().run_with(&args, &author)?.parse()?);
         }
         Ok(tip)
     }

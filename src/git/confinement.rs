@@ -11,8 +11,8 @@ use std::process::Command;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::command::{GitError, Repo};
-use crate::store::common_dir_of;
+use super::error::GitError;
+use super::repo::{Repo, common_dir_of};
 use crate::sys::command::output_within;
 use crate::sys::env;
 

@@ -18,13 +18,14 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
-use super::command::{GitError, LOCAL_LIMIT, literal, verb_in};
+use super::command::{LOCAL_LIMIT, literal, verb_in};
+use super::error::GitError;
 use super::reader::Reader;
-use super::stale_locks;
-use crate::report::{Explain, IoContext, IoError, Result};
-use crate::store::intents;
+use super::{folder_sync, stale_locks};
+use crate::model::CommitId;
+use crate::report::{Error, Explain, IoContext, IoError, Result};
 use crate::sys::flock::{Flock, Share};
-use crate::sys::fs::{if_found, is_older, link_or_copy, read_regular, remove};
+use crate::sys::fs::{if_found, is_older, link_or_copy, make_plain_folder, read_regular, remove};
 use crate::sys::random_hex;
 use crate::sys::signals::Deferred;
 
@@ -52,11 +53,28 @@ impl Explain for IndexBusy {
     }
 }
 
+/// How the work on the index ended. Either way the lock is gone, and whatever `HEAD` now holds is
+/// durable. Git can fail after it has made its commit, so a caller may still find its change there.
+#[must_use]
+pub enum Attempt {
+    Succeeded,
+    Failed(Error),
+}
+
+impl Attempt {
+    pub fn into_result(self) -> Result<()> {
+        match self {
+            Self::Succeeded => Ok(()),
+            Self::Failed(error) => Err(error),
+        }
+    }
+}
+
 /// What the next writer needs to know of a run that died.
 #[derive(Serialize, Deserialize)]
 struct Record {
     token: String,
-    head: Option<String>,
+    head: Option<CommitId>,
     paths: Vec<PathBuf>,
 }
 
@@ -86,7 +104,7 @@ struct Files {
 impl Files {
     fn of(reader: &Reader) -> Self {
         let repo = reader.git().repo();
-        let folder = intents::folder_of(repo);
+        let folder = repo.taskpost_folder();
         Self {
             record: folder.join("run"),
             private: folder.join("index"),
@@ -113,18 +131,18 @@ impl Files {
 
 impl<'a> Index<'a> {
     /// Runs `work`, then makes what it did visible and durable. `paths` are those that a new
-    /// commit would change, relative to the work tree. The inner result is `work`'s own; when that
-    /// failed without moving `HEAD`, the index stays as it was.
-    pub fn run<T>(
+    /// commit would change, relative to the work tree. If `work` fails without moving `HEAD`, the
+    /// index stays as it was. An error means that cleaning up failed, so `HEAD` may not be durable.
+    pub fn run(
         reader: &'a Reader,
         paths: &[PathBuf],
-        work: impl FnOnce(&Self) -> Result<T>,
-    ) -> Result<Result<T>> {
+        work: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<Attempt> {
         Self::recover(reader)?;
         let record = Record::new(reader, paths)?;
         let files = Files::of(reader);
         let create = || {
-            intents::make_folder(&files.folder)?;
+            make_plain_folder(&files.folder)?;
             let mut file = File::create_new(&files.record)?;
             file.write_all(&serde_json::to_vec(&record)?)?;
             File::open(&files.record)
@@ -133,14 +151,12 @@ impl<'a> Index<'a> {
         let index = Self::new(reader, file)?;
         if let Err(error) = index.lock() {
             index.discard_copy()?;
-            return index.finish().map(|()| Err(error));
+            return index.finish().map(|()| Attempt::Failed(error));
         }
-        let outcome = work(&index);
-        match outcome {
-            Ok(_) => index.finish()?,
-            Err(_) => index.repair(&record)?,
+        match work(&index) {
+            Ok(()) => index.finish().map(|()| Attempt::Succeeded),
+            Err(error) => index.repair(&record).map(|()| Attempt::Failed(error)),
         }
-        Ok(outcome)
     }
 
     /// Clears up after a run that died.
@@ -150,7 +166,7 @@ impl<'a> Index<'a> {
         else {
             return Ok(());
         };
-        intents::make_folder(&folder).context("use", &folder)?;
+        make_plain_folder(&folder).context("use", &folder)?;
         drop(Flock::take(&path, Share::Exclusive, LOCAL_LIMIT).context("wait for git on", &path)?);
         // A record is only incomplete if its run never got as far as the lock.
         let record = serde_json::from_slice(&bytes).or_else(|_| Record::new(reader, &[]))?;
@@ -208,12 +224,12 @@ impl<'a> Index<'a> {
     }
 
     /// Moves the branch, unless someone else has.
-    pub fn move_head(&self, old: &str, new: &str, why: &str) -> Result<()> {
+    pub fn move_head(&self, old: &CommitId, new: &CommitId, why: &str) -> Result<()> {
         // After a crash, this file's time tells which locks on references were ours.
         let message = self.reader.git().repo().git_dir.join("COMMIT_EDITMSG");
         remove(&message)?;
         File::create_new(&message).context("create", message)?;
-        Ok(self.git(&["update-ref", "-m", why, "HEAD", new, old])?)
+        Ok(self.git(&["update-ref", "-m", why, "HEAD", new.as_str(), old.as_str()])?)
     }
 
     fn new(reader: &'a Reader, record: File) -> Result<Self, IoError> {
@@ -281,7 +297,7 @@ impl<'a> Index<'a> {
         }
         // Still there if git left it alone: renaming one link of a file to another does nothing.
         remove(private)?;
-        stale_locks::sync_folders(self.reader, self.started()?)?;
+        folder_sync::sync_folders(self.reader, self.started()?)?;
         Ok(remove(record)?)
     }
 

@@ -4,15 +4,26 @@ mod command;
 mod commit;
 mod commit_builder;
 mod confinement;
+mod error;
+pub mod folder_sync;
 mod locked_index;
 mod reader;
+mod repo;
 mod revisions;
 pub mod stale_locks;
+mod tree;
+mod unfinished;
 pub mod unpushed_commits;
 
-pub use self::command::{Git, GitError, LOCAL_LIMIT, Repo, literal};
+pub use self::command::{Git, LOCAL_LIMIT, literal};
 pub use self::commit::Commit;
-pub use self::commit_builder::{Aside, Content, Label, Object, PLAIN_FILE};
-pub use self::locked_index::{Index, WRITING};
-pub use self::reader::Reader;
-pub use self::revisions::{Blob, CommitSummary};
+pub use self::commit_builder::{Aside, Content, Label};
+pub use self::error::GitError;
+pub use self::locked_index::{Attempt, Index, WRITING};
+pub use self::reader::{Blob, Reader};
+pub use self::repo::{
+    Repo, checkout_around, checkout_at, follow_link, is_bare, is_git_dir, main_top,
+};
+pub use self::revisions::{CommitSummary, Revision, revisions};
+pub use self::tree::{Object, TreeFile, files_of};
+pub use self::unfinished::unfinished_operation;

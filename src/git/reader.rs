@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use git2::{AttrCheckFlags, ErrorCode, Repository, RepositoryOpenFlags, Tree};
 
-use super::command::{Git, GitError};
-use super::revisions::Blob;
+use super::command::Git;
+use super::error::GitError;
+use crate::model::CommitId;
 
 pub struct Reader {
     git: Git,
@@ -28,11 +29,13 @@ impl Reader {
     }
 
     /// The object that `HEAD` or a full reference name stands for.
-    pub fn resolve(&self, name: &str) -> Result<Option<String>, GitError> {
-        match self.ask(|library| library.refname_to_id(name)) {
-            Some(answer) => Ok(answer.map(|id| id.to_string())),
-            None => self.git.query(&["rev-parse", "-q", "--verify", name]),
-        }
+    pub fn resolve(&self, name: &str) -> Result<Option<CommitId>, GitError> {
+        let id = match self.ask(|library| library.refname_to_id(name)) {
+            Answer::Found(id) => Some(id.to_string()),
+            Answer::NotFound => None,
+            Answer::AskGit => self.git.query(&["rev-parse", "-q", "--verify", name])?,
+        };
+        Ok(id.map(CommitId::try_from).transpose()?)
     }
 
     /// The full name that a symbolic reference points to. `None` for a detached `HEAD`.
@@ -42,30 +45,44 @@ impl Reader {
             Ok(reference.symbolic_target_bytes().map(|name| String::from_utf8_lossy(name).into()))
         };
         match self.ask(target) {
-            Some(answer) => Ok(answer.flatten()),
-            None => self.git.query(&["symbolic-ref", "-q", name]),
+            Answer::Found(target) => Ok(target),
+            Answer::NotFound => Ok(None),
+            Answer::AskGit => self.git.query(&["symbolic-ref", "-q", name]),
         }
     }
 
     /// The best common ancestor of two object ids.
-    pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>, GitError> {
-        match self.ask(|library| library.merge_base(one.parse()?, other.parse()?)) {
-            Some(Some(id)) => Ok(Some(id.to_string())),
-            _ => self.git.query(&["merge-base", one, other]),
-        }
+    pub fn merge_base(
+        &self,
+        one: &CommitId,
+        other: &CommitId,
+    ) -> Result<Option<CommitId>, GitError> {
+        let (one, other) = (one.as_str(), other.as_str());
+        let id = match self.ask(|library| library.merge_base(one.parse()?, other.parse()?)) {
+            Answer::Found(id) => Some(id.to_string()),
+            Answer::NotFound | Answer::AskGit => self.git.query(&["merge-base", one, other])?,
+        };
+        Ok(id.map(CommitId::try_from).transpose()?)
     }
 
     /// A value from git's settings.
     pub fn setting(&self, key: &str) -> Result<Option<String>, GitError> {
         match self.ask(|library| library.config()?.get_string(key)) {
-            Some(answer) => Ok(answer),
-            None => self.git.query(&["config", "--get", key]),
+            Answer::Found(value) => Ok(Some(value)),
+            Answer::NotFound => Ok(None),
+            Answer::AskGit => self.git.query(&["config", "--get", key]),
         }
     }
 
     /// A file as a commit has it. `path` is relative to the top of the work tree.
-    pub fn file(&self, commit: &str, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
+    pub fn file(&self, commit: &CommitId, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
         self.snapshot(commit).file(path)
+    }
+
+    /// What `HEAD` has for a physical path, as it would be checked out.
+    pub fn committed(&self, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
+        let Some(head) = self.resolve("HEAD")? else { return Ok(None) };
+        self.snapshot(&head).checked_out(&self.git.repo().relative(path))
     }
 
     /// A stored file, as it would be checked out.
@@ -79,32 +96,36 @@ impl Reader {
     /// The bytes of a `blob` or a `commit`, as they are stored.
     pub fn object(&self, kind: &str, id: &str) -> Result<Vec<u8>, GitError> {
         let content = |library: &Repository| Ok(library.odb()?.read(id.parse()?)?.data().to_vec());
-        self.ask(content).flatten().map_or_else(|| self.cat_file(&[kind, id]), Ok)
+        match self.ask(content) {
+            Answer::Found(bytes) => Ok(bytes),
+            Answer::NotFound | Answer::AskGit => self.cat_file(&[kind, id]),
+        }
     }
 
     /// For reading several files of one commit.
-    pub fn snapshot<'a>(&'a self, commit: &'a str) -> Snapshot<'a> {
+    pub fn snapshot<'a>(&'a self, commit: &'a CommitId) -> Snapshot<'a> {
         Snapshot { reader: self, commit, folders: HashMap::new() }
     }
 
     /// Whether a commit may hold something other than the file's text, as with git-crypt.
-    pub fn may_be_filtered(&self, path: &Path) -> bool {
+    fn may_be_filtered(&self, path: &Path) -> bool {
         let has_filter = |library: &Repository| {
             Ok(library.get_attr_bytes(path, "filter", AttrCheckFlags::default())?.is_some())
         };
-        self.ask(has_filter) != Some(Some(false))
+        !matches!(self.ask(has_filter), Answer::Found(false))
     }
 
     /// The names at the top of a commit.
-    pub fn names(&self, commit: &str) -> Result<Vec<String>, GitError> {
+    pub fn names(&self, commit: &CommitId) -> Result<Vec<String>, GitError> {
         let names = |library: &Repository| {
-            let tree = library.find_commit(commit.parse()?)?.tree()?;
+            let tree = library.find_commit(commit.as_str().parse()?)?.tree()?;
             Ok(tree.iter().map(|e| String::from_utf8_lossy(e.name_bytes()).into()).collect())
         };
-        if let Some(Some(names)) = self.ask(names) {
+        if let Answer::Found(names) = self.ask(names) {
             return Ok(names);
         }
-        let names = self.git.run(&["ls-tree", "-z", "--full-tree", "--name-only", commit])?;
+        let names =
+            self.git.run(&["ls-tree", "-z", "--full-tree", "--name-only", commit.as_str()])?;
         Ok(names.split_terminator('\0').map(String::from).collect())
     }
 
@@ -114,21 +135,28 @@ impl Reader {
         output.status.success().then_some(output.stdout).ok_or(failure)
     }
 
-    /// libgit2's answer, `Some(None)` for "not found", or `None` if git must be asked.
-    fn ask<T>(
-        &self,
-        question: impl FnOnce(&Repository) -> Result<T, git2::Error>,
-    ) -> Option<Option<T>> {
-        match question(self.library.as_ref()?) {
-            Ok(answer) => Some(Some(answer)),
-            Err(error) => (error.code() == ErrorCode::NotFound).then_some(None),
+    fn ask<T>(&self, question: impl FnOnce(&Repository) -> Result<T, git2::Error>) -> Answer<T> {
+        match self.library.as_ref().map(question) {
+            Some(Ok(value)) => Answer::Found(value),
+            Some(Err(error)) if error.code() == ErrorCode::NotFound => Answer::NotFound,
+            Some(Err(_)) | None => Answer::AskGit,
         }
     }
 }
 
+/// What libgit2 made of a question.
+enum Answer<T> {
+    Found(T),
+    /// Final for a reference or a setting. An object may still exist: a partial clone leaves it on
+    /// the remote until the `git` program fetches it.
+    NotFound,
+    /// libgit2 cannot open this repository, or failed.
+    AskGit,
+}
+
 pub struct Snapshot<'a> {
     reader: &'a Reader,
-    commit: &'a str,
+    commit: &'a CommitId,
     /// A folder of thousands of tasks takes milliseconds to read, so each is read once.
     folders: HashMap<PathBuf, Option<Tree<'a>>>,
 }
@@ -141,6 +169,16 @@ impl<'a> Snapshot<'a> {
         }
     }
 
+    /// The file as it would be checked out, which a filter such as git-crypt's makes differ from
+    /// what is stored.
+    pub fn checked_out(&mut self, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
+        if self.reader.may_be_filtered(path) {
+            self.reader.git.file_at(self.commit, path, "--filters")
+        } else {
+            self.file(path)
+        }
+    }
+
     fn read(
         &mut self,
         library: &'a Repository,
@@ -148,7 +186,7 @@ impl<'a> Snapshot<'a> {
     ) -> Result<Option<Vec<u8>>, git2::Error> {
         let folder = path.parent().unwrap_or(path);
         if !self.folders.contains_key(folder) {
-            let top = library.find_commit(self.commit.parse()?)?.tree()?;
+            let top = library.find_commit(self.commit.as_str().parse()?)?.tree()?;
             let tree = if folder.as_os_str().is_empty() {
                 Some(top)
             } else {
@@ -160,4 +198,12 @@ impl<'a> Snapshot<'a> {
         let entry = self.folders[folder].as_ref().and_then(|tree| tree.get_name_bytes(name));
         entry.map(|entry| Ok(library.find_blob(entry.id())?.content().to_vec())).transpose()
     }
+}
+
+/// A file in some commit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Blob {
+    pub id: String,
+    /// Relative to the work tree.
+    pub path: PathBuf,
 }

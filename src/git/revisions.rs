@@ -1,15 +1,14 @@
-//! One task's file through git's history. It is followed by its id, as a new title with a new
-//! text leaves git nothing to recognise a rename by.
-
-use std::path::{Path, PathBuf};
+//! The history of one file, even where it was renamed and rewritten in the same commit.
+//!
+//! Git detects a rename by similar content, so it cannot follow such a file. The caller gives
+//! pathspecs that match every name the file can have.
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::command::GitError;
-use super::reader::Reader;
-use crate::model::TaskId;
-use crate::store::Project;
+use super::error::GitError;
+use super::reader::{Blob, Reader};
+use crate::model::{BadCommitId, CommitId};
 
 /// Spelt out in full, so that no setting of the user's changes its output.
 const LOG: &str = "log -z --raw --root --no-abbrev --no-renames --no-merges --topo-order --reverse \
@@ -17,18 +16,10 @@ const LOG: &str = "log -z --raw --root --no-abbrev --no-renames --no-merges --to
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct CommitSummary {
-    pub id: String,
+    pub id: CommitId,
     pub time: Timestamp,
     pub author: String,
     pub subject: String,
-}
-
-/// A file in some commit.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Blob {
-    pub id: String,
-    /// Relative to the work tree.
-    pub path: PathBuf,
 }
 
 /// A commit that added, changed or moved a task's file.
@@ -39,37 +30,18 @@ pub struct Revision {
     pub new: Blob,
 }
 
-impl Reader {
-    /// Oldest first, without merges.
-    pub fn revisions(&self, project: &Project, id: &TaskId) -> Result<Vec<Revision>, GitError> {
-        let Some(head) = self.resolve("HEAD")? else { return Ok(Vec::new()) };
-        let pattern = |top: &Path| {
-            let folder = id.folder_in(top);
-            let folder = self.git().repo().relative(&project.data_top().join(folder));
-            let escape = |c| "\\*?[".contains(c).then_some('\\').into_iter().chain([c]);
-            let folder: String = folder.to_string_lossy().chars().flat_map(escape).collect();
-            format!(":(glob){folder}/{}_*.md", id.marker())
-        };
-        let [open, archived] = [project.task_dir(), project.archived_dir()].map(pattern);
-        let args: Vec<_> = LOG.split(' ').chain([&head, "--", &open, &archived]).collect();
-        Ok(parse(&self.git().run(&args)?))
-    }
-
-    /// What `HEAD` has for a physical path.
-    pub fn committed(&self, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
-        let Some(head) = self.resolve("HEAD")? else { return Ok(None) };
-        let path = self.git().repo().relative(path);
-        if self.may_be_filtered(&path) {
-            self.git().file_at(&head, &path, "--filters")
-        } else {
-            self.file(&head, &path)
-        }
-    }
+/// The commits of `HEAD` that changed a file which matches one of the pathspecs. They come oldest
+/// first, without merges.
+pub fn revisions(reader: &Reader, pathspecs: &[String]) -> Result<Vec<Revision>, GitError> {
+    let Some(head) = reader.resolve("HEAD")? else { return Ok(Vec::new()) };
+    let mut args: Vec<_> = LOG.split(' ').chain([head.as_str(), "--"]).collect();
+    args.extend(pathspecs.iter().map(String::as_str));
+    Ok(parse(&reader.git().run(&args)?)?)
 }
 
 /// Each commit is four fields, then two for each file: `:<mode> <mode> <old> <new> <status>` and
 /// its path.
-fn parse(log: &str) -> Vec<Revision> {
+fn parse(log: &str) -> Result<Vec<Revision>, BadCommitId> {
     let mut revisions = Vec::new();
     let mut fields = log.split('\0').peekable();
     while let [Some(id), Some(time), Some(author), Some(subject)] = [(); 4].map(|()| fields.next())
@@ -84,9 +56,9 @@ fn parse(log: &str) -> Vec<Revision> {
             new = blobs.next().flatten().or(new);
         }
         let time = time.parse().ok().and_then(|second| Timestamp::from_second(second).ok());
-        let (id, author, subject) = (id.into(), author.into(), subject.into());
+        let (id, author, subject) = (id.parse()?, author.into(), subject.into());
         let commit = CommitSummary { id, time: time.unwrap_or_default(), author, subject };
         revisions.extend(new.map(|new| Revision { commit, old, new }));
     }
-    revisions
+    Ok(revisions)
 }

@@ -5,40 +5,13 @@ use std::ops::RangeBounds;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::command::Repo;
-use super::reader::Reader;
-use crate::report::{IoContext, Result};
-use crate::sys::fs::{names_in, sync_folder};
+use super::repo::Repo;
+use crate::sys::fs::names_in;
 
 /// Git locks references just after it writes the commit message. This allows for signing.
 const MESSAGE_TO_REFERENCES: Duration = Duration::from_secs(10);
 /// A living git holds a reference's lock for milliseconds.
 const GRACE: Duration = Duration::from_millis(500);
-
-/// Git syncs the files it writes, but not the folders that name them.
-pub fn sync_folders(reader: &Reader, since: SystemTime) -> Result<()> {
-    let Repo { git_dir, common_dir, .. } = reader.git().repo();
-    let objects = common_dir.join("objects");
-    let mut folders = Vec::new();
-    for entry in fs::read_dir(&objects).context("list", &objects)?.flatten() {
-        if entry.metadata().is_ok_and(|found| found.is_dir() && is_since(&found, since)) {
-            folders.push(entry.path());
-        }
-    }
-    let branch = reader.target_of("HEAD")?.map(|branch| common_dir.join(branch));
-    let above = branch.iter().flat_map(|branch| branch.ancestors().skip(1));
-    let others = (above.take_while(|folder| folder != common_dir).map(PathBuf::from)).chain([
-        objects,
-        common_dir.join("reftable"),
-        git_dir.join("reftable"),
-        git_dir.clone(),
-    ]);
-    let changed = |folder: &PathBuf| {
-        fs::metadata(folder).is_ok_and(|found| found.is_dir() && is_since(&found, since))
-    };
-    folders.extend(others.filter(changed));
-    Ok(folders.iter().try_for_each(|folder| sync_folder(folder))?)
-}
 
 /// Removes the locks of a git that was started at `since` and is now dead. The caller has held the
 /// index lock from before that moment, so no other commit has begun in this checkout.
@@ -85,15 +58,6 @@ pub fn clear_abandoned(
     }
 }
 
-/// A time that no file changed from now on can predate, though its clock is coarser than ours.
-pub fn just_now() -> SystemTime {
-    SystemTime::now() - Duration::from_secs(1)
-}
-
 fn made_at(path: &Path) -> Option<SystemTime> {
     fs::symlink_metadata(path).ok()?.modified().ok()
-}
-
-fn is_since(found: &fs::Metadata, since: SystemTime) -> bool {
-    found.modified().is_ok_and(|time| time >= since)
 }

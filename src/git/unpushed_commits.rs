@@ -3,8 +3,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::commit_builder::{Label, Object};
+use super::commit_builder::Label;
 use super::reader::Reader;
+use super::tree::Object;
+use crate::model::CommitId;
 use crate::report::Result;
 
 pub struct CommitChanges {
@@ -14,7 +16,7 @@ pub struct CommitChanges {
 }
 
 /// Oldest first. A merge that a person made counts as one change to its first parent.
-pub fn between(reader: &Reader, theirs: &str, mine: &str) -> Result<Vec<CommitChanges>> {
+pub fn between(reader: &Reader, theirs: &CommitId, mine: &CommitId) -> Result<Vec<CommitChanges>> {
     let range = format!("{theirs}..{mine}");
     let order = ["log", "--reverse", "--first-parent", "--no-show-signature", "--format=%H"];
     let diff =

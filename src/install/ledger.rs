@@ -1,8 +1,7 @@
 //! The record of what was installed, and of what the files held before.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{self, File};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +13,7 @@ use super::error::Fault;
 use super::plan::Site;
 use crate::report::text::hex;
 use crate::report::{IoContext, Result};
-use crate::sys::fs::{if_found, write_durably};
+use crate::sys::fs::{if_found, make_private_folder, write_durably};
 
 /// An edit, and the real path of its file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -125,11 +124,7 @@ impl Ledger {
     fn write(&self, book: &Book) -> Result<()> {
         // Settings can hold keys, and the ledger holds settings.
         if let Some(folder) = self.path.parent() {
-            DirBuilder::new()
-                .recursive(true)
-                .mode(0o700)
-                .create(folder)
-                .context("create", folder)?;
+            make_private_folder(folder)?;
         }
         let json = serde_json::to_vec_pretty(book).context("write", &self.path)?;
         Ok(write_durably(&self.path, &json)?)

@@ -6,10 +6,9 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::time::{TIME_SHAPE, is_time, timestamp};
 use crate::report::Explain;
-
-const TIME_SHAPE: &str = "0000-00-00T00:00:00Z";
-const DATE_SHAPE: &str = "0000-00-00";
+use crate::report::text::is_hex;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
@@ -87,27 +86,4 @@ impl fmt::Display for NoteId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.0)
     }
-}
-
-/// A time as blocks hold it: UTC, to the second.
-pub fn timestamp(time: Timestamp) -> String {
-    format!("{time:.0}")
-}
-
-/// Only the shape counts: the calendar is not checked.
-pub fn is_date_or_time(text: &str) -> bool {
-    has_shape(text, DATE_SHAPE) || is_time(text)
-}
-
-pub fn is_time(text: &str) -> bool {
-    has_shape(text, TIME_SHAPE)
-}
-
-pub fn is_hex(text: &str, length: usize) -> bool {
-    text.len() == length && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-}
-
-fn has_shape(text: &str, shape: &str) -> bool {
-    let digit_as_zero = |byte: u8| if byte.is_ascii_digit() { b'0' } else { byte };
-    text.bytes().map(digit_as_zero).eq(shape.bytes())
 }

@@ -86,6 +86,11 @@ impl TaskId {
         file_name.strip_prefix('t')?.strip_prefix(&self.0)?.strip_prefix('_')?.strip_suffix(".md")
     }
 
+    /// The title in this task's file name: `t12_3_fix_the_lexer.md` gives `fix the lexer`.
+    pub fn title_in(&self, file_name: &str) -> String {
+        self.slug_in(file_name).unwrap_or(file_name).replace('_', " ")
+    }
+
     /// Numbers of any length, in a form that sorts by value.
     fn numbers(&self) -> impl Iterator<Item = (usize, &str)> {
         self.0.split('_').map(|number| number.trim_start_matches('0')).map(|n| (n.len(), n))

@@ -120,16 +120,8 @@ impl Server {
             .unwrap_or_else(|| Self::named("default"))
     }
 
-    /// The server that aitasks starts its agents on.
-    pub fn aitasks() -> Self {
-        match std::env::var("AITASKS_TMUX_SOCKET") {
-            Ok(name) if name.is_empty() => Self::current(),
-            Ok(name) => Self::named(&name),
-            Err(_) => Self::named("ait"),
-        }
-    }
-
-    fn named(name: &str) -> Self {
+    /// The server that `tmux -L name` would reach.
+    pub fn named(name: &str) -> Self {
         let folder = env::path("TMUX_TMPDIR").unwrap_or_else(|| "/tmp".into());
         Self { socket: folder.join(format!("tmux-{}", nix::unistd::getuid())).join(name) }
     }
@@ -171,6 +163,11 @@ impl Server {
         found.ok_or_else(|| TmuxError::NoSuchPane(id.clone()))
     }
 
+    /// The process that tmux started in the pane, which is usually a shell.
+    pub fn pane_process(&self, id: &PaneId) -> Result<Process, TmuxError> {
+        Process::find(self.pane(id)?.pid).ok_or_else(|| TmuxError::NoSuchPane(id.clone()))
+    }
+
     fn parse_pane(&self, line: &str) -> Option<Pane> {
         let mut fields = line.splitn(4, ' ');
         Some(Pane {
@@ -187,41 +184,4 @@ impl Server {
 pub fn runs_in_a_pane(process: &Process) -> bool {
     let server = process.variable("TMUX").and_then(|value| value.rsplit(',').nth(1)?.parse().ok());
     process.lineage().iter().any(|parent| Some(parent.pid) == server)
-}
-
-/// Finds the panes of processes, asking each server once.
-#[derive(Default)]
-pub struct PaneFinder {
-    listings: Vec<(Server, Vec<Pane>)>,
-}
-
-impl PaneFinder {
-    /// The pane whose own process is `process` or its nearest ancestor. Since no pane id is ever
-    /// stored, one that a restarted server hands out again cannot mislead.
-    pub fn pane_of(&mut self, process: &Process) -> Result<Option<Pane>, TmuxError> {
-        let lineage = process.lineage();
-        let named =
-            lineage.iter().find_map(|process| Server::from_variable(&process.variable("TMUX")?));
-        let servers =
-            named.map_or_else(|| vec![Server::aitasks(), Server::current()], |server| vec![server]);
-        for server in servers {
-            let panes = self.panes(server)?;
-            let pane_of = |process: &Process| panes.iter().find(|pane| pane.pid == process.pid);
-            if let Some(pane) = lineage.iter().find_map(pane_of) {
-                return Ok(Some(pane.clone()));
-            }
-        }
-        Ok(None)
-    }
-
-    fn panes(&mut self, server: Server) -> Result<&[Pane], TmuxError> {
-        let known = self.listings.iter().position(|(listed, _)| *listed == server);
-        let index = known.unwrap_or(self.listings.len());
-        if known.is_none() {
-            // Remembered as empty first, so that a hung server costs its time limit once.
-            self.listings.push((server.clone(), Vec::new()));
-            self.listings[index].1 = server.panes()?;
-        }
-        Ok(&self.listings[index].1)
-    }
 }

@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 
-use crate::aitasks::task_locks;
 use crate::model::TaskId;
 use crate::report::{Explain, IoContext, Result};
 use crate::sessions::{Claims, Session, State, TASK_VARIABLE};
@@ -123,7 +122,7 @@ pub fn task_of(session: &Session, project: &Project) -> Option<TaskId> {
 /// The task whose aitasks lock names one of these processes. Of a parent and its child, which
 /// aitasks locks together, the work is on the child.
 fn locked_by(project: &Project, lineage: &[Process]) -> Option<TaskId> {
-    let locks = task_locks::held_here(project).unwrap_or_default();
+    let locks = project.task_locks().held_here().unwrap_or_default();
     let own =
         locks.into_iter().filter(|(_, anchor)| lineage.contains(anchor)).map(|(task, _)| task);
     own.max_by_key(|task| task.parent().is_some())

@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::aitasks::task_locks::{self, LockHolder, TaskLock};
+use crate::aitasks::{LockHolder, TaskLock, tmux_server};
 use crate::model::TaskId;
 use crate::model::task::Parts;
-use crate::mux::tmux::{self, Pane, PaneFinder};
+use crate::mux::PaneFinder;
+use crate::mux::tmux::{self, Pane, Server};
 use crate::report::{Error, Explain, Line, Result};
 use crate::sessions::{Claims, Liveness, Session, State, TASK_VARIABLE, registry};
 use crate::store::{Project, TaskMissing};
@@ -124,7 +125,7 @@ pub fn holder(state: &State, project: &Project, task: &TaskId) -> Result<Lookup>
     {
         return Ok(Ok(Holder { process, session: None }));
     }
-    task_locks::fetched(project, task)?;
+    project.task_locks().fetch(task)?;
     holder_here(state, project, task)
 }
 
@@ -150,7 +151,7 @@ pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lo
             return Err(ResolveError::Hidden(task.clone()).into());
         }
         Some(holder) => Ok(holder.process.clone()),
-        None => match task_locks::cached(project, task)? {
+        None => match project.task_locks().cached(task)? {
             Some(lock) => match locker(&lock) {
                 // Where no session's process can be seen, neither could the lock's.
                 Err(Vacancy::HolderDead) if registry::is_out_of_sight(state)? => {
@@ -170,7 +171,7 @@ pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lo
 
 /// Every task with a live holder on this machine.
 pub fn holders(state: &State, project: &Project) -> Result<BTreeMap<TaskId, Holder>> {
-    let mut processes: BTreeMap<_, _> = task_locks::held_here(project)?.into_iter().collect();
+    let mut processes: BTreeMap<_, _> = project.task_locks().held_here()?.into_iter().collect();
     for (task, claim) in Claims::of(state, project).all()? {
         match claim.standing_holder() {
             Some(holder) if holder.liveness() == Liveness::Hidden => {
@@ -231,7 +232,7 @@ fn find_pane(project: &Project, task: &TaskId) -> Result<Resolution> {
         Some(session) => Some(session.record.agent.replace('-', "")),
         None => recorded_family(project, task)?,
     };
-    Ok(match (PaneFinder::default().pane_of(holder.agent_process())?, family) {
+    Ok(match (pane_finder().pane_of(holder.agent_process())?, family) {
         (Some(pane), family) => {
             let family = family.unwrap_or_else(|| "unknown".into());
             Resolution::Pane { pane, pid: holder.process.pid, family }
@@ -252,4 +253,9 @@ fn recorded_family(project: &Project, task: &TaskId) -> Result<Option<String>> {
     })?;
     let recorded = Parts::of(&file.read()?).fields().ok().and_then(|front| front.implemented_with);
     Ok(recorded.and_then(|agent| Some(agent.split_once('/')?.0.to_owned())))
+}
+
+/// Finds the panes of agents, whether aitasks or the user started them.
+pub fn pane_finder() -> PaneFinder {
+    PaneFinder::new(vec![tmux_server(), Server::current()])
 }

@@ -7,10 +7,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::caller::Caller;
-use super::holders::{self, Holder};
+use super::holders::{self, Holder, pane_finder};
 use crate::gate::{Activity, Loop};
 use crate::model::TaskId;
-use crate::mux::tmux::{Pane, PaneFinder};
+use crate::mux::PaneFinder;
+use crate::mux::tmux::Pane;
 use crate::report::Result;
 use crate::sessions::{Claims, Entry, Mailbox, Session, State, registry};
 use crate::store::exchange::{Unpushed, unpushed};
@@ -95,7 +96,7 @@ impl Agent {
 
 /// The status of one repository or, with `None`, of every session on this machine.
 pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
-    let mut survey = Survey { state, panes: PaneFinder::default(), status: Status::default() };
+    let mut survey = Survey { state, panes: pane_finder(), status: Status::default() };
     let sessions = registry::standing(state)?;
     let mut projects: BTreeMap<_, _> =
         project.iter().map(|&project| (project.root(), project)).collect();

@@ -7,14 +7,13 @@ use std::time::Duration;
 use super::claims::commands;
 use super::holders;
 use super::queue::{Live, queue};
-use super::tasks::require_task_data;
 use crate::model::TaskId;
 use crate::model::merge::three_way::Keep;
 use crate::report::{Error, Line, Result};
 use crate::sessions::{Entry, Session, State, delivery_log};
 use crate::store::exchange::{self, Aim, Moved};
 use crate::store::remote::{self, SyncError, Upstream};
-use crate::store::{self, Project, Renumbered, Writer};
+use crate::store::{self, Project, Renumbered, begin_write};
 
 pub const ERROR: &str = "SYNC_ERROR";
 
@@ -115,8 +114,8 @@ pub fn unpushed_advice(what: &str, error: &Error) -> (String, String) {
 /// Commits waiting notes and tasks that were edited by hand, then fetches, rebases and pushes.
 pub fn sync(project: &Project, keep: Option<Keep>) -> Synced {
     Synced::of(|synced| {
-        require_task_data(project)?;
-        let writer = Writer::begin(project)?;
+        project.require_tasks()?;
+        let writer = begin_write(project)?;
         writer.commit_waiting_notes()?;
         if Upstream::of(project)?.is_some() {
             synced.left_alone = remote::commit_hand_edits(&writer)?;
@@ -130,7 +129,7 @@ pub fn sync(project: &Project, keep: Option<Keep>) -> Synced {
 /// Fetches, rebases and pushes, and commits no edit that may be half made.
 pub fn level(project: &Project) -> Synced {
     Synced::of(|synced| {
-        drop(Writer::begin(project)?);
+        drop(begin_write(project)?);
         synced.catch_up(project);
         synced.exchange(project, Aim::Level(None))
     })
@@ -139,7 +138,7 @@ pub fn level(project: &Project) -> Synced {
 /// Syncs again after each `pause`, for ever. `tell` hears of the first round, and of each that
 /// moved something or ended otherwise than the one before.
 pub fn watch(project: &Project, pause: Duration, mut tell: impl FnMut(&Synced)) -> Error {
-    match require_task_data(project).map_err(Error::from).and_then(|()| Upstream::of(project)) {
+    match project.require_tasks().map_err(Error::from).and_then(|()| Upstream::of(project)) {
         Ok(Some(_)) => {}
         Ok(None) => return SyncError::NotShared.into(),
         Err(error) => return error,

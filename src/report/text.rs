@@ -54,6 +54,10 @@ fn is_hidden(c: char) -> bool {
     separator_or_bidi || (c.is_control() && !matches!(c, '\n' | '\t'))
 }
 
+pub fn is_hex(text: &str, length: usize) -> bool {
+    text.len() == length && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::identity::{Identity, Liveness};
-use super::state::{Lock, State, make_folder, read_json, replace, to_json};
+use super::state::{Lock, State, read_json, replace, to_json};
 use crate::model::TaskId;
 use crate::report::IoError;
 use crate::store::Project;
-use crate::sys::fs::{names_in, remove};
+use crate::sys::fs::{make_private_folder, names_in, remove};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -60,7 +60,7 @@ impl Claims {
 
     pub fn put(&self, _: &Lock, task: &TaskId, claim: &Claim) -> Result<(), IoError> {
         let path = self.path(task);
-        make_folder(&self.folder)?;
+        make_private_folder(&self.folder)?;
         replace(&path, &to_json(&path, claim)?)
     }
 

@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::state::{State, append, make_folder, read_json, replace, to_json};
+use super::state::{State, append, read_json, replace, to_json};
 use crate::model::{NoteId, TaskId};
 use crate::report::{IoContext, IoError};
 use crate::store::Project;
-use crate::sys::fs::if_found;
+use crate::sys::fs::{if_found, make_private_folder};
 
 /// Past this the fault log starts afresh, so a hook that fails on every call fills no disk.
 const FAULT_LOG_LIMIT: u64 = 1 << 20;
@@ -78,7 +78,7 @@ impl Journal {
 /// Notes that an agent's hooks really ran. The caller holds the state's lock.
 pub fn saw(state: &State, agent: &str) -> Result<(), IoError> {
     let folder = state.root().join("seen");
-    make_folder(&folder)?;
+    make_private_folder(&folder)?;
     let path = folder.join(agent);
     replace(&path, &to_json(&path, &Timestamp::now())?)
 }

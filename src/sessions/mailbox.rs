@@ -9,11 +9,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::identity::Identity;
-use super::state::{make_folder, read_json, to_json};
+use super::state::{read_json, to_json};
 use crate::gate::Topic;
 use crate::model::{NoteId, TaskId};
 use crate::report::{IoContext, IoError};
-use crate::sys::fs::{TEMP_PREFIX, names_in, remove, sync_folder};
+use crate::sys::fs::{TEMP_PREFIX, make_private_folder, names_in, remove, sync_folder};
 
 /// One file, told by its name alone, so that an idle hook needs only the listing.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -150,7 +150,7 @@ impl Mailbox {
 
     fn put(&self, entry: &Entry, letter: &Letter) -> Result<(), IoError> {
         let path = self.path(entry);
-        make_folder(&self.folder)?;
+        make_private_folder(&self.folder)?;
         // Written beside the mailbox and under one name, so that a crash leaves nothing in it and
         // nothing that piles up.
         let (draft, bytes) = (self.folder.with_file_name(TEMP_PREFIX), to_json(&path, letter)?);
@@ -180,7 +180,7 @@ impl Mailbox {
         {
             return self.remove(entry);
         }
-        make_folder(&to.folder)?;
+        make_private_folder(&to.folder)?;
         fs::rename(self.path(entry), to.path(entry)).context("move", self.path(entry))
     }
 }

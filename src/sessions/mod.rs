@@ -14,7 +14,7 @@ pub use self::claims::{Claim, Claims};
 pub use self::identity::{Identity, Liveness};
 pub use self::mailbox::{Entry, Letter, Mailbox, Pointer};
 pub use self::session::{Record, Session, Wake};
-pub use self::state::{Lock, State, make_folder, read_json, replace, to_json};
+pub use self::state::{Lock, State, read_json, replace, to_json};
 pub use self::unconfirmed::{InFlight, Unconfirmed};
 
 /// Names the task that an agent is started for.

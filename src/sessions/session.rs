@@ -13,11 +13,12 @@ use serde::{Deserialize, Serialize};
 
 use super::identity::Identity;
 use super::mailbox::{Entry, Mailbox, Pointer};
-use super::state::{Lock, State, make_folder, read_json, replace, to_json};
+use super::state::{Lock, State, read_json, replace, to_json};
 use crate::gate::{Memory, Topic};
 use crate::model::{NoteId, TaskId};
 use crate::report::{IoContext, IoError};
 use crate::store::{Project, TaskFile};
+use crate::sys::fs::make_private_folder;
 use crate::sys::process::Process;
 
 /// How an idle session is made to look at its mailbox.
@@ -61,7 +62,7 @@ impl Session {
     /// A session that others cannot see until it is saved.
     pub fn create(state: &State, identity: Identity, record: Record) -> Result<Self, IoError> {
         let session = Self { folder: Self::folder_of(state, &identity), identity, record };
-        make_folder(session.mailbox().folder())?;
+        make_private_folder(session.mailbox().folder())?;
         Ok(session)
     }
 

@@ -1,8 +1,7 @@
 //! The folder of local state, and the ways its files are locked, read and replaced.
 
-use std::fs::{self, DirBuilder, OpenOptions};
+use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,7 +15,7 @@ use crate::report::{Explain, IoContext, IoError, Result};
 use crate::store::Project;
 use crate::sys::env;
 use crate::sys::flock::{Flock, Share};
-use crate::sys::fs::{TEMP_PREFIX, if_found, names_in};
+use crate::sys::fs::{TEMP_PREFIX, if_found, make_private_folder, names_in};
 
 /// Locks are held for milliseconds. Waiting longer means that the holder is stopped, and a hook
 /// must not stop with it.
@@ -81,7 +80,7 @@ impl State {
 
     /// Excludes other changes to who is live and who holds what. Taken before a session's lock.
     pub fn lock(&self) -> Result<Lock, IoError> {
-        make_folder(&self.sessions())?;
+        make_private_folder(&self.sessions())?;
         Lock::exclusive(&self.sessions())
     }
 
@@ -108,11 +107,6 @@ impl Lock {
     }
 }
 
-/// Makes a folder, and those above it, that only the user can enter.
-pub fn make_folder(folder: &Path) -> Result<(), IoError> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder).context("create", folder)
-}
-
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, IoError> {
     let bytes = if_found(fs::read(path)).context("read", path)?;
     // A power cut can empty a file that was not synced, and takes along the processes it told of.
@@ -136,7 +130,7 @@ pub fn append(path: &Path, lines: &str) -> Result<(), IoError> {
     let open = || OpenOptions::new().append(true).create(true).open(path);
     let file = match open() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            make_folder(path.parent().unwrap_or(path))?;
+            make_private_folder(path.parent().unwrap_or(path))?;
             open()
         }
         other => other,

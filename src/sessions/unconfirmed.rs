@@ -8,9 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::mailbox::{Entry, Mailbox};
 use super::session::Session;
-use super::state::make_folder;
 use crate::report::{IoContext, IoError};
-use crate::sys::fs::if_found;
+use crate::sys::fs::{if_found, make_private_folder};
 
 pub struct Unconfirmed {
     kept: Mailbox,
@@ -65,7 +64,7 @@ impl Unconfirmed {
 
     /// Comes before the entry leaves the mailbox.
     pub fn keep(&self, entry: &Entry) -> Result<(), IoError> {
-        make_folder(self.kept.folder())?;
+        make_private_folder(self.kept.folder())?;
         self.kept.remove(entry)?;
         let path = self.kept.path(entry);
         fs::hard_link(self.mailbox.path(entry), &path).context("create", path)

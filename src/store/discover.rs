@@ -3,18 +3,12 @@
 //! Starting git would cost a hook more than all else it does, and libgit2 cannot open every
 //! repository.
 
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::project::DATA_FOLDER;
-use crate::git::Repo;
+use crate::git::{Repo, checkout_at, follow_link, is_bare, is_git_dir, main_top};
+use crate::model::DATA_FOLDER;
 use crate::report::Explain;
-use crate::sys::fs::read_regular;
-
-/// Longer than any path in a link file.
-const MAX_LINK_BYTES: u64 = 8192;
 
 #[derive(Debug, thiserror::Error)]
 pub enum NoRepository {
@@ -60,28 +54,6 @@ pub fn locate(cwd: &Path, tasks: &Path) -> Result<(PathBuf, Option<Repo>), NoRep
     Ok((nested.ok_or(NoRepository::Outside(cwd.into()))?.into(), None))
 }
 
-/// The checkout that `folder` lies in.
-pub fn checkout_around(folder: &Path) -> Option<Repo> {
-    folder.ancestors().find_map(checkout_at)
-}
-
-/// The checkout whose top is `folder`.
-pub fn checkout_at(folder: &Path) -> Option<Repo> {
-    let dot_git = folder.join(".git");
-    let git_dir = if fs::metadata(&dot_git).ok()?.is_dir() {
-        dot_git.canonicalize().ok()?
-    } else {
-        follow(&dot_git, "gitdir: ")?
-    };
-    let common_dir = common_dir_of(&git_dir);
-    is_git_dir(&common_dir).then_some(())?;
-    Some(Repo { work_tree: folder.canonicalize().ok()?, git_dir, common_dir })
-}
-
-pub fn common_dir_of(git_dir: &Path) -> PathBuf {
-    follow(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.into())
-}
-
 /// Task data belongs to the main checkout. Where there is none, it is where `init` ran.
 fn root_of(own: &Repo, prefix: Option<&Path>, tasks: &Path) -> PathBuf {
     let project_in = |top: PathBuf| prefix.map_or(top.clone(), |prefix| top.join(prefix));
@@ -96,37 +68,10 @@ fn root_of(own: &Repo, prefix: Option<&Path>, tasks: &Path) -> PathBuf {
         .unwrap_or(here)
 }
 
-fn main_top(common_dir: &Path) -> Option<PathBuf> {
-    if common_dir.ends_with(".git") {
-        return common_dir.parent().map(Path::to_owned);
-    }
-    // A submodule's git directory lies elsewhere, and names its checkout.
-    common_dir.join(config(common_dir)?.get_path("core.worktree").ok()?).canonicalize().ok()
-}
-
 fn data_worktree_parent(common_dir: &Path) -> Option<PathBuf> {
     fs::read_dir(common_dir.join("worktrees")).ok()?.flatten().find_map(|entry| {
-        let dot_git = follow(&entry.path().join("gitdir"), "")?;
+        let dot_git = follow_link(&entry.path().join("gitdir"), "")?;
         let top = dot_git.parent().filter(|top| top.ends_with(DATA_FOLDER))?;
         top.parent().map(Path::to_owned)
     })
-}
-
-fn is_git_dir(folder: &Path) -> bool {
-    folder.join("HEAD").exists() && folder.join("objects").is_dir()
-}
-
-fn is_bare(git_dir: &Path) -> bool {
-    config(git_dir).is_some_and(|config| config.get_bool("core.bare").unwrap_or(false))
-}
-
-fn config(git_dir: &Path) -> Option<git2::Config> {
-    git2::Config::open(&git_dir.join("config")).ok()
-}
-
-/// The physical path that a link file names, which may be relative to the file.
-fn follow(link: &Path, label: &str) -> Option<PathBuf> {
-    let bytes = read_regular(link, MAX_LINK_BYTES).ok()?;
-    let target = OsStr::from_bytes(bytes.strip_prefix(label.as_bytes())?.trim_ascii_end());
-    link.parent()?.join(target).canonicalize().ok()
 }

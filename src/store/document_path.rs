@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::project::{PLAN_DIR, Project};
-use crate::model::TaskId;
+use super::project::Project;
+use crate::model::{PLAN_DIR, TaskId};
 use crate::report::Result;
 use crate::sys::fs::names_in;
 

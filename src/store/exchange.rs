@@ -1,17 +1,17 @@
 //! Sharing task data: only its own branch is ever pushed, and only if that has an upstream.
 //! `docs/sharing.md` tells how two clones' changes are combined.
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
 use serde::Serialize;
 
-use super::intents;
 use super::project::Project;
-use super::remote::{Advance, Pushed, Rounds, Upstream, replay};
-use super::writer::Writer;
-use crate::git::{Reader, stale_locks};
-use crate::model::merge::three_way::{Keep, Sides};
+use super::recovery::begin_write;
+use super::remote::replay::{self, Divergence};
+use super::remote::{Advance, Pushed, Rounds, Upstream};
+use crate::git::{GitError, Reader, folder_sync};
+use crate::model::CommitId;
+use crate::model::merge::three_way::Keep;
 use crate::report::Result;
 
 /// For a remote that other clones keep getting to first.
@@ -51,7 +51,7 @@ pub fn exchange(
     upstream.check_confinement(project)?;
     let reader = Reader::open(project.data_git()?);
     let mut exchange = Exchange { project, upstream, reader, aim, moved: Moved::default() };
-    rounds(project, upstream)?.run(aim == Aim::Publish, || exchange.run(arrived))?;
+    Rounds::of(project, upstream)?.run(aim == Aim::Publish, || exchange.run(arrived))?;
     Ok(exchange.moved)
 }
 
@@ -60,21 +60,10 @@ pub fn unpushed(project: &Project) -> Result<Option<Unpushed>> {
     let Some(upstream) = Upstream::of(project)? else { return Ok(None) };
     let reader = Reader::open(project.data_git()?);
     let commits = match (reader.resolve("HEAD")?, reader.resolve(upstream.tracking())?) {
-        (Some(head), known) => count(&reader, known.as_deref(), &head)?,
+        (Some(head), known) => count(&reader, known.as_ref(), &head)?,
         (None, _) => 0,
     };
     Ok(Some(Unpushed { upstream: upstream.to_string(), commits }))
-}
-
-/// Finishes what a sync that died left half done. Every writer does this first.
-pub fn recover(writer: &Writer) -> Result<()> {
-    // All references share one lock there, so a dead fetch would stop commits too.
-    if writer.git().repo().common_dir.join("reftable").is_dir()
-        && let Some(upstream) = Upstream::of(writer.project)?
-    {
-        rounds(writer.project, &upstream)?.clear_if_idle();
-    }
-    Advance::resume(writer)
 }
 
 struct Exchange<'a> {
@@ -91,17 +80,17 @@ impl Exchange<'_> {
         let mut theirs = self.reader.resolve(self.upstream.tracking())?;
         let mut pushes = 0;
         loop {
-            if pushes > 0 || self.aim != Aim::Publish || !self.has(theirs.as_deref())? {
-                let since = stale_locks::just_now();
+            if pushes > 0 || self.aim != Aim::Publish || !self.has(theirs.as_ref())? {
+                let since = folder_sync::just_now();
                 let exists = self.upstream.fetch()?;
                 theirs = self.reader.resolve(self.upstream.tracking())?.filter(|_| exists);
-                if let (Some(theirs), false) = (&theirs, self.has(theirs.as_deref())?) {
+                if let (Some(theirs), false) = (&theirs, self.has(theirs.as_ref())?) {
                     self.rebase(theirs, since)?;
                     arrived();
                 }
             }
             let head = self.head()?;
-            let ahead = count(&self.reader, theirs.as_deref(), &head)?;
+            let ahead = count(&self.reader, theirs.as_ref(), &head)?;
             if ahead == 0 {
                 return Ok(());
             }
@@ -120,43 +109,46 @@ impl Exchange<'_> {
     }
 
     /// Local writers wait meanwhile, but not for the network.
-    fn rebase(&mut self, theirs: &str, fetched_since: SystemTime) -> Result<()> {
-        let writer = Writer::begin(self.project)?;
+    fn rebase(&mut self, theirs: &CommitId, fetched_since: SystemTime) -> Result<()> {
+        let writer = begin_write(self.project)?;
         let (reader, old) = (writer.reader(), self.head()?);
         let base = reader.merge_base(&old, theirs)?;
-        let (tip, renumbering) = if base.as_deref() == Some(theirs) {
+        let (tip, renumbering) = if base.as_ref() == Some(theirs) {
             return Ok(());
         } else if base.as_ref() == Some(&old) {
             Default::default()
         } else {
             let keep = if let Aim::Level(keep) = self.aim { keep } else { None };
-            let commits = Sides { base: base.as_deref(), mine: Some(&*old), theirs: Some(theirs) };
+            let commits = Divergence { base: base.as_ref(), mine: &old, theirs };
             replay::replay(self.project, reader, commits, keep)?
         };
-        stale_locks::sync_folders(reader, fetched_since)?;
+        folder_sync::sync_folders(reader, fetched_since)?;
         let pulled = count(reader, Some(&old), theirs)?;
-        Advance { old, new: tip.unwrap_or(theirs.into()), renumbering }.run(&writer)?;
+        Advance { old, new: tip.unwrap_or(theirs.clone()), renumbering }.run(&writer)?;
         self.moved.pulled += pulled;
         Ok(())
     }
 
-    fn head(&self) -> Result<String> {
-        let unborn = || self.reader.git().run(&["rev-parse", "--verify", "HEAD"]);
+    fn head(&self) -> Result<CommitId> {
+        // On a branch with no commit, asking git again gives an error in its own words.
+        let unborn = || {
+            Ok::<_, GitError>(self.reader.git().run(&["rev-parse", "--verify", "HEAD"])?.parse()?)
+        };
         Ok(self.reader.resolve("HEAD")?.map_or_else(unborn, Ok)?)
     }
 
-    fn has(&self, commit: Option<&str>) -> Result<bool> {
+    fn has(&self, commit: Option<&CommitId>) -> Result<bool> {
         let Some(commit) = commit else { return Ok(true) };
-        Ok(self.reader.merge_base(&self.head()?, commit)?.as_deref() == Some(commit))
+        Ok(self.reader.merge_base(&self.head()?, commit)?.as_ref() == Some(commit))
     }
 }
 
 /// How many commits `tip` has that `known` lacks.
-fn count(reader: &Reader, known: Option<&str>, tip: &str) -> Result<usize> {
+fn count(reader: &Reader, known: Option<&CommitId>, tip: &CommitId) -> Result<usize> {
     let range = match known {
         Some(known) if known == tip => return Ok(0),
         Some(known) => format!("{known}..{tip}"),
-        None => tip.into(),
+        None => tip.to_string(),
     };
     Ok(reader.git().run(&["rev-list", &range, "--"])?.lines().count())
 }
@@ -164,12 +156,4 @@ fn count(reader: &Reader, known: Option<&str>, tip: &str) -> Result<usize> {
 /// Between 0 and 1, so that clones that collided do not collide again.
 fn chance() -> f32 {
     getrandom::u32().unwrap_or_default() as f32 / u32::MAX as f32
-}
-
-fn rounds(project: &Project, upstream: &Upstream) -> Result<Rounds> {
-    Ok(Rounds::new(folder_of(project)?, upstream.locks()))
-}
-
-pub fn folder_of(project: &Project) -> Result<PathBuf> {
-    Ok(intents::folder_of(project.data_git()?.repo()).join("sync"))
 }

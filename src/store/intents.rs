@@ -10,11 +10,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::project::Project;
-use super::task_file::TaskFile;
 use crate::git::Repo;
 use crate::model::{NoteId, TaskId};
 use crate::report::{IoContext, IoError};
-use crate::sys::fs::{TEMP_PREFIX, if_found, names_in, read_regular, sync_folder};
+use crate::sys::fs::{if_found, make_plain_folder, names_in, read_regular, sync_folder};
 use crate::sys::random_hex;
 
 const SPARE: &str = ".taskpost-tickets";
@@ -46,10 +45,6 @@ pub enum Kind {
 }
 
 impl Ticket {
-    pub fn new(file: &TaskFile, kind: Kind) -> Self {
-        Self { task: file.id.clone(), path: file.shown_path.clone(), kind }
-    }
-
     fn name(&self) -> String {
         match &self.kind {
             Kind::Note(id) => format!("{id}.{}{SUFFIX}", self.task),
@@ -57,20 +52,6 @@ impl Ticket {
             Kind::Edit => EDIT.into(),
             Kind::Move { .. } => format!("move.{}{SUFFIX}", random_hex(4)),
         }
-    }
-}
-
-/// Where taskpost keeps its own files for one checkout.
-pub fn folder_of(repo: &Repo) -> PathBuf {
-    repo.git_dir.join("taskpost")
-}
-
-/// Makes that folder. It must be no link, as files are made and removed in it.
-pub fn make_folder(folder: &Path) -> io::Result<()> {
-    match if_found(fs::symlink_metadata(folder))? {
-        Some(found) if found.is_dir() => Ok(()),
-        Some(_) => Err(io::ErrorKind::NotADirectory.into()),
-        None => fs::create_dir_all(folder),
     }
 }
 
@@ -91,7 +72,7 @@ pub struct Journal {
 
 impl Journal {
     pub fn new(project: &Project, repo: &Repo) -> Self {
-        Self { folder: folder_of(repo), spare: project.data_top().join(SPARE) }
+        Self { folder: repo.taskpost_folder(), spare: project.data_top().join(SPARE) }
     }
 
     /// Writes the ticket, and gives its path.
@@ -104,6 +85,17 @@ impl Journal {
                 Ok(path)
             }
             written => written,
+        }
+    }
+
+    /// Drops the records of moves to these paths, which a commit has just taken.
+    pub fn forget_moves_to(&self, paths: &[impl AsRef<Path>]) {
+        let is_taken = |(_, ticket): &&(PathBuf, Ticket)| {
+            matches!(ticket.kind, Kind::Move { .. })
+                && paths.iter().any(|path| path.as_ref() == ticket.path)
+        };
+        for (path, _) in self.tickets().iter().flatten().filter(is_taken) {
+            let _ = fs::remove_file(path);
         }
     }
 
@@ -137,17 +129,10 @@ pub fn take_sandboxed(project: &Project) -> bool {
     is_settled && fs::remove_dir_all(spare).is_ok()
 }
 
-/// Removes the half-written files of dead writers. Needs the exclusive turn.
-pub fn sweep(folder: &Path) {
-    for name in names_in(folder).iter().flatten().filter(|name| name.starts_with(TEMP_PREFIX)) {
-        let _ = fs::remove_file(folder.join(name));
-    }
-}
-
 fn write(folder: &Path, ticket: &Ticket) -> Result<PathBuf, IoError> {
     let path = folder.join(ticket.name());
     let create = || {
-        make_folder(folder)?;
+        make_plain_folder(folder)?;
         if_found(fs::remove_file(&path))?;
         let mut file = File::create_new(&path)?;
         file.write_all(&serde_json::to_vec(ticket)?)?;

@@ -2,94 +2,70 @@
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::project::Project;
-use super::task_file::{Shelf, TaskFile};
-use crate::aitasks::bundles::Bundled;
+use super::error::{TaskMissing, Why};
+use super::project::{Project, checked_folder};
+use super::renumbered::Renumbered;
+use super::task_file::{LookupContext, TaskFile};
+use crate::aitasks::Bundled;
 use crate::model::TaskId;
 use crate::model::inbox::Inbox;
-use crate::report::{Error, Explain, Result};
+use crate::report::{Error, Result};
 use crate::sys::fs::names_in;
 
-#[derive(Debug, thiserror::Error)]
-#[error("{}", self.sentence())]
-pub struct TaskMissing {
-    pub id: TaskId,
-    why: Why,
-}
-
-#[derive(Debug)]
-enum Why {
-    NoTaskData,
-    NoFile,
-    SeveralFiles(Vec<PathBuf>),
-}
-
-impl TaskMissing {
-    pub(super) fn new(id: TaskId) -> Self {
-        Self { id, why: Why::NoFile }
+impl Project {
+    /// Fails with [`TaskMissing`] if there is not exactly one such task.
+    pub fn task(&self, id: &TaskId) -> Result<TaskFile> {
+        TaskIndex::new(self).find(id)
     }
 
-    fn sentence(&self) -> String {
-        let id = &self.id;
-        match &self.why {
-            Why::NoTaskData => format!("there is no task {id}: this repository has no tasks yet"),
-            Why::NoFile => format!("there is no task {id}"),
-            Why::SeveralFiles(paths) => {
-                let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-                format!("task {id} has more than one file: {}", paths.join(", "))
-            }
-        }
-    }
-}
-
-impl Explain for TaskMissing {
-    fn reason(&self) -> String {
-        format!("task-not-found:{}", self.id)
+    /// Every task, archived ones too, in the order of their ids.
+    pub fn tasks(&self) -> Result<Vec<TaskFile>> {
+        TaskIndex::new(self).all()
     }
 
-    fn hint(&self) -> Option<String> {
-        let hint = match self.why {
-            Why::NoTaskData => "run `taskpost init`, then `taskpost new TITLE`",
-            Why::NoFile => "`taskpost list` shows the open tasks",
-            Why::SeveralFiles(_) => "remove or renumber all but one of them",
+    /// The task at a remembered `path` or `shown_path`, without listing its folder. If the file
+    /// has moved, or the path is not one that this task could have, the task is looked up anew.
+    pub fn task_at(&self, id: TaskId, path: &Path) -> Result<TaskFile> {
+        let mut index = TaskIndex::new(self);
+        let shown_path = path.strip_prefix(&index.top).unwrap_or(path);
+        let is_in = |top: &Path| {
+            let folder = id.folder_in(top);
+            shown_path.parent() == Some(&folder) && checked_folder(&index.top, &folder).is_ok()
         };
-        Some(hint.into())
+        let file = index.file(id.clone(), shown_path.into());
+        let fits = id.slug_in(file.name()).is_some()
+            && (is_in(self.task_dir()) || is_in(self.archived_dir()));
+        if fits && file.path.exists() { Ok(file) } else { index.find(&id) }
+    }
+
+    /// The same task where it is now. Since `file` was looked up, another writer may have retitled
+    /// or archived the task, or a sync may have renumbered it and given its id to another task.
+    pub fn follow(&self, file: &TaskFile) -> Result<TaskFile> {
+        let Some(earlier) = &file.context.renumbered else {
+            return self.task_at(file.id.clone(), &file.path);
+        };
+        let all = Renumbered::all_in(&self.sync_folder()?)?;
+        let later = all.iter().filter(|change| !earlier.contains(change));
+        self.task_at(Renumbered::last_id(later, &file.id), &file.path)
     }
 }
 
 /// Looks up any number of tasks, listing each folder once.
 pub struct TaskIndex<'a> {
     project: &'a Project,
-    shelf: Shelf,
-    folders: HashMap<PathBuf, Listing>,
-}
-
-struct Listing {
-    names: Vec<String>,
-    searches: usize,
-}
-
-impl Listing {
-    /// A few scans cost less than sorting a large folder.
-    const SCANS: usize = 8;
-
-    fn starting_with(&mut self, prefix: &str) -> Vec<&String> {
-        self.searches += 1;
-        if self.searches == Self::SCANS {
-            self.names.sort_unstable();
-        }
-        if self.searches < Self::SCANS {
-            return self.names.iter().filter(|name| name.starts_with(prefix)).collect();
-        }
-        let first = self.names.partition_point(|name| name.as_str() < prefix);
-        self.names[first..].iter().take_while(|name| name.starts_with(prefix)).collect()
-    }
+    top: PathBuf,
+    context: Arc<LookupContext>,
+    /// The names in each folder that was listed, sorted.
+    folders: HashMap<PathBuf, Vec<String>>,
 }
 
 impl<'a> TaskIndex<'a> {
     pub fn new(project: &'a Project) -> Self {
-        Self { project, shelf: Shelf::of(project), folders: HashMap::new() }
+        // Read before any folder is listed, so that a renumbering in between counts as a later one.
+        let context = Arc::new(LookupContext::of(project));
+        Self { project, top: project.data_top(), context, folders: HashMap::new() }
     }
 
     /// An open task wins over an archived one with the same id.
@@ -97,18 +73,18 @@ impl<'a> TaskIndex<'a> {
         let prefix = format!("{}_", id.marker());
         for top in [self.project.task_dir(), self.project.archived_dir()] {
             let folder = id.folder_in(top);
-            let names = self.listing(&folder)?.starting_with(&prefix);
-            let mut paths: Vec<_> = names
-                .into_iter()
+            let names = self.listing(&folder)?;
+            let mut paths: Vec<_> = names[names.partition_point(|name| *name < prefix)..]
+                .iter()
+                .take_while(|name| name.starts_with(&prefix))
                 .filter(|name| id.slug_in(name).is_some())
                 .map(|name| folder.join(name))
                 .collect();
             if paths.len() > 1 {
-                paths.sort();
                 return Err(TaskMissing { id: id.clone(), why: Why::SeveralFiles(paths) }.into());
             }
             if let Some(path) = paths.pop() {
-                return Ok(self.shelf.file(id.clone(), path));
+                return Ok(self.file(id.clone(), path));
             }
         }
         let why = if self.project.has_tasks() { Why::NoFile } else { Why::NoTaskData };
@@ -132,7 +108,8 @@ impl<'a> TaskIndex<'a> {
     fn bundled(&self, id: &TaskId, error: Error) -> Result<Bundled> {
         let has_no_file =
             matches!(error.downcast_ref(), Some(TaskMissing { why: Why::NoFile, .. }));
-        has_no_file.then(|| Bundled::find(self.project, id)).flatten().ok_or(error)
+        let find = || Bundled::find(&self.project.folder(self.project.archived_dir()).ok()?, id);
+        has_no_file.then(find).flatten().ok_or(error)
     }
 
     /// Every task file. For one id, open files come before archived ones.
@@ -150,8 +127,10 @@ impl<'a> TaskIndex<'a> {
         self.sorted(self.project.task_dir(), None)
     }
 
-    pub fn open_children(&mut self, parent: &TaskId) -> Result<Vec<TaskFile>> {
-        self.sorted(&self.project.task_dir().join(parent.marker()), Some(parent))
+    /// The children of a task that are not archived.
+    pub fn open_children(&mut self, parent: &TaskId) -> Result<Vec<TaskId>> {
+        let children = self.sorted(&self.project.task_dir().join(parent.marker()), Some(parent))?;
+        Ok(children.into_iter().map(|file| file.id).collect())
     }
 
     fn sorted(&mut self, folder: &Path, parent: Option<&TaskId>) -> Result<Vec<TaskFile>> {
@@ -167,14 +146,14 @@ impl<'a> TaskIndex<'a> {
         parent: Option<&TaskId>,
         tasks: &mut Vec<TaskFile>,
     ) -> Result<()> {
-        for name in self.listing(folder)?.names.clone() {
+        for name in self.listing(folder)?.to_vec() {
             let path = folder.join(&name);
             if let Some(id) = TaskId::of_file(&name, parent) {
-                tasks.push(self.shelf.file(id, path));
+                tasks.push(self.file(id, path));
             } else if let (None, Ok(id)) = (parent, name.parse::<TaskId>())
                 && name.starts_with('t')
                 && id.parent().is_none()
-                && self.shelf.has_folder(&path)
+                && self.top.join(&path).symlink_metadata().is_ok_and(|found| found.is_dir())
             {
                 self.collect(&path, Some(&id), tasks)?;
             }
@@ -182,12 +161,19 @@ impl<'a> TaskIndex<'a> {
         Ok(())
     }
 
-    fn listing(&mut self, folder: &Path) -> Result<&mut Listing> {
+    fn file(&self, id: TaskId, shown_path: PathBuf) -> TaskFile {
+        let archived = shown_path.starts_with(self.project.archived_dir());
+        let (path, context) = (self.top.join(&shown_path), self.context.clone());
+        TaskFile { id, path, shown_path, archived, context }
+    }
+
+    fn listing(&mut self, folder: &Path) -> Result<&[String]> {
         Ok(match self.folders.entry(folder.into()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => {
-                let names = names_in(&self.shelf.checked_folder(folder)?)?;
-                unknown.insert(Listing { names, searches: 0 })
+                let mut names = names_in(&checked_folder(&self.top, folder)?)?;
+                names.sort_unstable();
+                unknown.insert(names)
             }
         })
     }

@@ -1,30 +1,38 @@
 //! Task data on disk and in git. `docs/durability.md` tells how a write survives a crash.
 
+mod committed;
 mod discover;
 mod document_path;
+mod error;
 pub mod exchange;
-pub mod intents;
+mod intents;
 mod lookup;
 mod moves;
-pub mod new_id;
+mod new_id;
 mod note_batch;
 mod note_commits;
 mod project;
+mod receipts;
+mod recovery;
 pub mod remote;
 mod renumbered;
 mod retitle;
 pub mod setup;
 mod task_file;
+mod task_history;
 mod write_lock;
 mod writer;
 
-pub use self::discover::common_dir_of;
 pub use self::document_path::Place;
+pub use self::error::TaskMissing;
 pub use self::intents::take_sandboxed;
-pub use self::lookup::{TaskIndex, TaskMissing};
+pub use self::lookup::TaskIndex;
+pub use self::new_id::next_task_id;
 pub use self::note_batch::{Addition, Batch, Fate};
-pub use self::project::{DATA_BRANCH, DATA_FOLDER, Layout, Project, SETUP_MARK};
-pub use self::renumbered::{Renumbered, Tracked};
+pub use self::project::Project;
+pub use self::recovery::begin_write;
+pub use self::renumbered::Renumbered;
 pub use self::task_file::TaskFile;
+pub use self::task_history::revisions_of;
 pub use self::write_lock::check_ready;
 pub use self::writer::Writer;

@@ -1,8 +1,7 @@
 //! Moving a task's files. A move that a crash left uncommitted is finished by the next writer,
 //! whose own commit would otherwise leave the task in git under both names.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::document_path::Place;
 use super::intents::{Kind, Ticket};
@@ -32,22 +31,10 @@ impl Writer<'_> {
         }
         match self.uncommitted(&paths)? {
             left if !left.iter().any(|path| path == from) => Ok(()),
-            left => self.try_commit(
-                &left,
-                &format!("ait: Move a file of {}", ticket.task.marker()),
-                false,
-            )?,
-        }
-    }
-
-    /// Drops the tickets of the moves that a commit has taken.
-    pub(super) fn moves_committed(&self, paths: &[impl AsRef<Path>]) {
-        let is_taken = |(_, ticket): &&(PathBuf, Ticket)| {
-            matches!(ticket.kind, Kind::Move { .. })
-                && paths.iter().any(|path| path.as_ref() == ticket.path)
-        };
-        for (path, _) in self.journal.tickets().iter().flatten().filter(is_taken) {
-            let _ = fs::remove_file(path);
+            left => {
+                let subject = format!("ait: Move a file of {}", ticket.task.marker());
+                self.try_commit(&left, &subject, false)?.into_result()
+            }
         }
     }
 }

@@ -3,12 +3,14 @@
 use std::fs::{self, File};
 use std::sync::Arc;
 
-use super::intents::{Journal, Kind, Ticket};
-use super::note_commits::{Waiting, holds, is_committed};
+use super::committed::{holds, is_committed};
+use super::error::AppendFailed;
+use super::intents::{Journal, Kind};
+use super::note_commits::Waiting;
 use super::project::Project;
-use super::task_file::{AppendFailed, TaskFile};
+use super::recovery::recovered_writer;
+use super::task_file::TaskFile;
 use super::write_lock;
-use super::writer::Writer;
 use crate::aitasks::mutex::{self, TaskMutex};
 use crate::git::{GitError, Reader};
 use crate::model::NoteId;
@@ -65,7 +67,7 @@ impl<'a> Batch<'a> {
     ) -> Result<NoteId> {
         let _one_at_a_time =
             mutex::patiently(self.project.root(), &file.id, || self.try_lock(file))?;
-        let appended = file.followed(self.project).and_then(|followed| {
+        let appended = self.project.follow(file).and_then(|followed| {
             *file = followed;
             self.append_locked(file, make)
         });
@@ -127,7 +129,7 @@ impl<'a> Batch<'a> {
         let old = file.read()?;
         let addition = make(&old)?;
         let (Addition::New { id, .. } | Addition::Present(id)) = &addition;
-        let ticket = Ticket::new(file, Kind::Note(id.clone()));
+        let ticket = file.ticket(Kind::Note(id.clone()));
         let journal = |reader: &Reader| Journal::new(self.project, reader.git().repo());
         let ticket = self.reader.as_ref().map(|reader| journal(reader).add(&ticket));
         let ticket = ticket.transpose().map_err(AppendFailed)?;
@@ -162,12 +164,9 @@ fn settle(project: &Project, reader: Option<Reader>, own: &[Waiting]) -> Result<
         return Ok(());
     }
     let turn = turn.map_or_else(|| write_lock::take(git_dir, Share::Exclusive), Ok)?;
-    let writer = Writer::with_turn(project, reader, turn)?;
+    let writer = recovered_writer(project, reader, turn)?;
     for note in &mut own {
-        // The task that took its id may have the same title, and so the same path.
-        let has_note = |file: &TaskFile| file.read().is_ok_and(|bytes| holds(&bytes, &note.id));
-        let renumbered = note.file.renumbered(project)?.filter(has_note);
-        note.file = renumbered.map_or_else(|| note.file.followed(project), Ok)?;
+        note.file = project.follow(&note.file)?;
     }
     let others = writer.waiting_notes(&own)?;
     let own =

@@ -5,30 +5,16 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::discover::{self, NoRepository};
-use super::intents;
-use super::lookup::TaskIndex;
-use super::task_file::{Shelf, TaskFile};
-use crate::git::{Git, Repo};
-use crate::model::TaskId;
+use super::error::{NoTaskData, UnusableFile};
+use crate::aitasks::TaskLocks;
+use crate::git::{Git, Repo, checkout_around, checkout_at};
+use crate::model::{DATA_FOLDER, Layout, SETUP_MARK};
 use crate::report::{IoContext, Result};
 use crate::sys::env;
+use crate::sys::fs::if_found;
 
-/// The worktree of [`DATA_BRANCH`], in the root.
-pub const DATA_FOLDER: &str = ".aitask-data";
-pub const DATA_BRANCH: &str = "aitask-data";
-/// Where aitasks keeps plans, beside the task folder.
-pub const PLAN_DIR: &str = "aiplans";
-/// In the task folder of a repository that `taskpost init` set up.
-pub const SETUP_MARK: &str = "metadata/taskpost.yaml";
-
-/// Where task data is committed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Layout {
-    /// On a branch of its own, checked out in [`DATA_FOLDER`].
-    Branch,
-    /// Beside the code, on whichever branch the root is on.
-    Legacy,
-}
+/// Inside [`Repo::taskpost_folder`].
+pub const SYNC_FOLDER: &str = "sync";
 
 /// Every path is physical and fixed at discovery, so a stored value stays what it was.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,8 +55,8 @@ impl Project {
         };
         Ok(Self {
             code: (own.clone().filter(|own| own.work_tree == root))
-                .or_else(|| discover::checkout_around(&root)),
-            data: discover::checkout_at(&root.join(DATA_FOLDER)),
+                .or_else(|| checkout_around(&root)),
+            data: checkout_at(&root.join(DATA_FOLDER)),
             task_dir: relative(task_dir),
             archived_dir: relative(archived_dir),
             root,
@@ -96,7 +82,7 @@ impl Project {
     /// This project for a caller whose notes speak of the code in `folder`.
     #[must_use]
     pub fn seen_from(&self, folder: &Path) -> Self {
-        let own = folder.canonicalize().ok().and_then(|folder| discover::checkout_around(&folder));
+        let own = folder.canonicalize().ok().and_then(|folder| checkout_around(&folder));
         Self { own, ..self.clone() }
     }
 
@@ -130,16 +116,25 @@ impl Project {
 
     /// The physical path of a folder of the task data, unless a link leads it elsewhere.
     pub fn folder(&self, relative: &Path) -> Result<PathBuf> {
-        Shelf::of(self).checked_folder(relative)
+        checked_folder(&self.data_top(), relative)
     }
 
     /// Where a write to the task data is recorded until it is committed.
     pub fn journal_folder(&self) -> Option<PathBuf> {
-        self.data_git().ok().map(|git| intents::folder_of(git.repo()))
+        self.data_git().ok().map(|git| git.repo().taskpost_folder())
+    }
+
+    /// Where an exchange with the remote keeps its working files.
+    pub(super) fn sync_folder(&self) -> Result<PathBuf> {
+        Ok(self.data_git()?.repo().taskpost_folder().join(SYNC_FOLDER))
     }
 
     pub fn has_tasks(&self) -> bool {
         self.data_top().join(&self.task_dir).is_dir()
+    }
+
+    pub fn require_tasks(&self) -> Result<(), NoTaskData> {
+        self.has_tasks().then_some(()).ok_or(NoTaskData)
     }
 
     /// Whether `taskpost init` made the task data, so that no aitasks is at work here.
@@ -147,14 +142,8 @@ impl Project {
         self.data_top().join(&self.task_dir).join(SETUP_MARK).exists()
     }
 
-    /// Fails with [`super::TaskMissing`] if there is not exactly one such task.
-    pub fn task(&self, id: &TaskId) -> Result<TaskFile> {
-        TaskIndex::new(self).find(id)
-    }
-
-    /// Every task, archived ones too, in the order of their ids.
-    pub fn tasks(&self) -> Result<Vec<TaskFile>> {
-        TaskIndex::new(self).all()
+    pub fn task_locks(&self) -> TaskLocks {
+        TaskLocks::new(self.root_git().ok(), self.is_standalone())
     }
 
     /// Git where task data is committed.
@@ -178,7 +167,7 @@ impl Project {
 
     fn data_checkout(&self) -> Option<Repo> {
         // `init` may have run since discovery.
-        let since = || discover::checkout_at(&self.root.join(DATA_FOLDER));
+        let since = || checkout_at(&self.root.join(DATA_FOLDER));
         self.data.clone().or_else(|| since().filter(|data| self.is_own_worktree(data)))
     }
 
@@ -189,4 +178,15 @@ impl Project {
                 && data.git_dir.starts_with(known.join("worktrees"))
         })
     }
+}
+
+/// The absolute path of `folder` below `top`. A link on the way is refused, because a cloned
+/// repository could use one to make taskpost read or write files anywhere.
+pub fn checked_folder(top: &Path, folder: &Path) -> Result<PathBuf> {
+    let path = top.join(folder);
+    let physical = if_found(path.canonicalize()).context("find", &path)?;
+    if physical.is_some_and(|physical| physical != path || !path.starts_with(top)) {
+        return Err(UnusableFile::NotPlain(folder.into()).into());
+    }
+    Ok(path)
 }

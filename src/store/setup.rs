@@ -5,12 +5,12 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use super::discover::checkout_at;
-use super::project::{DATA_BRANCH, DATA_FOLDER, Layout, PLAN_DIR, Project, SETUP_MARK};
+use super::project::Project;
+use super::recovery::begin_write;
 use super::remote::Upstream;
 use super::write_lock;
-use super::writer::Writer;
-use crate::git::{Aside, Content, Git, Label, Reader, stale_locks};
+use crate::git::{Aside, Content, Git, Label, Reader, checkout_at, folder_sync, stale_locks};
+use crate::model::{CommitId, DATA_BRANCH, DATA_FOLDER, Layout, PLAN_DIR, SETUP_MARK};
 use crate::report::{Error, Explain, IoContext, Result};
 use crate::sys::flock::Share;
 use crate::sys::fs::{if_found, names_in, remove, write_durably};
@@ -77,9 +77,11 @@ pub fn init(project: &Project, share: bool) -> Result<Source> {
     }
     let reader = Reader::open(project.root_git()?.without_hooks());
     let _alone = write_lock::take(&reader.git().repo().common_dir, Share::Exclusive)?;
-    let remote = match remote(&reader)? {
-        Err(refusal) if share => return Err(refusal.into()),
-        remote => remote.ok(),
+    let remote = match choose_remote(&reader)? {
+        RemoteChoice::One(name) => Some(name),
+        RemoteChoice::None if share => return Err(SetupError::NoRemote.into()),
+        RemoteChoice::Several if share => return Err(SetupError::SeveralRemotes.into()),
+        RemoteChoice::None | RemoteChoice::Several => None,
     };
     let mut links = vec![project.task_dir()];
     check_free(project, project.task_dir())?;
@@ -106,22 +108,28 @@ fn branch() -> String {
     format!("refs/heads/{DATA_BRANCH}")
 }
 
+enum RemoteChoice {
+    None,
+    One(String),
+    Several,
+}
+
 /// `origin`, else the remote that git pushes to, else the only one.
-fn remote(reader: &Reader) -> Result<Result<String, SetupError>> {
+fn choose_remote(reader: &Reader) -> Result<RemoteChoice> {
     let listed = reader.git().run(&["remote"])?;
     let names: Vec<_> = listed.lines().collect();
     let chosen = reader.setting("remote.pushDefault")?;
     let named =
         [Some("origin"), chosen.as_deref()].into_iter().flatten().find(|it| names.contains(it));
     Ok(match (named, &names[..]) {
-        (Some(name), _) | (None, &[name]) => Ok(name.into()),
-        (None, []) => Err(SetupError::NoRemote),
-        (None, _) => Err(SetupError::SeveralRemotes),
+        (Some(name), _) | (None, &[name]) => RemoteChoice::One(name.into()),
+        (None, []) => RemoteChoice::None,
+        (None, _) => RemoteChoice::Several,
     })
 }
 
 fn start_branch(project: &Project, reader: &Reader, remote: Option<&str>) -> Result<Source> {
-    let (git, since) = (reader.git(), stale_locks::just_now());
+    let (git, since) = (reader.git(), folder_sync::just_now());
     let (mut tip, mut unasked) = (None, None);
     if let Some(remote) = remote {
         let upstream = Upstream::new(git.clone(), remote, &branch());
@@ -146,8 +154,8 @@ fn start_branch(project: &Project, reader: &Reader, remote: Option<&str>) -> Res
     // The branch does not exist, so its lock can only be that of an `init` that died.
     let lock = git.repo().common_dir.join(branch() + ".lock");
     stale_locks::clear_abandoned([lock], ..);
-    git.run(&["update-ref", &branch(), &tip.unwrap_or_default(), ""])?;
-    stale_locks::sync_folders(reader, since)?;
+    git.run(&["update-ref", &branch(), tip.as_ref().map_or("", CommitId::as_str), ""])?;
+    folder_sync::sync_folders(reader, since)?;
     Ok(source)
 }
 
@@ -192,7 +200,7 @@ fn forget_worktree(git: &Git, top: &Path) -> Result<()> {
 fn fill_worktree(project: &Project) -> Result<()> {
     if !project.data_git()?.repo().git_dir.join("index").exists() {
         let check_out = ["read-tree", "--reset", "-u", "--no-sparse-checkout", "HEAD"];
-        Writer::begin(project)?.with_index(&[], |index| Ok(index.git(&check_out)?))?;
+        begin_write(project)?.with_index(&[], |index| Ok(index.git(&check_out)?))?;
     }
     let tasks = project.data_top().join(project.task_dir());
     Ok(fs::create_dir_all(&tasks).context("create", tasks)?)

@@ -8,23 +8,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::project::{DATA_BRANCH, Layout};
-use crate::git::{Reader, WRITING};
+use crate::git::{Reader, WRITING, unfinished_operation};
+use crate::model::{DATA_BRANCH, Layout};
 use crate::report::{Explain, IoContext, Result};
 use crate::sys::env;
 use crate::sys::flock::{Flock, Share};
 
 const PATIENCE: Duration = Duration::from_secs(45);
-
-/// What marks an unfinished operation in a git folder, and the command that owns it.
-const UNFINISHED: [(&str, &str); 6] = [
-    ("rebase-merge", "rebase"),
-    ("rebase-apply", "rebase"),
-    ("MERGE_HEAD", "merge"),
-    ("CHERRY_PICK_HEAD", "cherry-pick"),
-    ("REVERT_HEAD", "revert"),
-    ("BISECT_LOG", "bisect"),
-];
 
 #[derive(Debug, thiserror::Error)]
 pub enum NotReady {
@@ -81,14 +71,9 @@ pub fn take(folder: &Path, share: Share) -> Result<Flock> {
 
 /// Refuses where a commit would become part of something else, or be left on no branch.
 pub fn check_ready(reader: &Reader, layout: Layout) -> Result<()> {
-    let repo = reader.git().repo();
-    let place = repo.work_tree.clone();
-    let in_reftable = repo.common_dir.join("reftable").is_dir();
-    for (mark, operation) in UNFINISHED {
-        let is_reference = in_reftable && matches!(operation, "cherry-pick" | "revert");
-        if repo.git_dir.join(mark).exists() || is_reference && reader.resolve(mark)?.is_some() {
-            return Err(NotReady::Unfinished { operation, place }.into());
-        }
+    let place = reader.git().repo().work_tree.clone();
+    if let Some(operation) = unfinished_operation(reader)? {
+        return Err(NotReady::Unfinished { operation, place }.into());
     }
     if layout == Layout::Branch && reader.target_of("HEAD")?.is_none() {
         return Err(NotReady::Detached(place).into());

@@ -4,17 +4,17 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::intents::{self, Journal, Kind, Ticket};
+use super::intents::{Journal, Kind, Ticket};
 use super::project::Project;
 use super::task_file::TaskFile;
-use super::{exchange, write_lock};
+use super::write_lock;
 use crate::aitasks::mutex::TaskMutex;
-use crate::git::{Commit, Git, Index, Reader, literal};
-use crate::model::TaskId;
+use crate::git::{Attempt, Commit, Git, Index, Reader, literal};
 use crate::model::inbox::Inbox;
+use crate::model::{Layout, TaskId};
 use crate::report::{Explain, IoContext, Result};
-use crate::sys::flock::{Flock, Share};
-use crate::sys::fs::{sync_folder, write_durably};
+use crate::sys::flock::Flock;
+use crate::sys::fs::{remove_temporary_files, sync_folder, write_durably};
 
 #[derive(Debug, thiserror::Error)]
 #[error("that change would add, drop or hide notes in {}", .0.display())]
@@ -36,33 +36,18 @@ pub struct Writer<'a> {
     pub(super) project: &'a Project,
     pub(super) reader: Reader,
     pub(super) journal: Journal,
-    _turn: Flock,
+    _lock: Flock,
 }
 
 impl<'a> Writer<'a> {
-    /// Waits for the turn, clears up after crashes, and commits the notes that are waiting.
-    pub fn begin(project: &'a Project) -> Result<Self> {
-        let reader = Reader::open(project.data_git()?);
-        let turn = write_lock::take(&reader.git().repo().git_dir, Share::Exclusive)?;
-        let writer = Self::with_turn(project, reader, turn)?;
-        // Their senders were told, or will find out for themselves, if this fails.
-        let _ = writer.commit_notes(&writer.waiting_notes(&[])?);
-        Ok(writer)
-    }
-
-    /// Tries again for the notes that [`Self::begin`] could not commit, and says why not.
-    pub fn commit_waiting_notes(&self) -> Result<()> {
-        self.commit_notes(&self.waiting_notes(&[])?)
-    }
-
-    pub(super) fn with_turn(project: &'a Project, reader: Reader, turn: Flock) -> Result<Self> {
+    /// Makes a writer for a caller that has the exclusive write lock, and undoes what a commit that
+    /// crashed left in git. [`super::begin_write`] also recovers everything else.
+    pub(super) fn new(project: &'a Project, reader: Reader, lock: Flock) -> Result<Self> {
         reader.git().check_pinned()?;
         Index::recover(&reader)?;
         write_lock::check_ready(&reader, project.layout())?;
         let journal = Journal::new(project, reader.git().repo());
-        let writer = Self { project, reader, journal, _turn: turn };
-        exchange::recover(&writer)?;
-        Ok(writer)
+        Ok(Self { project, reader, journal, _lock: lock })
     }
 
     pub fn git(&self) -> &Git {
@@ -153,34 +138,36 @@ impl<'a> Writer<'a> {
 
     /// Commits these paths, which are relative to the root and may be new or gone, and no others.
     pub fn commit(&self, paths: &[impl AsRef<Path>], message: &str) -> Result<()> {
-        self.try_commit(paths, message, false)??;
-        self.moves_committed(paths);
+        self.try_commit(paths, message, false)?.into_result()?;
+        self.journal.forget_moves_to(paths);
         Ok(())
     }
 
     /// For other git commands that change the index or `HEAD`. `paths`, relative to the work tree,
     /// are reset in the index if `HEAD` moves and `work` then fails or dies.
-    pub fn with_index<T>(
+    pub fn with_index(
         &self,
         paths: &[PathBuf],
-        work: impl FnOnce(&Index) -> Result<T>,
-    ) -> Result<T> {
-        Index::run(&self.reader, paths, work)?
+        work: impl FnOnce(&Index) -> Result<()>,
+    ) -> Result<()> {
+        Index::run(&self.reader, paths, work)?.into_result()
     }
 
-    /// The inner error is git's, after which whatever `HEAD` holds is still durable.
+    /// As [`Self::commit`], for a caller that checks `HEAD` for its change even if git failed.
     pub(super) fn try_commit(
         &self,
         paths: &[impl AsRef<Path>],
         message: &str,
         is_read_back: bool,
-    ) -> Result<Result<()>> {
+    ) -> Result<Attempt> {
         let top = self.project.data_top();
         let in_work_tree = |path: &Path| self.git().repo().relative(&top.join(path));
         let paths: Vec<_> = paths.iter().map(|path| in_work_tree(path.as_ref())).collect();
         self.git().check_unfiltered(&paths)?;
-        let (layout, is_confined) = (self.project.layout(), self.git().is_confined());
-        let commit = Commit { paths: &paths, message, layout, is_read_back, is_confined };
+        // The exclude rule that hides `aitasks` in the code's checkout applies to the data's too.
+        let adds_ignored = self.project.layout() == Layout::Branch;
+        let is_confined = self.git().is_confined();
+        let commit = Commit { paths: &paths, message, adds_ignored, is_read_back, is_confined };
         Index::run(&self.reader, &paths, |index| Ok(commit.make(index)?))
     }
 
@@ -200,7 +187,7 @@ impl<'a> Writer<'a> {
 
     pub(super) fn sweep(&self, ticket: &Ticket) {
         if let Some(Ok(folder)) = ticket.path.parent().map(|folder| self.project.folder(folder)) {
-            intents::sweep(&folder);
+            remove_temporary_files(&folder);
         }
     }
 }

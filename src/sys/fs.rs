@@ -1,7 +1,8 @@
 //! File changes that a crash cannot leave half done.
 
-use std::fs::{self, File};
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use crate::report::{IoContext, IoError};
@@ -119,4 +120,27 @@ pub fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
 /// A file that is not there counts as removed.
 pub fn remove(path: &Path) -> Result<(), IoError> {
     if_found(fs::remove_file(path)).map(drop).context("remove", path)
+}
+
+/// Makes `folder` unless it exists. A link in its place is refused, because callers create and
+/// remove files in the folder, and a link could send those changes anywhere.
+pub fn make_plain_folder(folder: &Path) -> io::Result<()> {
+    match if_found(fs::symlink_metadata(folder))? {
+        Some(found) if found.is_dir() => Ok(()),
+        Some(_) => Err(io::ErrorKind::NotADirectory.into()),
+        None => fs::create_dir_all(folder),
+    }
+}
+
+/// Makes a folder, and those above it, that only the user can enter.
+pub fn make_private_folder(folder: &Path) -> Result<(), IoError> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder).context("create", folder)
+}
+
+/// Removes the temporary files that crashed writers left in `folder`. The caller must hold a lock
+/// that keeps every other writer out, or a file that is still being written would go too.
+pub fn remove_temporary_files(folder: &Path) {
+    for name in names_in(folder).iter().flatten().filter(|name| name.starts_with(TEMP_PREFIX)) {
+        let _ = fs::remove_file(folder.join(name));
+    }
 }

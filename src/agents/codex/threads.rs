@@ -12,10 +12,9 @@ use super::rpc::{Client, RpcError};
 use super::{Host, NAME, home};
 use crate::report::{IoError, Result};
 use crate::sessions::{
-    Identity, Liveness, Lock, Session, State, delivery_log, make_folder, read_json, registry,
-    replace, to_json,
+    Identity, Liveness, Lock, Session, State, delivery_log, read_json, registry, replace, to_json,
 };
-use crate::sys::fs::{names_in, remove};
+use crate::sys::fs::{make_private_folder, names_in, remove};
 use crate::sys::process::Process;
 
 /// Each client serves this MCP server to its own threads, on a port of its own.
@@ -103,7 +102,7 @@ pub fn remembered(state: &State, thread: &ThreadId) -> Result<Option<Identity>, 
 /// Also forgets the threads of clients that have ended.
 fn remember(state: &State, thread: &ThreadId, client: &Identity) -> Result<(), IoError> {
     let folder = folder(state);
-    make_folder(&folder)?;
+    make_private_folder(&folder)?;
     let _lock = Lock::exclusive(&folder)?;
     for path in names_in(&folder)?.iter().map(|name| folder.join(name)) {
         let client = read_json::<Identity>(&path).ok().flatten();

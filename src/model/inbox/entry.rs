@@ -4,8 +4,10 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::model::note_id::{NoteId, is_date_or_time, is_hex, is_time};
+use super::provenance::Base;
+use crate::model::note_id::NoteId;
 use crate::model::task_id::TaskId;
+use crate::model::time::{is_date_or_time, is_time};
 
 /// The marker name that makes a block a receipt.
 pub const RECEIPT_NAME: &str = "read";
@@ -23,9 +25,8 @@ pub struct Note {
     /// Whether the writer held the sending task.
     pub verified: bool,
     pub at: String,
-    /// The commit that the sender was on, or `none` or `unknown`.
-    pub base: String,
-    pub base_branch: Option<String>,
+    #[serde(flatten)]
+    pub base: Base,
     /// `yes`, `no` or `unknown`. A migrated note has none.
     pub dirty: Option<String>,
     pub body: String,
@@ -86,10 +87,15 @@ impl Note {
 
         let base = fields.take("base")?;
         let (branch, merge_base) = (fields.take("base_branch"), fields.take("base_mergebase"));
-        require(match base {
-            "none" | "unknown" => branch.is_none() && merge_base.is_none(),
-            _ => is_object_id(base) && branch.is_some() && merge_base.is_none_or(is_object_id),
-        })?;
+        let base = match (base, branch, merge_base) {
+            ("none", None, None) => Base::None,
+            ("unknown", None, None) => Base::Unknown,
+            (id, branch, merge_base) => Base::Commit {
+                id: id.parse().ok()?,
+                branch: branch?.into(),
+                merge_base: merge_base.map(str::parse).transpose().ok()?,
+            },
+        };
 
         let (mut verified, mut dirty) = (None, None);
         if let Some(migrated) = fields.take("migrated") {
@@ -97,7 +103,7 @@ impl Note {
         } else {
             fields.take("host")?;
             (verified, dirty) = (fields.take("from_verified"), fields.take("dirty"));
-            let allowed: &[_] = if base == "none" { &["unknown"] } else { &["yes", "no"] };
+            let allowed: &[_] = if base == Base::None { &["unknown"] } else { &["yes", "no"] };
             require(allowed.contains(&dirty?) && verified.is_none_or(|value| value == "yes"))?;
         }
         Some(Self {
@@ -105,8 +111,7 @@ impl Note {
             from,
             verified: verified.is_some(),
             at,
-            base: base.into(),
-            base_branch: branch.map(String::from),
+            base,
             dirty: dirty.map(String::from),
             body: String::new(),
         })
@@ -178,11 +183,6 @@ impl<'a> Fields<'a> {
     fn take(&mut self, key: &str) -> Option<&'a str> {
         self.0.extract_if(.., |(name, _)| *name == key).last().map(|(_, value)| value)
     }
-}
-
-/// A full SHA-1 or SHA-256 object id.
-pub fn is_object_id(text: &str) -> bool {
-    is_hex(text, 40) || is_hex(text, 64)
 }
 
 pub fn is_project_name(text: &str) -> bool {

@@ -2,10 +2,11 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::body::Body;
+use super::contents::{Found, Inbox, Malformed};
 use super::entry::{Mode, Receipt, Sender};
 use super::parse::blocks;
-use super::write::{Base, Origin, insert, note_block, receipt_block, remove};
-use super::{Found, Inbox, Malformed};
+use super::provenance::{Base, Origin};
+use super::write::{insert, note_block, receipt_block, remove};
 use crate::model::note_id::NoteId;
 use crate::model::task::{Parts, lines};
 
@@ -219,7 +220,7 @@ proptest! {
 
     #[test]
     fn no_branch_or_host_name_forges_anything(branch in tricky_text(), host in tricky_text()) {
-        let base = Base::Commit { id: OID.into(), branch, merge_base: None };
+        let base = Base::Commit { id: OID.parse().unwrap(), branch, merge_base: None };
         let block = note_from(&Origin::Observed { verified: false, base, dirty: true, host }, 1, &text("a"));
         prop_assert_eq!(unread(with(TASK, &block)), ["a"]);
         prop_assert_eq!(blocks(block.as_bytes()).count(), 1);

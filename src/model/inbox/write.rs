@@ -3,34 +3,12 @@
 use super::body::Body;
 use super::entry::{RECEIPT_NAME, Receipt, Sender};
 use super::parse::blocks;
+use super::provenance::{Base, Origin, word};
 use crate::model::note_id::NoteId;
 use crate::model::task::Parts;
-use crate::model::task::lines::is_space;
 
 const HEAD: &str =
     "## Inbox\n<!-- Appended by the note framework. Do not edit by hand; use `./ait note`. -->\n";
-
-/// The code that a note speaks of.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Base {
-    /// Outside a repository.
-    None,
-    /// On a branch with no commit yet.
-    Unknown,
-    Commit {
-        id: String,
-        branch: String,
-        /// With the primary branch, when this is another.
-        merge_base: Option<String>,
-    },
-}
-
-/// Where and how a note was written.
-#[derive(Clone, Debug)]
-pub enum Origin {
-    Observed { verified: bool, base: Base, dirty: bool, host: String },
-    Migrated { claimed_at: String, base: Base },
-}
 
 pub fn note_block(id: &NoteId, from: &Sender, at: &str, origin: &Origin, body: &Body) -> String {
     let mut block = format!("> **\u{2709} note:{}** id={id} from={from}", from.task.marker());
@@ -59,24 +37,6 @@ pub fn receipt_block(Receipt { id, by, at, mode, ids }: &Receipt) -> String {
     let (by, mode) = (by.marker(), mode.as_str());
     let ids = ids.iter().map(NoteId::as_str).collect::<Vec<_>>().join(",");
     format!("> **\u{1f441} note:{RECEIPT_NAME}** id={id} by={by} at={at} mode={mode} ids={ids}\n")
-}
-
-impl Base {
-    fn fields(&self) -> String {
-        match self {
-            Self::None => "base=none".into(),
-            Self::Unknown => "base=unknown".into(),
-            Self::Commit { id, branch, merge_base } => {
-                let merge_base = merge_base.as_ref().map(|id| format!(" base_mergebase={id}"));
-                format!("base={id} base_branch={}{}", word(branch), merge_base.unwrap_or_default())
-            }
-        }
-    }
-}
-
-/// A value that cannot start another field or line. Git allows Unicode spaces in a branch name.
-fn word(value: &str) -> String {
-    if value.is_empty() { "unknown".into() } else { value.replace(is_space, "_") }
 }
 
 /// The file with `block` last in its inbox. A new inbox goes above the gate runs, because gate

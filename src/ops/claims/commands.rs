@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::gate::{Topic, frame};
 use crate::model::TaskId;
-use crate::mux::tmux::{PaneId, Server, TmuxError};
+use crate::mux::tmux::{PaneId, Server};
 use crate::ops::caller::Caller;
 use crate::ops::holders::{self, Holder};
 use crate::report::{Explain, IoContext, Line, Result};
@@ -77,7 +77,7 @@ pub fn claim(
     }
     let (state, project) = (&caller.state, caller.project()?);
     let file = project.task(task)?;
-    let pane_process = pane.map(pane_process).transpose()?;
+    let pane_process = pane.map(|id| Server::current().pane_process(id)).transpose()?;
 
     let desk = Desk::open(state, project)?;
     let session = match &pane_process {
@@ -167,12 +167,6 @@ pub fn renumber(state: &State, project: &Project, from: &TaskId, to: &TaskId) ->
         session.notify(&lock, Topic::Task, &frame::renumbered(from, to, &file.path))?;
     }
     Ok(desk.claims.remove(&desk.lock, from)?)
-}
-
-/// The process of a pane on the caller's own tmux server.
-pub fn pane_process(id: &PaneId) -> Result<Process> {
-    let pane = Server::current().pane(id)?;
-    Ok(Process::find(pane.pid).ok_or_else(|| TmuxError::NoSuchPane(id.clone()))?)
 }
 
 /// One repository's claims, locked and with the dead swept away.

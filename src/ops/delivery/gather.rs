@@ -9,7 +9,6 @@ use crate::gate::{Peer, Pending, Step, Words};
 use crate::model::inbox::Note;
 use crate::report::{Error, IoContext, Result};
 use crate::sessions::{Entry, Pointer, Session, State, delivery_log};
-use crate::store::TaskFile;
 
 /// Whatever cannot be read is logged and left queued, and the rest goes ahead: a broken task file
 /// must not lift a pause.
@@ -59,7 +58,7 @@ fn follow(session: &Session, pointers: &[Pointer]) -> Result<Vec<Peer>> {
     let mailbox = session.mailbox();
     let link = mailbox.path(&Entry::Peer(first.clone()));
     let path = fs::read_link(&link).context("read", link)?;
-    let inbox = TaskFile::reopen(project, first.task.clone(), &path)?.inbox()?;
+    let inbox = project.task_at(first.task.clone(), &path)?.inbox()?;
 
     let mut waiting = HashMap::new();
     for pointer in pointers {

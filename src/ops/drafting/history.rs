@@ -12,7 +12,7 @@ use crate::model::TaskId;
 use crate::ops::caller::Caller;
 use crate::report::text::{counted, one_line};
 use crate::report::{Explain, Line, Result};
-use crate::store::{Project, Tracked};
+use crate::store::{Project, revisions_of};
 
 const PROMPT_WIDTH: usize = 56;
 
@@ -128,7 +128,7 @@ impl History {
             };
             Ok(last_read.insert((blob, content)).1.clone())
         };
-        for revision in reader.revisions(project, id)? {
+        for revision in revisions_of(project, &reader, id)? {
             let old = revision.old.map(&mut content_of).transpose()?;
             let new = content_of(revision.new)?;
             let cause = match old {
@@ -155,7 +155,8 @@ impl History {
     /// A version by its number, or by the start of its commit's id.
     pub fn find(&self, typed: &str) -> Result<&Version, NoSuchVersion> {
         let number = typed.strip_prefix('v').unwrap_or(typed).parse().ok();
-        let is_commit = |commit: &CommitSummary| typed.len() >= 7 && commit.id.starts_with(typed);
+        let is_commit =
+            |commit: &CommitSummary| typed.len() >= 7 && commit.id.as_str().starts_with(typed);
         let is_named =
             |it: &&Version| Some(it.number) == number || it.commit.as_ref().is_some_and(is_commit);
         self.versions.iter().find(is_named).ok_or_else(|| NoSuchVersion::Unknown {
@@ -204,8 +205,8 @@ impl Reverted {
 /// replaces becomes a version first.
 pub fn revert(caller: &Caller, id: &TaskId, version: Option<&str>) -> Result<Reverted> {
     let project = caller.project()?;
+    let task = project.task(id)?;
     let history = History::of(project, id)?;
-    let task = Tracked::new(project, id)?;
     let Version { number, content, .. } = match version {
         Some(typed) => history.find(typed)?,
         None => history.undo_target()?,

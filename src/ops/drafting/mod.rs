@@ -37,7 +37,6 @@ use self::tools::Toolbox;
 use super::caller::Caller;
 use crate::model::TaskId;
 use crate::report::{Explain, Result};
-use crate::store::Tracked;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -94,7 +93,7 @@ pub fn run(
 ) -> Result<Drafted> {
     let project = caller.project()?;
     let task = project.task(id)?;
-    let to_write = (!dry_run).then(|| Tracked::new(project, id)).transpose()?;
+
     let (commands, types, quoting) = (Commands::of(project)?, Types::of(project)?, Quoting::new());
     let (command, wish) = match commands::split(prompt) {
         Some((name, "")) => (Some(commands.get(name)?), "Write it from the task above."),
@@ -112,8 +111,8 @@ pub fn run(
         opening: quoting.opening(&task, &file, &references.tasks, wish)?,
     };
     references.unmatched.into_iter().for_each(|name| report(Event::Unmatched(name)));
-    if let Some(task) = &to_write {
-        save::snapshot(project, task)?;
+    if !dry_run {
+        save::snapshot(project, &task)?;
     }
 
     let reply = cancel.run(async {
@@ -128,11 +127,11 @@ pub fn run(
     let seen = Content::of(id, &task.path, &file);
     let wanted = |now: &Content| drafted(&seen, now, &title, &reply.body);
 
-    let Some(to_write) = to_write else {
+    if *dry_run {
         let change = Change { task, after: wanted(&seen), before: seen };
         return Ok(Drafted { change, edited_meanwhile: false, announced: Announced::default() });
-    };
-    let change = save::replace(project, &to_write, &Cause::drafted(prompt), wanted)?;
+    }
+    let change = save::replace(project, &task, &Cause::drafted(prompt), wanted)?;
     let announced = announce::announce(caller, &change, "was rewritten with `taskpost draft`");
     let edited_meanwhile = change.before != seen && !change.is_empty();
     Ok(Drafted { change, edited_meanwhile, announced })

@@ -4,7 +4,7 @@ use super::content::Content;
 use super::history::Cause;
 use crate::model::TaskId;
 use crate::report::{Explain, Result};
-use crate::store::{Place, Project, TaskFile, Tracked, Writer};
+use crate::store::{Place, Project, TaskFile, Writer, begin_write};
 
 /// Editors take no lock, so one may save between the snapshot and the write.
 const ATTEMPTS: usize = 3;
@@ -38,20 +38,20 @@ impl Change {
 }
 
 /// Commits whatever of the task is not committed.
-pub(super) fn snapshot(project: &Project, task: &Tracked) -> Result<()> {
-    let writer = Writer::begin(project)?;
-    commit_edits(&writer, project, &task.id_now(project)?).map(drop)
+pub(super) fn snapshot(project: &Project, task: &TaskFile) -> Result<()> {
+    let writer = begin_write(project)?;
+    commit_edits(&writer, project, &project.follow(task)?.id).map(drop)
 }
 
 /// Gives the task what `wanted` makes of its content. On an error it is as it was.
 pub fn replace(
     project: &Project,
-    task: &Tracked,
+    task: &TaskFile,
     cause: &Cause,
     wanted: impl Fn(&Content) -> Content,
 ) -> Result<Change> {
-    let writer = Writer::begin(project)?;
-    let id = &task.id_now(project)?;
+    let writer = begin_write(project)?;
+    let id = &project.follow(task)?.id;
     for _ in 0..ATTEMPTS {
         let task = commit_edits(&writer, project, id)?;
         let Some(committed) = writer.reader().committed(&task.path)? else { continue };

@@ -3,6 +3,7 @@
 pub mod ack;
 mod find;
 pub mod note;
+pub mod other_projects;
 mod provenance;
 pub mod receipt;
 pub mod send;

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use crate::git::{Git, GitError, LOCAL_LIMIT, Reader};
 use crate::model::inbox::Base;
-use crate::store::intents;
 use crate::sys::flock::{Flock, Share};
+use crate::sys::fs::make_plain_folder;
 
 pub fn base(git: Git) -> Result<Base, GitError> {
     let reader = Reader::open(git);
@@ -36,7 +36,7 @@ fn local(branch: &str) -> String {
 /// Whether `git status` shows anything. That is most of what a note costs in a large checkout, so
 /// senders who ask at once share a run; but only one that began after they asked.
 pub fn is_dirty(git: &Git) -> Result<bool, GitError> {
-    let path = intents::folder_of(git.repo()).join("status");
+    let path = git.repo().taskpost_folder().join("status");
     let Some(board) = Board::open(&path).filter(|_| !git.is_confined()) else { return status(git) };
     let (asked_at, _) = board.read();
     let answer = || Some(board.read()).filter(|(run, _)| *run > asked_at).and_then(|(_, it)| it);
@@ -68,7 +68,7 @@ struct Board(File);
 
 impl Board {
     fn open(path: &Path) -> Option<Self> {
-        intents::make_folder(path.parent()?).ok()?;
+        make_plain_folder(path.parent()?).ok()?;
         let mut options = File::options();
         options.read(true).write(true).create(true).custom_flags(nix::libc::O_NOFOLLOW);
         options.open(path).ok().map(Self)

@@ -9,7 +9,7 @@ use crate::model::inbox::{Inbox, Mode, Receipt};
 use crate::model::{NoteId, TaskId, timestamp};
 use crate::ops::sync::{self, Synced};
 use crate::report::{Error, Explain, Line, Result};
-use crate::store::{Project, TaskFile, TaskIndex, TaskMissing, Writer};
+use crate::store::{Project, TaskFile, TaskIndex, TaskMissing, begin_write};
 use crate::sys::random_hex;
 
 pub const ERROR: &str = "READ_ERROR";
@@ -91,8 +91,8 @@ pub fn store(
     ids: &[NoteId],
     mode: Mode,
 ) -> Result<Acknowledged> {
-    let writer = Writer::begin(project)?;
-    let file = file.followed(project)?;
+    let writer = begin_write(project)?;
+    let file = project.follow(&file)?;
     let task = &file.id;
     let receipt = writer.add_receipt(&file, |inbox| {
         let ids = still_unread(inbox, task, ids)?;

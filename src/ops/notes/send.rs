@@ -6,16 +6,15 @@ use std::sync::Arc;
 
 use super::find;
 use super::note::{self, NewNote, Stored};
-use crate::aitasks::{lock_proof, task_locks};
+use crate::aitasks::lock_proof;
 use crate::model::inbox::{Body, Note, Sender};
 use crate::model::{NoteId, TaskId};
 use crate::ops::caller::Caller;
 use crate::ops::holders::{self, Vacancy};
 use crate::ops::queue::{self, Live};
 use crate::ops::sync;
-use crate::ops::tasks::open_children;
 use crate::report::{Error, Explain, Line, Result};
-use crate::store::Renumbered;
+use crate::store::{Renumbered, TaskIndex};
 
 /// Starts the first line of a reply, before the id of the note that it answers.
 const REPLY_PREFIX: &str = "Re: ";
@@ -155,8 +154,8 @@ pub fn send(caller: &Caller, request: Request, mut tell: impl FnMut(Progress)) -
             live = Live::Nobody(Vacancy::NoSessionMatch);
         }
         if matches!(&live, Live::Nobody(vacancy) if *vacancy != Vacancy::NoSessionMatch) {
-            let fetched = fetch
-                .get_or_init(|| task_locks::fetched(project, &stored.file.id).map_err(Arc::new));
+            let fetched =
+                fetch.get_or_init(|| project.task_locks().fetch(&stored.file.id).map_err(Arc::new));
             live = fetched
                 .as_ref()
                 .map_or_else(|error| Live::Failed(error.clone()), |_| queue(stored));
@@ -196,7 +195,7 @@ fn address(caller: &Caller, request: Request) -> Result<(Vec<TaskId>, NewNote)> 
         from = TaskId::unidentified();
     }
     let verified = (caller.session.is_some() && held.as_ref() == Some(&from))
-        || lock_proof::holds_known_lock(caller.project()?, &from);
+        || lock_proof::holds_known_lock(&caller.project()?.task_locks(), &from);
     Ok((targets, NewNote { from: Sender::local(from), verified, body, key }))
 }
 
@@ -235,7 +234,7 @@ fn recipients(
         }
         Recipients::ChildrenOf(parent) => {
             project.task(&parent)?;
-            let children = open_children(project, &parent)?;
+            let children = TaskIndex::new(project).open_children(&parent)?;
             (children, format!("open child of task {parent}"))
         }
     };

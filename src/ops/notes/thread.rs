@@ -89,6 +89,7 @@ fn group(mut posts: Vec<Post>) -> Vec<Thread> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::inbox::Base;
 
     fn id(number: u8) -> NoteId {
         NoteId::new(jiff::Timestamp::UNIX_EPOCH, &format!("{number:024x}")).unwrap()
@@ -105,8 +106,7 @@ mod tests {
                 from: Sender::local(TaskId::unidentified()),
                 verified: false,
                 at: format!("1970-01-01T00:00:{second:02}Z"),
-                base: "none".into(),
-                base_branch: None,
+                base: Base::None,
                 dirty: None,
                 body: String::new(),
             },

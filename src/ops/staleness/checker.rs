@@ -9,7 +9,8 @@ use super::checkout::{Checkout, Content, Halt};
 use super::cite::{Citation, citations};
 use super::follow::Text;
 use super::{Change, Comparison, Distance, Finding, Lines, NamedFile, Staleness};
-use crate::model::inbox::{Note, is_object_id};
+use crate::model::CommitId;
+use crate::model::inbox::Note;
 use crate::store::Project;
 use crate::sys::env;
 
@@ -24,7 +25,7 @@ const RENAME_LIKENESS: usize = 50;
 /// Its time runs from when it is made, which touches nothing.
 pub struct Checker {
     checkout: Option<Checkout>,
-    distances: RefCell<HashMap<String, Option<Distance>>>,
+    distances: RefCell<HashMap<CommitId, Option<Distance>>>,
 }
 
 impl Checker {
@@ -66,19 +67,24 @@ impl Checker {
 
     fn judge(&self, note: &Note, named: Vec<Citation>) -> Staleness {
         let not_checked = |why: String| Finding::NotChecked { why };
-        Staleness::from(match &self.checkout {
-            _ if !is_object_id(&note.base) => Finding::NoBase,
-            None => not_checked("you are in no worktree".into()),
-            Some(checkout) => self
-                .compare(&Base { checkout, id: &note.base }, note, named)
+        Staleness::from(match (note.base.commit(), &self.checkout) {
+            (None, _) => Finding::NoBase,
+            (_, None) => not_checked("you are in no worktree".into()),
+            (Some(id), Some(checkout)) => self
+                .compare(&BaseCommit { checkout, id }, note, named)
                 .unwrap_or_else(|halt| not_checked(halt.to_string())),
         })
     }
 
-    fn compare(&self, base: &Base, note: &Note, named: Vec<Citation>) -> Result<Finding, Halt> {
+    fn compare(
+        &self,
+        base: &BaseCommit,
+        note: &Note,
+        named: Vec<Citation>,
+    ) -> Result<Finding, Halt> {
         let mut distances = self.distances.borrow_mut();
         if !distances.contains_key(base.id) {
-            distances.insert(base.id.into(), base.checkout.distance(base.id)?);
+            distances.insert(base.id.clone(), base.checkout.distance(base.id)?);
         }
         let Some(commits) = distances[base.id] else { return Ok(Finding::BaseNotInClone) };
         let uncertain = note.dirty.as_deref() == Some("yes");
@@ -93,12 +99,12 @@ impl Checker {
 }
 
 /// The commit that a note was written on.
-struct Base<'a> {
+pub struct BaseCommit<'a> {
     checkout: &'a Checkout,
-    id: &'a str,
+    id: &'a CommitId,
 }
 
-impl Base<'_> {
+impl BaseCommit<'_> {
     /// The full path of each file that is meant, once, with all its cited lines.
     fn locate(&self, mut named: Vec<Citation>) -> Result<Vec<(String, Vec<Lines>)>, Halt> {
         self.make_relative(&mut named)?;
@@ -146,7 +152,7 @@ impl Base<'_> {
 
     fn compare(&self, path: String, lines: &[Lines]) -> Result<NamedFile, Halt> {
         let plain = |change| Ok(NamedFile { path: path.clone(), change, cited: Vec::new() });
-        let old = match self.checkout.committed(self.id, &path)? {
+        let old = match self.checkout.committed(self.id.as_str(), &path)? {
             Content::Bytes(old) => old,
             Content::Opaque => return plain(Change::NotCompared),
             Content::Missing => {

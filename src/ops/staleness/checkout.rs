@@ -10,6 +10,7 @@ use std::time::Instant;
 
 use super::Distance;
 use crate::git::{Git, GitError};
+use crate::model::CommitId;
 use crate::sys::command::output_within;
 use crate::sys::fs::read_regular;
 
@@ -48,7 +49,7 @@ impl Checkout {
     }
 
     /// `None` if this clone lacks `base`.
-    pub fn distance(&self, base: &str) -> Result<Option<Distance>, Halt> {
+    pub fn distance(&self, base: &CommitId) -> Result<Option<Distance>, Halt> {
         let range = format!("{base}...HEAD");
         match self.text(&["rev-list", "--count", "--left-right", &range, "--"]) {
             Ok(counts) => {
@@ -56,7 +57,7 @@ impl Checkout {
                 let behind = counts.next().unwrap_or(0);
                 Ok(Some(Distance { ahead: counts.next().unwrap_or(0), behind }))
             }
-            Err(halt) => match self.run(&["cat-file", "-e", base]) {
+            Err(halt) => match self.run(&["cat-file", "-e", base.as_str()]) {
                 Err(Halt::Git(GitError::Failed { .. })) => Ok(None),
                 _ => Err(halt),
             },
@@ -64,13 +65,15 @@ impl Checkout {
     }
 
     /// The files of `commit` that are at or below `paths`; with no paths, all of them.
-    pub fn files_in(&self, commit: &str, paths: &[&str]) -> Result<Vec<String>, Halt> {
-        self.fields(&[&["ls-tree", "-r", "-z", "--name-only", commit, "--"], paths].concat())
+    pub fn files_in(&self, commit: &CommitId, paths: &[&str]) -> Result<Vec<String>, Halt> {
+        self.fields(
+            &[&["ls-tree", "-r", "-z", "--name-only", commit.as_str(), "--"], paths].concat(),
+        )
     }
 
-    pub fn committed(&self, commit: &str, path: &str) -> Result<Content, Halt> {
+    pub fn committed(&self, revision: &str, path: &str) -> Result<Content, Halt> {
         // `<mode> <type> <id> <size>\t<path>`
-        let entry = self.text(&["ls-tree", "--long", commit, "--", path])?;
+        let entry = self.text(&["ls-tree", "--long", revision, "--", path])?;
         Ok(match entry.split_whitespace().collect::<Vec<_>>()[..] {
             [] => Content::Missing,
             ["100644" | "100755", _, id, size, ..]
@@ -107,9 +110,9 @@ impl Checkout {
     }
 
     /// The name that a commit or a staged change since `base` gave the file.
-    pub fn new_name(&self, base: &str, path: &str) -> Result<Option<String>, Halt> {
+    pub fn new_name(&self, base: &CommitId, path: &str) -> Result<Option<String>, Halt> {
         let renames = ["diff-index", "--cached", "-z", "-M", "--diff-filter=R", "--name-status"];
-        let fields = self.fields(&[&renames[..], &[base, "--"]].concat())?;
+        let fields = self.fields(&[&renames[..], &[base.as_str(), "--"]].concat())?;
         Ok(fields.chunks_exact(3).find(|it| it[1] == path).map(|it| it[2].clone()))
     }
 

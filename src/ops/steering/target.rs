@@ -5,9 +5,8 @@ use std::str::FromStr;
 
 use super::outcome::SteerError;
 use crate::model::TaskId;
-use crate::mux::tmux::PaneId;
+use crate::mux::tmux::{PaneId, Server};
 use crate::ops::caller::{Caller, task_of};
-use crate::ops::claims::commands::pane_process;
 use crate::ops::holders::{self, Vacancy};
 use crate::report::{Error, Result};
 use crate::sessions::{Lock, Session, registry};
@@ -57,8 +56,10 @@ impl Addressee {
         caller.must_be_a_person()?;
         let session = match target {
             Target::Task(task) => return Self::of_task(caller, task),
-            Target::Pane(id) => registry::under(&caller.state, &pane_process(id)?)?
-                .ok_or_else(|| SteerError::NoSessionInPane(id.clone()))?,
+            Target::Pane(id) => {
+                registry::under(&caller.state, &Server::current().pane_process(id)?)?
+                    .ok_or_else(|| SteerError::NoSessionInPane(id.clone()))?
+            }
             Target::Calling => caller.session.clone().ok_or(SteerError::NotInSession)?,
         };
         // Noted now, since after a power cut nothing else may tell which task this was.

@@ -1,8 +1,9 @@
-use super::{Saved, TaskError, check_text, commit, now, require_task_data};
+use super::{Saved, TaskError, check_text, commit, now};
+use crate::aitasks::refuse_if_counted;
 use crate::model::task::task_text;
 use crate::report::Result;
 use crate::report::text::one_line;
-use crate::store::{Project, TaskFile, Writer, new_id};
+use crate::store::{Project, begin_write, next_task_id};
 
 const SUBJECT_TITLE_CHARS: usize = 60;
 
@@ -13,17 +14,17 @@ pub fn create(project: &Project, title: &str, labels: &[String], text: &[u8]) ->
         return Err(TaskError::NoTitle.into());
     }
     check_text(text)?;
-    require_task_data(project)?;
-    new_id::check_ours(project)?;
+    project.require_tasks()?;
+    refuse_if_counted(project.root_git()?, project.is_standalone())?;
 
-    let writer = Writer::begin(project)?;
-    let id = new_id::next(project)?;
+    let writer = begin_write(project)?;
+    let id = next_task_id(project)?;
     let path = project.task_dir().join(format!("{}_{}.md", id.marker(), task_text::slug(&title)));
     writer.create(&id, &path, &content(&title, labels, text))?;
     let subject =
         format!("ait: Add task {}: {}", id.marker(), one_line(&title, SUBJECT_TITLE_CHARS));
     commit(&writer, &id, &[&path], &subject)?;
-    let file = TaskFile::reopen(project, id, &path)?;
+    let file = project.task_at(id, &path)?;
     Saved::published(writer, project, file, true)
 }
 

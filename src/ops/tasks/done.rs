@@ -1,13 +1,12 @@
 use std::path::PathBuf;
 
-use super::list::open_children;
 use super::{Saved, commit, has_key, now, touched};
 use crate::model::TaskId;
 use crate::model::task::{FrontMatter, Parts, keys};
 use crate::ops::caller::Caller;
 use crate::ops::claims::commands;
 use crate::report::{Error, Result};
-use crate::store::{Place, TaskIndex, Writer};
+use crate::store::{Place, TaskIndex, begin_write};
 
 const CHILDREN: &str = "children_to_implement";
 
@@ -26,7 +25,7 @@ pub fn done(caller: &Caller, task: &TaskId) -> Result<Finished> {
     let project = caller.project()?;
     TaskIndex::new(project).find_writable(task)?;
     commands::may_end(caller, task)?;
-    let writer = Writer::begin(project)?;
+    let writer = begin_write(project)?;
     let file = project.task(task)?;
 
     let mut paths = Vec::new();
@@ -56,7 +55,7 @@ pub fn done(caller: &Caller, task: &TaskId) -> Result<Finished> {
     let still_claimed = commands::end(caller, task, "it is done").err();
     let saved = Saved::published(writer, project, file, !paths.is_empty())?;
     let unread = saved.file.inbox()?.unread().count();
-    let open_children = open_children(project, &saved.file.id)?;
+    let open_children = TaskIndex::new(project).open_children(&saved.file.id)?;
     Ok(Finished { saved, unread, open_children, still_claimed })
 }
 

@@ -3,26 +3,20 @@ use crate::model::TaskId;
 use crate::model::merge::three_way::{self, Sides};
 use crate::model::task::task_text;
 use crate::report::Result;
-use crate::store::{Project, TaskFile, TaskIndex, Tracked, Writer};
+use crate::store::{Project, TaskFile, TaskIndex, begin_write};
 
 /// A task's own text as it was at one moment. It holds no lock.
 #[derive(Debug)]
 pub struct Opened {
     pub file: TaskFile,
     pub text: Vec<u8>,
-    tracked: Tracked,
 }
 
 impl Opened {
     pub fn read(project: &Project, task: &TaskId) -> Result<Self> {
         let file = TaskIndex::new(project).find_writable(task)?;
-        let tracked = Tracked::new(project, task)?;
-        Ok(Self { text: task_text::of(&file.read()?), file, tracked })
-    }
 
-    /// Not the id that was opened, if a sync has given that to another task.
-    pub fn id_now(&self, project: &Project) -> Result<TaskId> {
-        self.tracked.id_now(project)
+        Ok(Self { text: task_text::of(&file.read()?), file })
     }
 }
 
@@ -34,8 +28,8 @@ pub fn edit(project: &Project, opened: &Opened, text: &[u8]) -> Result<Saved> {
     if mine.is_empty() && !opened.text.is_empty() {
         return Err(TaskError::NoText.into());
     }
-    let writer = Writer::begin(project)?;
-    let file = TaskFile::reopen(project, opened.id_now(project)?, &opened.file.shown_path)?;
+    let writer = begin_write(project)?;
+    let file = project.follow(&opened.file)?;
     let changed_meanwhile = || TaskError::ChangedMeanwhile(file.id.clone());
     let changed = writer.rewrite(&file, |old| {
         let sides = Sides { base: &opened.text, mine: &mine, theirs: &task_text::of(old) };

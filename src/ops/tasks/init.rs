@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
+use crate::model::Layout;
 use crate::ops::sync::{self, Synced};
 use crate::report::{Line, Result};
+use crate::store::Project;
 use crate::store::remote::Upstream;
 use crate::store::setup::{self, Source};
-use crate::store::{Layout, Project};
 
 #[derive(Debug)]
 pub struct Initialized {

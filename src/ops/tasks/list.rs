@@ -6,7 +6,6 @@ use std::thread;
 
 use serde::Serialize;
 
-use super::require_task_data;
 use crate::model::TaskId;
 use crate::model::task::{FrontMatter, Parts, keys};
 use crate::ops::holders;
@@ -66,14 +65,9 @@ pub fn preview(
 }
 
 fn files_in(project: &Project, scope: Scope) -> Result<Vec<TaskFile>> {
-    require_task_data(project)?;
+    project.require_tasks()?;
     let mut index = TaskIndex::new(project);
     if scope == Scope::All { index.all() } else { index.open() }
-}
-
-/// The children of a task that are not archived.
-pub fn open_children(project: &Project, parent: &TaskId) -> Result<Vec<TaskId>> {
-    Ok(TaskIndex::new(project).open_children(parent)?.into_iter().map(|file| file.id).collect())
 }
 
 pub fn summaries(state: &State, project: &Project, files: &[TaskFile]) -> Result<Vec<Summary>> {

@@ -13,21 +13,19 @@ pub use self::create::create;
 pub use self::done::{Finished, done};
 pub use self::edit::{Opened, edit};
 pub use self::init::{Initialized, init};
-pub use self::list::{Scope, Summary, list, open_children, preview};
+pub use self::list::{Scope, Summary, list, preview};
 pub use self::search::{Hit, search};
 use super::sync::{self, Synced};
 use crate::model::TaskId;
 use crate::model::task::{Parts, keys};
 use crate::report::{Error, Explain, Line, Result};
-use crate::store::{Project, TaskFile, Tracked, Writer};
+use crate::store::{Project, TaskFile, Writer};
 
 pub const ERROR: &str = "TASK_ERROR";
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum TaskError {
-    #[error("this repository has no tasks yet")]
-    NoTaskData,
     #[error("the title is empty")]
     NoTitle,
     #[error("the new text is empty")]
@@ -47,7 +45,6 @@ pub enum TaskError {
 impl Explain for TaskError {
     fn reason(&self) -> String {
         match self {
-            Self::NoTaskData => "no-task-data".into(),
             Self::NoTitle => "missing-title".into(),
             Self::NoText => "missing-text".into(),
             Self::TextTooLarge => "text-too-large".into(),
@@ -60,7 +57,6 @@ impl Explain for TaskError {
 
     fn hint(&self) -> Option<String> {
         let hint = match self {
-            Self::NoTaskData => "run `taskpost init`; in a clone it picks up the shared tasks",
             Self::NoTitle => "say in a few words what is to be done: taskpost new \"Add a cart\"",
             Self::NoText => "the task is as it was; to finish it, use `taskpost done`",
             Self::TextTooLarge => "keep long logs in a file, and name that file in the task",
@@ -89,30 +85,16 @@ pub struct Saved {
 
 impl Saved {
     /// Ends the writer's turn, and pushes. The task may have another id after that.
-    fn published(
-        writer: Writer,
-        project: &Project,
-        mut file: TaskFile,
-        changed: bool,
-    ) -> Result<Self> {
-        let tracked = Tracked::new(project, &file.id)?;
+    fn published(writer: Writer, project: &Project, file: TaskFile, changed: bool) -> Result<Self> {
         drop(writer);
         let synced = if changed { sync::publish(project) } else { Synced::default() };
-        // Another process may have done the pushing.
-        let id = tracked.id_now(project)?;
-        if id != file.id {
-            file = project.task(&id)?;
-        }
-        Ok(Self { file, changed, synced })
+        // The push, or that of another process, may have renumbered the task.
+        Ok(Self { file: project.follow(&file)?, changed, synced })
     }
 
     pub fn line(&self, code: &'static str) -> Line {
         Line::new(code).field("task", &self.file.id).field("path", self.file.shown_path.display())
     }
-}
-
-pub fn require_task_data(project: &Project) -> Result<(), TaskError> {
-    project.has_tasks().then_some(()).ok_or(TaskError::NoTaskData)
 }
 
 fn check_text(text: &[u8]) -> Result<(), TaskError> {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use super::TaskError;
 use super::list::{Summary, in_parallel, summaries};
-use super::{TaskError, require_task_data};
 use crate::model::task::{Fields, Parts, Query, Tally, keys};
 use crate::report::Result;
 use crate::sessions::State;
@@ -21,7 +21,7 @@ pub struct Hit {
 /// Inboxes are left out: what others wrote to a task does not say what it is about.
 pub fn search(state: &State, project: &Project, words: &str, limit: usize) -> Result<Vec<Hit>> {
     let query = Query::new(words).ok_or(TaskError::NoWords)?;
-    require_task_data(project)?;
+    project.require_tasks()?;
     let files = TaskIndex::new(project).open()?;
     let tallies = in_parallel(&files, |files| files.iter().map(|it| tally(&query, it)).collect());
     let (best, scores): (Vec<_>, Vec<_>) = (query.rank(&tallies).into_iter().take(limit))

@@ -12,46 +12,47 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::error::SyncError;
+use super::file_keys::{self, Keys};
 use super::replay::merge_file;
-use super::tree::{self, File, Keys};
 use crate::aitasks::mutex::TaskMutex;
-use crate::git::{Blob, Index};
-use crate::model::inbox::is_object_id;
+use crate::git::{Blob, Index, TreeFile, files_of};
+use crate::model::CommitId;
 use crate::model::merge::three_way::{Keep, Sides};
 use crate::model::task::{Renumbering, lines};
 use crate::report::{IoContext, Result};
 use crate::store::document_path::Place;
-use crate::store::exchange::folder_of;
-use crate::store::intents;
 use crate::store::renumbered::Renumbered;
 use crate::store::task_file::TaskFile;
 use crate::store::writer::Writer;
-use crate::sys::fs::{create_unsynced, if_found, read_regular, remove, write_durably};
+use crate::sys::fs::{
+    create_unsynced, if_found, make_plain_folder, read_regular, remove, remove_temporary_files,
+    write_durably,
+};
 
 const RECORD: &str = "advance";
 const MAX_RECORD_BYTES: u64 = 16 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct Advance {
-    pub old: String,
-    pub new: String,
+    pub old: CommitId,
+    pub new: CommitId,
     pub renumbering: Renumbering,
 }
 
 /// One document that differs between the two commits.
 struct Step {
-    before: Option<File>,
-    after: Option<File>,
+    before: Option<TreeFile>,
+    after: Option<TreeFile>,
 }
 
 impl Step {
-    fn files(&self) -> impl Iterator<Item = &File> {
+    fn files(&self) -> impl Iterator<Item = &TreeFile> {
         self.before.iter().chain(&self.after)
     }
 
     /// Links and programs are left to git.
     fn is_plain(&self) -> bool {
-        self.files().all(File::is_plain)
+        self.files().all(TreeFile::is_plain)
     }
 
     fn as_addition(&self) -> Option<&Path> {
@@ -75,18 +76,15 @@ impl Advance {
     /// Finishes the move of a writer that died. One that fails again is given up, so that notes can
     /// go on: the next sync takes the files that it changed for changes of this side's own.
     pub fn resume(writer: &Writer) -> Result<()> {
-        let folder = folder_of(writer.project)?;
+        let folder = writer.project.sync_folder()?;
         let path = folder.join(RECORD);
         let Some(record) =
             if_found(read_regular(&path, MAX_RECORD_BYTES)).context("read", &path)?
         else {
             return Ok(());
         };
-        intents::make_folder(&folder).context("use", &folder)?;
-        if let Ok(advance) = serde_json::from_slice::<Self>(&record)
-            && is_object_id(&advance.old)
-            && is_object_id(&advance.new)
-        {
+        make_plain_folder(&folder).context("use", &folder)?;
+        if let Ok(advance) = serde_json::from_slice::<Self>(&record) {
             let _ = Checkout::new(&advance, writer).and_then(|checkout| checkout.apply());
         }
         Ok(remove(&path)?)
@@ -101,17 +99,16 @@ struct Checkout<'a> {
 
 impl<'a> Checkout<'a> {
     fn new(advance: &'a Advance, writer: &'a Writer) -> Result<Self> {
-        let (old, new) = (
-            tree::files_of(writer.git(), &advance.old)?,
-            tree::files_of(writer.git(), &advance.new)?,
-        );
-        let destination =
-            |file: &File| tree::renumbered(writer.project, &advance.renumbering, &file.path);
+        let (old, new) =
+            (files_of(writer.git(), &advance.old)?, files_of(writer.git(), &advance.new)?);
+        let destination = |file: &TreeFile| {
+            file_keys::renumbered(writer.project, &advance.renumbering, &file.path)
+        };
         let mut keys = Keys::new(writer.project);
         keys.learn(old.iter().map(destination));
         keys.learn(new.iter().map(|file| &file.path));
         let mut new = keys.index(new);
-        let step = |file: File| Step {
+        let step = |file: TreeFile| Step {
             after: new.remove(&keys.of(&destination(&file))),
             before: Some(file),
         };
@@ -169,7 +166,7 @@ impl<'a> Checkout<'a> {
 
     fn apply(&self) -> Result<()> {
         let Advance { old, new, renumbering } = self.advance;
-        let folder = folder_of(self.writer.project)?;
+        let folder = self.writer.project.sync_folder()?;
         let record = folder.join(RECORD);
         let paths = || self.steps.iter().flat_map(Step::files).map(|file| &file.path);
         let tops: BTreeSet<_> =
@@ -180,12 +177,13 @@ impl<'a> Checkout<'a> {
                 return Ok(());
             }
             // Git refuses here any path that leaves the work tree or enters `.git`.
-            let read_tree = |how: &[&str]| index.git(&[&["read-tree"], how, &[new]].concat());
-            read_tree(&["-i", "-m", old]).or_else(|_| read_tree(&["--reset"]))?;
-            intents::sweep(&folder);
+            let read_tree =
+                |how: &[&str]| index.git(&[&["read-tree"], how, &[new.as_str()]].concat());
+            read_tree(&["-i", "-m", old.as_str()]).or_else(|_| read_tree(&["--reset"]))?;
+            remove_temporary_files(&folder);
             write_durably(&record, &serde_json::to_vec(self.advance).context("write", &record)?)?;
             for parent in paths().filter_map(|path| path.parent()).collect::<BTreeSet<_>>() {
-                self.writer.project.folder(parent).iter().for_each(|it| intents::sweep(it));
+                self.writer.project.folder(parent).iter().for_each(|it| remove_temporary_files(it));
             }
             self.steps.iter().try_for_each(|step| self.vacate(step))?;
             Renumbered::record(&folder, renumbering)?;
@@ -223,7 +221,7 @@ impl<'a> Checkout<'a> {
     }
 
     fn fill(&self, step: &Step, index: &Index) -> Result<()> {
-        let Some(File { path, .. }) = &step.after else { return Ok(()) };
+        let Some(TreeFile { path, .. }) = &step.after else { return Ok(()) };
         if step.as_addition().is_some() && !self.exists(path) {
             let bytes = self.stored(step.after.as_ref())?;
             return Ok(create_unsynced(&self.writer.make_room(path)?, &bytes)?);
@@ -267,8 +265,8 @@ impl<'a> Checkout<'a> {
         ))
     }
 
-    fn stored(&self, file: Option<&File>) -> Result<Vec<u8>> {
-        let Some(File { path, blob }) = file.cloned() else { return Ok(Vec::new()) };
+    fn stored(&self, file: Option<&TreeFile>) -> Result<Vec<u8>> {
+        let Some(TreeFile { path, blob }) = file.cloned() else { return Ok(Vec::new()) };
         Ok(self.writer.reader.blob(&Blob { id: blob.id, path })?)
     }
 

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use crate::git::GitError;
+use crate::model::{DATA_BRANCH, DATA_FOLDER};
 use crate::report::Explain;
-use crate::store::project::{DATA_BRANCH, DATA_FOLDER};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SyncError {

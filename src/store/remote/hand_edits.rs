@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::model::PLAN_DIR;
 use crate::model::inbox::Inbox;
 use crate::report::Result;
 use crate::store::document_path::{Document, Place};
-use crate::store::project::PLAN_DIR;
 use crate::store::task_file::TaskFile;
 use crate::store::writer::Writer;
 use crate::sys::fs::read_regular;

@@ -3,15 +3,15 @@
 
 mod advance;
 mod error;
+mod file_keys;
 mod hand_edits;
+mod id_clashes;
 mod network_lock;
 pub mod replay;
-mod tree;
 mod upstream;
 
 pub use self::advance::Advance;
 pub use self::error::SyncError;
 pub use self::hand_edits::commit_hand_edits;
 pub use self::network_lock::Rounds;
-pub use self::tree::File;
 pub use self::upstream::{Pushed, Upstream};

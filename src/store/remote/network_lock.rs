@@ -8,11 +8,12 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::upstream::Upstream;
 use crate::git::stale_locks;
 use crate::report::{IoContext, IoError, Relayed, Result};
-use crate::store::intents;
+use crate::store::project::Project;
 use crate::sys::flock::{Flock, Share};
-use crate::sys::fs::{if_found, read_regular};
+use crate::sys::fs::{if_found, make_plain_folder, read_regular};
 
 /// Longer than a round's own time limits add up to.
 const LONGEST: Duration = Duration::from_secs(120);
@@ -23,7 +24,14 @@ const MAX_RECORD_BYTES: u64 = 1 << 20;
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 struct Record {
     started: SystemTime,
-    ended: Option<(SystemTime, Result<(), Relayed>)>,
+    /// `None` while the exchange runs, and for good if its process died.
+    ended: Option<Ending>,
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct Ending {
+    at: SystemTime,
+    failure: Option<Relayed>,
 }
 
 pub struct Rounds {
@@ -33,8 +41,8 @@ pub struct Rounds {
 }
 
 impl Rounds {
-    pub fn new(folder: PathBuf, locks: Vec<PathBuf>) -> Self {
-        Self { folder, locks }
+    pub fn of(project: &Project, upstream: &Upstream) -> Result<Self> {
+        Ok(Self { folder: project.sync_folder()?, locks: upstream.locks() })
     }
 
     /// Runs `work` alone. With `may_ride`, another process's round will do instead.
@@ -43,17 +51,17 @@ impl Rounds {
         let ride = || {
             let last = self.last().filter(|last| may_ride && Some(last) != seen.as_ref())?;
             // A failure is fresh enough if it ended while this process waited.
-            last.ended
-                .map(|(_, outcome)| outcome)
-                .filter(|it| it.is_err() || last.started >= arrived)
+            last.ended.filter(|ending| ending.failure.is_some() || last.started >= arrived)
         };
         let folders = [self.folder.parent().unwrap_or(&self.folder), &self.folder];
-        folders.into_iter().try_for_each(intents::make_folder).context("create", &self.folder)?;
+        folders.into_iter().try_for_each(make_plain_folder).context("create", &self.folder)?;
         let _alone = loop {
             let lock =
                 Flock::take_unless(&self.folder, Share::Exclusive, LONGEST, || ride().is_some());
             match (lock.context("lock", &self.folder)?, ride()) {
-                (_, Some(outcome)) => return Ok(outcome?),
+                (_, Some(ending)) => {
+                    return ending.failure.map_or(Ok(()), |error| Err(error.into()));
+                }
                 (Some(lock), None) => break lock,
                 (None, None) => {}
             }
@@ -62,8 +70,9 @@ impl Rounds {
         let started = SystemTime::now();
         self.write(&Record { started, ended: None })?;
         let outcome = work();
-        let relayed = outcome.as_ref().map_err(Relayed::of).copied();
-        let _ = self.write(&Record { started, ended: Some((SystemTime::now(), relayed)) });
+        let ending =
+            Ending { at: SystemTime::now(), failure: outcome.as_ref().err().map(Relayed::of) };
+        let _ = self.write(&Record { started, ended: Some(ending) });
         outcome
     }
 
@@ -79,7 +88,7 @@ impl Rounds {
 
     fn clear_locks(&self) {
         if let Some(Record { started, ended }) = self.last() {
-            let ended = ended.map_or(started + LONGEST, |(ended, _)| ended);
+            let ended = ended.map_or(started + LONGEST, |ending| ending.at);
             stale_locks::clear_abandoned(self.locks.clone(), started - TICK..=ended);
         }
     }

@@ -7,41 +7,49 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::error::SyncError;
-use super::tree::{self, File, Key, Keys};
+use super::file_keys::{self, Key, Keys};
+use super::id_clashes::settle_clashes;
 use crate::git::unpushed_commits::{self, CommitChanges};
-use crate::git::{Aside, Content, Label, Object, Reader};
+use crate::git::{Aside, Content, Label, Object, Reader, TreeFile, files_of};
+use crate::model::CommitId;
 use crate::model::merge::merge_task_files;
 use crate::model::merge::three_way::{self, Keep, Sides};
 use crate::model::task::Renumbering;
 use crate::report::Result;
 use crate::store::document_path::{Document, Place};
 use crate::store::project::Project;
-use crate::store::renumbered::settle_clashes;
+
+/// Two histories that have each gone their own way.
+pub struct Divergence<'a> {
+    /// Their last common commit. There is none if two clones each ran `taskpost init`.
+    pub base: Option<&'a CommitId>,
+    pub mine: &'a CommitId,
+    pub theirs: &'a CommitId,
+}
 
 /// The last of the new commits, and the ids that changed on the way.
 pub fn replay(
     project: &Project,
     reader: &Reader,
-    commits: Sides<Option<&str>>,
+    Divergence { base, mine, theirs }: Divergence,
     keep: Option<Keep>,
-) -> Result<(Option<String>, Renumbering)> {
-    let list =
-        |commit: Option<&str>| commit.map_or(Ok(Vec::new()), |it| tree::files_of(reader.git(), it));
+) -> Result<(Option<CommitId>, Renumbering)> {
+    let list = |commit| files_of(reader.git(), commit);
     let trees = Sides {
-        base: list(commits.base)?,
-        mine: list(commits.mine)?,
-        theirs: list(commits.theirs)?,
+        base: base.map_or(Ok(Vec::new()), list)?,
+        mine: list(mine)?,
+        theirs: list(theirs)?,
     };
-    if commits.base.is_none()
-        && !trees.theirs.iter().any(|it| it.path.starts_with(project.task_dir()))
-    {
+    if base.is_none() && !trees.theirs.iter().any(|it| it.path.starts_with(project.task_dir())) {
         return Err(SyncError::NotTaskData.into());
     }
     let renumbering = settle_clashes(project, trees.as_ref())?;
     let mut keys = Keys::new(project);
     keys.learn(trees.base.iter().map(|file| &file.path));
     keys.learn(trees.theirs.iter().map(|file| &file.path));
-    keys.learn(trees.mine.iter().map(|file| tree::renumbered(project, &renumbering, &file.path)));
+    keys.learn(
+        trees.mine.iter().map(|file| file_keys::renumbered(project, &renumbering, &file.path)),
+    );
     let mut replay = Replay {
         project,
         reader,
@@ -54,8 +62,7 @@ pub fn replay(
         placed: HashMap::new(),
         conflicts: BTreeMap::new(),
     };
-    let mut aside = Aside::new(reader, commits.theirs)?;
-    let [theirs, mine] = [commits.theirs, commits.mine].map(Option::unwrap_or_default);
+    let mut aside = Aside::new(reader, Some(theirs))?;
     for CommitChanges { label, changes } in unpushed_commits::between(reader, theirs, mine)? {
         let files = replay.apply(changes)?;
         if !files.is_empty() {
@@ -88,10 +95,10 @@ struct Replay<'a> {
     keep: Option<Keep>,
     renumbering: &'a Renumbering,
     keys: Keys<'a>,
-    base: BTreeMap<Key, File>,
-    theirs: BTreeMap<Key, File>,
+    base: BTreeMap<Key, TreeFile>,
+    theirs: BTreeMap<Key, TreeFile>,
     /// My files so far, the latest last. A move may take two commits, with both names in between.
-    mine: HashMap<Key, Vec<File>>,
+    mine: HashMap<Key, Vec<TreeFile>>,
     /// Where the new commits so far have put the files that they changed.
     placed: HashMap<Key, Option<PathBuf>>,
     conflicts: BTreeMap<Key, PathBuf>,
@@ -105,12 +112,12 @@ impl Replay<'_> {
     ) -> Result<Vec<(PathBuf, Content)>> {
         let mut versions = BTreeMap::new();
         for (path, blob) in changes {
-            let path = tree::renumbered(self.project, self.renumbering, &path);
+            let path = file_keys::renumbered(self.project, self.renumbering, &path);
             let key = self.keys.of(&path);
             let from_base = || self.base.get(&key).cloned().into_iter().collect();
             let files = self.mine.entry(key.clone()).or_insert_with(from_base);
             files.retain(|file| file.path != path);
-            files.extend(blob.map(|blob| File { path, blob }));
+            files.extend(blob.map(|blob| TreeFile { path, blob }));
             versions.insert(key, files.last().cloned());
         }
         let (mut gone, mut written) = (Vec::new(), Vec::new());
@@ -147,8 +154,8 @@ impl Replay<'_> {
     }
 
     /// One side may have archived what the other retitled.
-    fn path(&self, base: Option<&File>, mine: &File, theirs: Option<&File>) -> PathBuf {
-        let place = |file: &File| Place::of(self.project, &file.path);
+    fn path(&self, base: Option<&TreeFile>, mine: &TreeFile, theirs: Option<&TreeFile>) -> PathBuf {
+        let place = |file: &TreeFile| Place::of(self.project, &file.path);
         let (Some(base), Some(own), Some(theirs)) =
             (base.and_then(place), place(mine), theirs.and_then(place))
         else {
@@ -161,15 +168,15 @@ impl Replay<'_> {
 
     fn merge(
         &self,
-        base: Option<&File>,
-        mine: &File,
-        theirs: Option<&File>,
+        base: Option<&TreeFile>,
+        mine: &TreeFile,
+        theirs: Option<&TreeFile>,
     ) -> Result<Option<Content>> {
-        let stored = |file: &File| Some(Content::Stored(file.blob.clone()));
+        let stored = |file: &TreeFile| Some(Content::Stored(file.blob.clone()));
         let is_renumbered =
             !self.renumbering.is_empty() && Place::of(self.project, &mine.path).is_some();
         let differs =
-            |file: &&File| file.blob != mine.blob && base.is_none_or(|it| it.blob != file.blob);
+            |file: &&TreeFile| file.blob != mine.blob && base.is_none_or(|it| it.blob != file.blob);
         let rival = theirs.filter(differs);
         if !mine.is_plain() || rival.is_some_and(|file| !file.is_plain()) {
             return Ok(match (rival, self.keep) {
@@ -181,7 +188,7 @@ impl Replay<'_> {
         if rival.is_none() && !is_renumbered {
             return Ok(stored(mine));
         }
-        let read = |file: Option<&File>| {
+        let read = |file: Option<&TreeFile>| {
             file.map_or(Ok(Vec::new()), |it| self.reader.object("blob", &it.blob.id))
         };
         let (base, mut own) = (read(base)?, read(Some(mine))?);

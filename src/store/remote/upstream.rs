@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use super::error::SyncError;
 use crate::git::{Git, GitError, Reader};
+use crate::model::{CommitId, DATA_BRANCH, Layout};
 use crate::report::Result;
-use crate::store::project::{DATA_BRANCH, Layout, Project};
+use crate::store::project::Project;
 
 /// A sender waits this long for a remote that hangs.
 const PUSH_LIMIT: Duration = Duration::from_secs(10);
@@ -94,7 +95,7 @@ impl Upstream {
         }
     }
 
-    pub fn push(&self, reader: &Reader, commit: &str) -> Result<Pushed> {
+    pub fn push(&self, reader: &Reader, commit: &CommitId) -> Result<Pushed> {
         let (upstream, refspec) = (self.to_string(), format!("{commit}:{}", self.branch));
         let alone = ["--no-follow-tags", "--no-signed", "--recurse-submodules=no"];
         let args = [&["push", "-q"][..], &alone, &["--", &self.remote, &refspec]].concat();
@@ -109,8 +110,8 @@ impl Upstream {
             Err(cause) => Err(SyncError::Unreachable { upstream, cause })?,
         }
         // Git leaves this out in a single-branch clone. Failing here does not undo the push.
-        if reader.resolve(&self.tracking)?.as_deref() != Some(commit) {
-            let _ = self.git.run(&["update-ref", &self.tracking, commit]);
+        if reader.resolve(&self.tracking)?.as_ref() != Some(commit) {
+            let _ = self.git.run(&["update-ref", &self.tracking, commit.as_str()]);
         }
         Ok(Pushed::Yes)
     }

@@ -14,9 +14,10 @@ use super::Event;
 use super::notice::Notice;
 use crate::ops::status::Status;
 use crate::report::{IoContext, Result};
-use crate::sessions::{State, make_folder};
+use crate::sessions::State;
 use crate::store::Project;
 use crate::sys::exit;
+use crate::sys::fs::make_private_folder;
 use crate::sys::process::Process;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +75,7 @@ fn folders(state: &State, project: &Project) -> Result<Vec<(PathBuf, Change)>> {
     let mut folders =
         vec![(state.sessions(), Change::Live), (state.project(project), Change::Live)];
     // A folder must exist to be watched, and these come only with the first agent or note.
-    folders.iter().try_for_each(|(folder, _)| make_folder(folder))?;
+    folders.iter().try_for_each(|(folder, _)| make_private_folder(folder))?;
     if let Some(journal) = project.journal_folder() {
         let _ = std::fs::create_dir(&journal);
         folders.push((journal, Change::Tasks));

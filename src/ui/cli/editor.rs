@@ -61,7 +61,7 @@ pub fn edit<T>(
     let is_worth_keeping = |text: Vec<u8>| text != opened.text && !text.trim_ascii().is_empty();
     match run(&editor, &copy).and_then(|()| save(&typed()?)) {
         Err(cause) if typed().is_ok_and(is_worth_keeping) => {
-            let task = opened.id_now(project).unwrap_or_else(|_| opened.file.id.clone());
+            let task = project.follow(&opened.file).unwrap_or_else(|_| opened.file.clone()).id;
             Err(EditorError::Kept { cause, task, copy }.into())
         }
         outcome => {

@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use super::options::Misuse;
 use super::output::Output;
-use crate::aitasks::projects;
 use crate::model::inbox::Inbox;
 use crate::model::{BadTaskId, TaskId};
+use crate::ops::notes::other_projects;
 use crate::report::{Error, IoError, Line, Result};
 use crate::store::{Project, TaskIndex, TaskMissing};
 
@@ -42,7 +42,7 @@ impl Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
-    let other = args.project.as_deref().map(projects::first).transpose()?;
+    let other = args.project.as_deref().map(other_projects::first).transpose()?;
     if args.tasks.is_empty() {
         output.line(&failure("", "no-task-id-given"));
         return Ok(ExitCode::SUCCESS);
@@ -86,7 +86,7 @@ fn list(task: &str, inbox: &Inbox, lines: &mut Vec<Line>) {
             .field("from", &note.from)
             .field("from_verified", if note.verified { "yes" } else { "" })
             .field("at", &note.at)
-            .field("base", &note.base)
+            .field("base", note.base.as_str())
             .field("dirty", note.dirty.as_deref().unwrap_or_default())
     }));
     if inbox.unread().next().is_none() {

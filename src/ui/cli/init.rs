@@ -1,10 +1,11 @@
 use std::process::ExitCode;
 
 use super::output::Output;
+use crate::model::{DATA_BRANCH, Layout};
 use crate::ops::tasks::{self, Initialized};
 use crate::report::Result;
+use crate::store::Project;
 use crate::store::setup::Source;
-use crate::store::{DATA_BRANCH, Layout, Project};
 
 /// Set this repository up for tasks
 ///

@@ -6,10 +6,11 @@ use super::body;
 use super::options::{Misuse, Options};
 use super::output::Output;
 use crate::agents;
-use crate::aitasks::{Claims, lock_proof, projects};
+use crate::aitasks::{Claims, lock_proof};
 use crate::model::TaskId;
 use crate::model::inbox::{Body, Sender};
 use crate::ops::notes::note::{self, NewNote, Stored};
+use crate::ops::notes::other_projects;
 use crate::ops::{holders, sync};
 use crate::report::Result;
 use crate::store::{Project, TaskIndex};
@@ -161,7 +162,7 @@ fn store(args: &Args) -> Result<(Project, Stored)> {
     let home = Project::current()?;
     let (project, home_name) = match &args.project {
         Some(name) => {
-            let route = projects::route(&home, name, args.from_project.as_deref())?;
+            let route = other_projects::route(&home, name, args.from_project.as_deref())?;
             (route.target, Some(route.home_name))
         }
         None => (env::path("AIT_DIR").map_or(home.clone(), |dir| home.seen_from(&dir)), None),
@@ -172,13 +173,15 @@ fn store(args: &Args) -> Result<(Project, Stored)> {
         let ClaimArgs { claimed_from, claimed_at, base, base_branch } = &args.claims;
         let [from, at, base, branch] =
             [claimed_from, claimed_at, base, base_branch].map(Option::as_deref);
-        let (from, origin) = Claims { from, at, base, branch }.check(&task)?;
+        let (from, origin) = Claims { from, at, base, branch }.check()?;
+        // aitasks compares the task ids alone here, even if the sender is in another project.
+        note::refuse_self(&Sender::local(from.task.clone()), &task)?;
         (from, Some(origin))
     } else {
         refuse(args.from.is_none(), "missing-from", "name the sending task with --from")?;
         let from = args.from.as_deref().unwrap_or_default().parse()?;
         let from = match home_name {
-            Some(name) => projects::sender(&home, name, from)?,
+            Some(name) => other_projects::sender(&home, name, from)?,
             None => Sender::local(from),
         };
         note::refuse_self(&from, &task)?;
@@ -189,7 +192,8 @@ fn store(args: &Args) -> Result<(Project, Stored)> {
         let session = agents::caller().ok().and_then(|caller| caller.session);
         session.is_some_and(|it| it.is_in(&home) && it.record.task.as_ref() == Some(&from.task))
     };
-    let verified = migrated.is_none() && (has_claim() || lock_proof::holds_lock(&home, &from.task));
+    let verified = migrated.is_none()
+        && (has_claim() || lock_proof::holds_lock(&home.task_locks(), &from.task));
     let new = NewNote { from, verified, body, key: args.key.clone() };
     let stored = note::store(&project, std::iter::once(Ok(file)), &new, migrated).remove(0)?;
     Ok((project, stored))

@@ -3,9 +3,9 @@ use std::process::ExitCode;
 
 use super::options::{Misuse, Options};
 use super::output::Output;
-use crate::aitasks::projects;
 use crate::model::inbox::Mode;
 use crate::model::{NoteId, TaskId};
+use crate::ops::notes::other_projects;
 use crate::ops::notes::receipt::{self, Acknowledged};
 use crate::report::Result;
 use crate::store::{Project, TaskIndex};
@@ -82,8 +82,10 @@ fn acknowledge(args: &Args) -> Result<(PathBuf, Acknowledged)> {
     })?;
     let task: TaskId = args.task.parse()?;
     let home = Project::current()?;
-    let project =
-        args.project.as_ref().map_or(Ok(home.clone()), |name| projects::other(&home, name))?;
+    let project = args
+        .project
+        .as_ref()
+        .map_or(Ok(home.clone()), |name| other_projects::other(&home, name))?;
     let file = TaskIndex::new(&project).find_writable(&task)?;
     if args.by.parse::<TaskId>()? != task {
         let reason = format!("by-must-be-target:{}", args.by);

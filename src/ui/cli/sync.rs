@@ -5,9 +5,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::output::Output;
 use crate::model::merge::three_way::Keep;
+use crate::model::{DATA_FOLDER, Layout};
 use crate::ops::sync::{self, Synced};
 use crate::report::Result;
-use crate::store::{DATA_FOLDER, Layout, Project};
+use crate::store::Project;
 
 /// Exchange tasks and notes with the remote, and queue the notes that arrive
 ///

@@ -2,10 +2,10 @@
 
 use super::Finding;
 use crate::git::Reader;
-use crate::ops::tasks::require_task_data;
+use crate::model::Layout;
 use crate::report::Result;
 use crate::report::text::counted;
-use crate::store::{Layout, Project, check_ready};
+use crate::store::{Project, check_ready};
 
 const SUBJECT: &str = "repository";
 
@@ -14,7 +14,7 @@ const LISTED: usize = 5;
 
 pub fn examine() -> Vec<Finding> {
     let with_tasks =
-        Project::current().and_then(|project| Ok(require_task_data(&project).map(|()| project)?));
+        Project::current().and_then(|project| Ok(project.require_tasks().map(|()| project)?));
     match with_tasks {
         Ok(project) => {
             task_data(&project).unwrap_or_else(|error| vec![Finding::failed(SUBJECT, &error)])

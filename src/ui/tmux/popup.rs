@@ -6,9 +6,8 @@ use ratatui::crossterm::event::KeyCode;
 use ratatui::text::{Line, Span};
 
 use super::toast;
-use crate::mux::tmux::PaneId;
+use crate::mux::tmux::{PaneId, Server};
 use crate::ops::caller::Caller;
-use crate::ops::claims::commands::pane_process;
 use crate::ops::status::glance;
 use crate::ops::steering::{self, SteerError, Target};
 use crate::report::{Error, Result};
@@ -64,7 +63,7 @@ pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
 /// What to call the pane's agent. It fails before anything is typed that could not be delivered.
 fn addressee(caller: &Caller, pane: &PaneId) -> Result<String> {
     caller.must_be_a_person()?;
-    let found = glance(&caller.state, &pane_process(pane)?)?;
+    let found = glance(&caller.state, &Server::current().pane_process(pane)?)?;
     let found = found.ok_or_else(|| SteerError::NoSessionInPane(pane.clone()))?;
     Ok(found.task.map_or(found.session, |task| task.id.marker()))
 }

@@ -1,39 +1,13 @@
 //! The files of commits, and which of them are the same document under another name.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::git::{Git, Object, PLAIN_FILE};
+use crate::git::TreeFile;
 use crate::model::TaskId;
 use crate::model::task::Renumbering;
-use crate::report::Result;
 use crate::store::document_path::{Document, Place};
 use crate::store::project::Project;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct File {
-    pub path: PathBuf,
-    pub blob: Object,
-}
-
-impl File {
-    pub fn is_plain(&self) -> bool {
-        self.blob.mode == PLAIN_FILE
-    }
-}
-
-pub fn files_of(git: &Git, commit: &str) -> Result<Vec<File>> {
-    let file = |record: &OsStr| {
-        let (about, path) = record.as_bytes().split_at(memchr::memchr(b'\t', record.as_bytes())?);
-        let (mode, rest) = str::from_utf8(about).ok()?.split_once(' ')?;
-        let blob = Object { mode: mode.into(), id: rest.split_once(' ')?.1.into() };
-        Some(File { path: OsStr::from_bytes(&path[1..]).into(), blob })
-    };
-    let records = git.records(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
-    Ok(records.iter().filter_map(|record| file(record)).collect())
-}
 
 /// The path that a file has once its task is renumbered.
 pub fn renumbered(project: &Project, renumbering: &Renumbering, path: &Path) -> PathBuf {
@@ -76,7 +50,7 @@ impl<'a> Keys<'a> {
         document.unwrap_or_else(|| Key::Path(path.into()))
     }
 
-    pub fn index(&self, files: Vec<File>) -> BTreeMap<Key, File> {
+    pub fn index(&self, files: Vec<TreeFile>) -> BTreeMap<Key, TreeFile> {
         files.into_iter().map(|file| (self.of(&file.path), file)).collect()
     }
 

@@ -1,0 +1,69 @@
+//! Where a note was written: on which commit and machine, and by whom.
+
+use serde::{Serialize, Serializer};
+
+use crate::model::commit_id::CommitId;
+use crate::model::task::lines::is_space;
+
+/// The code that a note speaks of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Base {
+    /// Outside a repository.
+    None,
+    /// On a branch with no commit yet.
+    Unknown,
+    Commit {
+        id: CommitId,
+        branch: String,
+        /// With the primary branch, when this is another.
+        merge_base: Option<CommitId>,
+    },
+}
+
+/// Where and how a note was written.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    Observed { verified: bool, base: Base, dirty: bool, host: String },
+    Migrated { claimed_at: String, base: Base },
+}
+
+impl Base {
+    pub fn commit(&self) -> Option<&CommitId> {
+        if let Self::Commit { id, .. } = self { Some(id) } else { None }
+    }
+
+    pub fn branch(&self) -> Option<&str> {
+        if let Self::Commit { branch, .. } = self { Some(branch) } else { None }
+    }
+
+    /// The value of the marker's `base` field: a commit id, `none` or `unknown`.
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::None => "none",
+            Self::Unknown => "unknown",
+            Self::Commit { id, .. } => id.as_str(),
+        }
+    }
+
+    pub(super) fn fields(&self) -> String {
+        match self {
+            Self::None | Self::Unknown => format!("base={}", self.as_str()),
+            Self::Commit { id, branch, merge_base } => {
+                let merge_base = merge_base.as_ref().map(|id| format!(" base_mergebase={id}"));
+                format!("base={id} base_branch={}{}", word(branch), merge_base.unwrap_or_default())
+            }
+        }
+    }
+}
+
+/// A value that cannot start another field or line. Git allows Unicode spaces in a branch name.
+pub fn word(value: &str) -> String {
+    if value.is_empty() { "unknown".into() } else { value.replace(is_space, "_") }
+}
+
+/// JSON has the same two keys as the marker.
+impl Serialize for Base {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map([("base", Some(self.as_str())), ("base_branch", self.branch())])
+    }
+}

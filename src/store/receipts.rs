@@ -1,0 +1,73 @@
+//! Writing a receipt. It ends up committed or is taken out again, so that no note ever counts as
+//! read on this machine alone.
+
+use std::fs;
+
+use super::committed::{is_committed, left_out};
+use super::error::AppendFailed;
+use super::intents::Kind;
+use super::task_file::TaskFile;
+use super::writer::Writer;
+use crate::model::NoteId;
+use crate::model::inbox::{self, Inbox, Receipt};
+use crate::report::{Error, Explain, Result};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{commit}; and the receipt could not be taken out again: {rollback}")]
+pub struct RollbackFailed {
+    id: NoteId,
+    commit: Error,
+    rollback: Error,
+}
+
+impl Explain for RollbackFailed {
+    fn reason(&self) -> String {
+        format!("rollback-failed:{}", self.id)
+    }
+
+    fn hint(&self) -> Option<String> {
+        Some("it hides no note from taskpost, whose next write removes it".into())
+    }
+}
+
+impl Writer<'_> {
+    /// Adds the receipt that `make` gives for the task's inbox, if any. It is committed, or it is
+    /// taken out again.
+    pub fn add_receipt(
+        &self,
+        file: &TaskFile,
+        make: impl FnOnce(&Inbox) -> Result<Option<Receipt>>,
+    ) -> Result<Option<Receipt>> {
+        let mut mutex = self.hold(&file.id)?;
+        let old = file.read()?;
+        let Some(receipt) = make(&Inbox::parse(&old))? else { return Ok(None) };
+        let kind = Kind::Receipt(receipt.id.clone());
+        let ticket = file.ticket(kind);
+        let ticket = self.journal.add(&ticket).map_err(AppendFailed)?;
+
+        let written = file.append(&old, &inbox::receipt_block(&receipt));
+        mutex.release_gate();
+        let subject = format!("ait: Record note read receipt for {}", file.id.marker());
+        let outcome = written
+            .and_then(|()| self.try_commit(&[&file.shown_path], &subject, true)?.into_result());
+        drop(mutex);
+
+        let outcome = if is_committed(&self.reader, file, &receipt.id)? {
+            Ok(Some(receipt))
+        } else {
+            let commit = outcome.err().unwrap_or_else(left_out);
+            if let Err(rollback) = self.cut(file, &receipt.id) {
+                return Err(RollbackFailed { id: receipt.id, commit, rollback }.into());
+            }
+            Err(commit)
+        };
+        // While the ticket stands, readers would ignore the receipt; so try twice.
+        let _ = fs::remove_file(&ticket).or_else(|_| fs::remove_file(&ticket));
+        outcome
+    }
+
+    pub(super) fn cut(&self, file: &TaskFile, receipt: &NoteId) -> Result<()> {
+        let _held = self.hold(&file.id)?;
+        inbox::remove(&file.read()?, receipt).map_or(Ok(()), |bytes| file.replace(&bytes))
+    }
+}

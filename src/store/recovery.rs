@@ -1,0 +1,33 @@
+//! Starting a write. Every writer first finishes or undoes what an earlier one left when it died.
+
+use super::project::Project;
+use super::remote::{Advance, Rounds, Upstream};
+use super::write_lock;
+use super::writer::Writer;
+use crate::git::Reader;
+use crate::report::Result;
+use crate::sys::flock::{Flock, Share};
+
+/// Waits for the write lock, clears up after crashes, and commits the notes that are waiting.
+pub fn begin_write(project: &Project) -> Result<Writer<'_>> {
+    let reader = Reader::open(project.data_git()?);
+    let lock = write_lock::take(&reader.git().repo().git_dir, Share::Exclusive)?;
+    let writer = recovered_writer(project, reader, lock)?;
+    // A note that cannot be committed must not stop this write. Its own sender reports the failure.
+    let _ = writer.commit_notes(&writer.waiting_notes(&[])?);
+    Ok(writer)
+}
+
+/// A writer for a caller that has the exclusive write lock. A sync that died is finished first.
+pub fn recovered_writer(project: &Project, reader: Reader, lock: Flock) -> Result<Writer<'_>> {
+    let writer = Writer::new(project, reader, lock)?;
+    // With the reftable format all references share one lock file, so the lock of a fetch that
+    // was killed would block commits too.
+    if writer.git().repo().common_dir.join("reftable").is_dir()
+        && let Some(upstream) = Upstream::of(project)?
+    {
+        Rounds::of(project, &upstream)?.clear_if_idle();
+    }
+    Advance::resume(&writer)?;
+    Ok(writer)
+}
