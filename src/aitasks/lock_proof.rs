@@ -3,7 +3,7 @@
 use super::task_locks::{LockHolder, TaskLock, TaskLocks};
 use super::tmux_server::tmux_server;
 use crate::model::TaskId;
-use crate::mux::tmux::Server;
+use crate::mux::Server;
 use crate::sys::env;
 use crate::sys::process::Process;
 

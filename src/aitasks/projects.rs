@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::tmux_server::tmux_server;
 use crate::model::inbox::{Sender, is_project_name};
 use crate::model::{DATA_FOLDER, SETUP_MARK};
-use crate::mux::tmux::TmuxError;
+use crate::mux::TmuxError;
 use crate::report::{Explain, Result};
 use crate::sys::env;
 use crate::sys::fs::if_found;

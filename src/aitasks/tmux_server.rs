@@ -1,6 +1,6 @@
 //! The tmux server on which aitasks starts its agents.
 
-use crate::mux::tmux::Server;
+use crate::mux::Server;
 
 pub fn tmux_server() -> Server {
     match std::env::var("AITASKS_TMUX_SOCKET") {

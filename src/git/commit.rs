@@ -11,8 +11,6 @@ use super::locked_index::Index;
 /// For another git that is moving the same branch.
 const PATIENCE: Duration = Duration::from_secs(3);
 const RETRY_EVERY: Duration = Duration::from_millis(20);
-/// From about 500 files on, asking whether anything is staged costs less than it saves.
-const LARGE_INDEX_BYTES: u64 = 48 * 1024;
 
 pub struct Commit<'a> {
     /// Relative to the work tree.
@@ -20,35 +18,26 @@ pub struct Commit<'a> {
     pub message: &'a str,
     /// Add a new path even if git is told to ignore it.
     pub adds_ignored: bool,
-    /// The caller will check that the commit has what it should.
-    pub is_read_back: bool,
+
     pub is_confined: bool,
 }
 
 impl Commit<'_> {
     /// One `git commit` in the usual case. What is rarely needed is done when git asks for it.
     pub fn make(&self, index: &Index) -> Result<(), GitError> {
-        // `--only` builds a second index from `HEAD`, which doubles the cost. With nothing staged,
-        // `--include` gives the same commit; but an older git lets it pass over an untracked path.
-        let mut include = self.is_read_back
-            && !self.is_confined
-            && index.bytes() > LARGE_INDEX_BYTES
-            && is_clean(index)?;
         let mut identity = Vec::new();
         let mut added = false;
         let deadline = Instant::now() + PATIENCE;
         loop {
-            let scope = if include { "--include" } else { "--only" };
             let mut commit =
-                vec!["commit", "-q", "--cleanup=whitespace", "-m", self.message, scope];
+                vec!["commit", "-q", "--cleanup=whitespace", "-m", self.message, "--only"];
             // With nothing to commit git prints a status, and runs git in every submodule for it.
             commit.extend(self.is_confined.then_some("--allow-empty"));
             let said = match index.git(&[identity.clone(), self.with_paths(&commit)].concat()) {
                 Err(GitError::Failed { message, .. }) => message,
                 outcome => return outcome,
             };
-            let is_untracked = said.contains("did not match any file(s) known to git")
-                || include && said.contains("nothing added to commit");
+            let is_untracked = said.contains("did not match any file(s) known to git");
             if is_untracked && !added {
                 added = true;
 
@@ -63,7 +52,6 @@ impl Commit<'_> {
             } else {
                 return Err(GitError::Failed { verb: "commit".into(), message: said });
             }
-            include = false;
         }
     }
 
@@ -71,9 +59,4 @@ impl Commit<'_> {
         let words = words.iter().chain(&["--"]).map(OsString::from);
         words.chain(self.paths.iter().map(|path| literal(path))).collect()
     }
-}
-
-fn is_clean(index: &Index) -> Result<bool, GitError> {
-    let diff = ["diff-index", "--cached", "--quiet", "--ignore-submodules=none", "HEAD", "--"];
-    Ok(index.output(&diff)?.status.success())
 }

@@ -219,10 +219,6 @@ impl<'a> Index<'a> {
         }
     }
 
-    pub(super) fn bytes(&self) -> u64 {
-        fs::metadata(&self.files.private).map_or(0, |index| index.len())
-    }
-
     /// Moves the branch, unless someone else has.
     pub fn move_head(&self, old: &CommitId, new: &CommitId, why: &str) -> Result<()> {
         // After a crash, this file's time tells which locks on references were ours.

@@ -15,7 +15,7 @@ mod tree;
 mod unfinished;
 pub mod unpushed_commits;
 
-pub use self::command::{Git, LOCAL_LIMIT, literal};
+pub use self::command::{Git, literal};
 pub use self::commit::Commit;
 pub use self::commit_builder::{Aside, Content, Label};
 pub use self::error::GitError;

@@ -3,10 +3,9 @@
 //! libgit2 saves a process per question, but cannot open every repository and cannot fetch what a
 //! partial clone lacks. So only its answers count, and a "not found" for a reference.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use git2::{AttrCheckFlags, ErrorCode, Repository, RepositoryOpenFlags, Tree};
+use git2::{AttrCheckFlags, ErrorCode, Repository, RepositoryOpenFlags};
 
 use super::command::Git;
 use super::error::GitError;
@@ -76,13 +75,34 @@ impl Reader {
 
     /// A file as a commit has it. `path` is relative to the top of the work tree.
     pub fn file(&self, commit: &CommitId, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
-        self.snapshot(commit).file(path)
+        let read = |library: &Repository| {
+            // Only a missing entry means that there is no such file. A missing object may be on the
+            // remote of a partial clone.
+            let mut entry_id = library.find_commit(commit.as_str().parse()?)?.tree_id();
+            for name in path {
+                let folder = library.find_tree(entry_id)?;
+                let Some(entry) = folder.get_name_bytes(name.as_encoded_bytes()) else {
+                    return Ok(None);
+                };
+                entry_id = entry.id();
+            }
+            Ok(Some(library.find_blob(entry_id)?.content().to_vec()))
+        };
+        match self.ask(read) {
+            Answer::Found(content) => Ok(content),
+            Answer::NotFound | Answer::AskGit => self.git.file_at(commit, path, "blob"),
+        }
     }
 
     /// What `HEAD` has for a physical path, as it would be checked out.
     pub fn committed(&self, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
         let Some(head) = self.resolve("HEAD")? else { return Ok(None) };
-        self.snapshot(&head).checked_out(&self.git.repo().relative(path))
+        let path = self.git.repo().relative(path);
+        if self.may_be_filtered(&path) {
+            self.git.file_at(&head, &path, "--filters")
+        } else {
+            self.file(&head, &path)
+        }
     }
 
     /// A stored file, as it would be checked out.
@@ -100,11 +120,6 @@ impl Reader {
             Answer::Found(bytes) => Ok(bytes),
             Answer::NotFound | Answer::AskGit => self.cat_file(&[kind, id]),
         }
-    }
-
-    /// For reading several files of one commit.
-    pub fn snapshot<'a>(&'a self, commit: &'a CommitId) -> Snapshot<'a> {
-        Snapshot { reader: self, commit, folders: HashMap::new() }
     }
 
     /// Whether a commit may hold something other than the file's text, as with git-crypt.
@@ -152,52 +167,6 @@ enum Answer<T> {
     NotFound,
     /// libgit2 cannot open this repository, or failed.
     AskGit,
-}
-
-pub struct Snapshot<'a> {
-    reader: &'a Reader,
-    commit: &'a CommitId,
-    /// A folder of thousands of tasks takes milliseconds to read, so each is read once.
-    folders: HashMap<PathBuf, Option<Tree<'a>>>,
-}
-
-impl<'a> Snapshot<'a> {
-    pub fn file(&mut self, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
-        match self.reader.library.as_ref().map(|library| self.read(library, path)) {
-            Some(Ok(content)) => Ok(content),
-            _ => self.reader.git.file_at(self.commit, path, "blob"),
-        }
-    }
-
-    /// The file as it would be checked out, which a filter such as git-crypt's makes differ from
-    /// what is stored.
-    pub fn checked_out(&mut self, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
-        if self.reader.may_be_filtered(path) {
-            self.reader.git.file_at(self.commit, path, "--filters")
-        } else {
-            self.file(path)
-        }
-    }
-
-    fn read(
-        &mut self,
-        library: &'a Repository,
-        path: &Path,
-    ) -> Result<Option<Vec<u8>>, git2::Error> {
-        let folder = path.parent().unwrap_or(path);
-        if !self.folders.contains_key(folder) {
-            let top = library.find_commit(self.commit.as_str().parse()?)?.tree()?;
-            let tree = if folder.as_os_str().is_empty() {
-                Some(top)
-            } else {
-                top.get_path(folder).ok().map(|entry| library.find_tree(entry.id())).transpose()?
-            };
-            self.folders.insert(folder.into(), tree);
-        }
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-        let entry = self.folders[folder].as_ref().and_then(|tree| tree.get_name_bytes(name));
-        entry.map(|entry| Ok(library.find_blob(entry.id())?.content().to_vec())).transpose()
-    }
 }
 
 /// A file in some commit.

@@ -179,9 +179,3 @@ impl Server {
         })
     }
 }
-
-/// Whether the server that a process names is among its parents. It asks no server.
-pub fn runs_in_a_pane(process: &Process) -> bool {
-    let server = process.variable("TMUX").and_then(|value| value.rsplit(',').nth(1)?.parse().ok());
-    process.lineage().iter().any(|parent| Some(parent.pid) == server)
-}

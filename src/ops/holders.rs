@@ -4,15 +4,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
 
 use crate::aitasks::{LockHolder, TaskLock, tmux_server};
 use crate::model::TaskId;
 use crate::model::task::Parts;
-use crate::mux::PaneFinder;
-use crate::mux::tmux::{self, Pane, Server};
+use crate::mux::{Pane, PaneFinder, Server};
 use crate::report::{Error, Explain, Line, Result};
-use crate::sessions::{Claims, Liveness, Session, State, TASK_VARIABLE, registry};
+use crate::sessions::{Claims, Liveness, Session, State, registry, seen_agents};
 use crate::store::{Project, TaskMissing};
 use crate::sys::process::Process;
 
@@ -66,6 +64,8 @@ impl Holder {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Vacancy {
     Unlocked,
+    /// As [`Self::Unlocked`], where no hook has ever run, so `taskpost install` may be missing.
+    NoHooksYet,
     RemoteHost,
     HolderDead,
     HolderUnknown,
@@ -80,9 +80,21 @@ impl Vacancy {
         Line::new("LIVE_NONE").field("reason", self)
     }
 
+    pub fn hint(&self) -> Option<&'static str> {
+        match self {
+            Self::NoSessionMatch => Some(
+                "run `taskpost install` and restart that agent; Codex also needs a first prompt",
+            ),
+            Self::NoHooksYet => Some(
+                "no agent has run taskpost's hooks yet; if one is at work on this task, run `taskpost install` and restart it",
+            ),
+            _ => None,
+        }
+    }
+
     pub fn sentence(&self) -> &'static str {
         match self {
-            Self::Unlocked => "nobody holds the task",
+            Self::Unlocked | Self::NoHooksYet => "nobody holds the task",
             Self::RemoteHost => "the task's holder is on another machine",
             Self::HolderDead => "the task's holder has ended",
             Self::HolderUnknown => "the task's lock names no process that can be checked",
@@ -97,7 +109,7 @@ impl Vacancy {
 impl fmt::Display for Vacancy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Unlocked => "unlocked",
+            Self::Unlocked | Self::NoHooksYet => "unlocked",
             Self::RemoteHost => "remote_host",
             Self::HolderDead => "holder_dead",
             Self::HolderUnknown => "holder_unknown",
@@ -120,27 +132,9 @@ pub fn holder(state: &State, project: &Project, task: &TaskId) -> Result<Lookup>
     if here.is_ok() {
         return Ok(here);
     }
-    if matches!(here, Err(Vacancy::Unlocked))
-        && let Some(process) = started_without_hooks(state, project, task)
-    {
-        return Ok(Ok(Holder { process, session: None }));
-    }
+
     project.task_locks().fetch(task)?;
     holder_here(state, project, task)
-}
-
-/// An agent in a pane that was started for the task and has run no hook: taskpost is not installed
-/// in it, or it runs none before its first prompt. This looks at every process, so it comes last.
-pub fn started_without_hooks(state: &State, project: &Project, task: &TaskId) -> Option<Process> {
-    let is_agent = |(process, named, folder): &(Process, String, PathBuf)| {
-        named.trim().parse::<TaskId>().is_ok_and(|named| named == *task)
-            && Project::discover(folder).is_ok_and(|own| own.root() == project.root())
-            && tmux::runs_in_a_pane(process)
-            && matches!(Session::nearest(state, &process.lineage()), Ok(None))
-    };
-    let found = Process::having(TASK_VARIABLE).into_iter().filter(is_agent);
-    // The agent is older than its children, which inherit the variable.
-    found.map(|(process, ..)| process).min_by_key(|process| (process.start, process.pid))
 }
 
 /// Finds the holder from what this machine already knows: a claim, else the last fetched lock.
@@ -160,6 +154,7 @@ pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lo
                 found => found,
             },
             None if claim.holder.is_some() => Err(Vacancy::HolderDead),
+            None if !seen_agents::any(state) => Err(Vacancy::NoHooksYet),
             None => Err(Vacancy::Unlocked),
         },
     };

@@ -57,8 +57,7 @@ impl Live {
         Some(match self {
             Self::Queued { wake, .. } => (wake.obstacle()?.into(), None),
             Self::Nobody(vacancy) => {
-                let install = "run `taskpost install` and restart that agent; Codex also needs a first prompt";
-                let hint = (*vacancy == Vacancy::NoSessionMatch).then(|| install.into());
+                let hint = vacancy.hint().map(String::from);
                 (format!("{}, so the note {waits}", vacancy.sentence()), hint)
             }
             Self::Failed(error) => {

@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::state::{State, append, read_json, replace, to_json};
+use super::state::{State, append};
 use crate::model::{NoteId, TaskId};
 use crate::report::{IoContext, IoError};
 use crate::store::Project;
-use crate::sys::fs::{if_found, make_private_folder};
+use crate::sys::fs::if_found;
 
 /// Past this the fault log starts afresh, so a hook that fails on every call fills no disk.
 const FAULT_LOG_LIMIT: u64 = 1 << 20;
@@ -73,19 +73,6 @@ impl Journal {
     pub fn sightings(&self) -> Result<Vec<Sighting>, IoError> {
         read_lines(self.path.clone())
     }
-}
-
-/// Notes that an agent's hooks really ran. The caller holds the state's lock.
-pub fn saw(state: &State, agent: &str) -> Result<(), IoError> {
-    let folder = state.root().join("seen");
-    make_private_folder(&folder)?;
-    let path = folder.join(agent);
-    replace(&path, &to_json(&path, &Timestamp::now())?)
-}
-
-/// When a session of this agent last made itself known.
-pub fn last_seen(state: &State, agent: &str) -> Result<Option<Timestamp>, IoError> {
-    read_json(&state.root().join("seen").join(agent))
 }
 
 /// Logs a fault. If even that fails, there is nobody left to tell.

@@ -6,6 +6,7 @@ mod identity;
 mod mailbox;
 pub mod pause;
 pub mod registry;
+pub mod seen_agents;
 mod session;
 mod state;
 mod unconfirmed;

@@ -30,17 +30,13 @@ pub fn is_committed(reader: &Reader, file: &TaskFile, id: &NoteId) -> Result<boo
 /// For each block, whether `HEAD` has it.
 pub fn are_committed(reader: &Reader, blocks: &[(&TaskFile, &NoteId)]) -> Result<Vec<bool>> {
     let mut committed = vec![false; blocks.len()];
-    if blocks.is_empty() {
-        return Ok(committed);
-    }
-    let Some(head) = reader.resolve("HEAD")? else { return Ok(committed) };
-    let mut snapshot = reader.snapshot(&head);
+
     let mut by_file = BTreeMap::<_, Vec<_>>::new();
     for ((file, id), committed) in blocks.iter().zip(&mut committed) {
         by_file.entry(&file.path).or_default().push((id, committed));
     }
     for (path, blocks) in by_file {
-        let stored = snapshot.checked_out(&reader.git().repo().relative(path))?;
+        let stored = reader.committed(path)?;
         for (id, committed) in blocks {
             *committed = stored.as_ref().is_some_and(|file| holds(file, id));
         }

@@ -33,7 +33,7 @@ impl Writer<'_> {
             left if !left.iter().any(|path| path == from) => Ok(()),
             left => {
                 let subject = format!("ait: Move a file of {}", ticket.task.marker());
-                self.try_commit(&left, &subject, false)?.into_result()
+                self.try_commit(&left, &subject)?.into_result()
             }
         }
     }

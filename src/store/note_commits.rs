@@ -100,7 +100,7 @@ impl Writer<'_> {
             }
         };
         let paths: BTreeSet<_> = notes.iter().map(|note| &note.file.shown_path).collect();
-        let outcome = self.try_commit(&Vec::from_iter(paths), &message, true)?.into_result();
+        let outcome = self.try_commit(&Vec::from_iter(paths), &message)?.into_result();
         if self.tick_off(notes)?.contains(&false) { outcome.and(Err(left_out())) } else { Ok(()) }
     }
 

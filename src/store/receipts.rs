@@ -48,8 +48,8 @@ impl Writer<'_> {
         let written = file.append(&old, &inbox::receipt_block(&receipt));
         mutex.release_gate();
         let subject = format!("ait: Record note read receipt for {}", file.id.marker());
-        let outcome = written
-            .and_then(|()| self.try_commit(&[&file.shown_path], &subject, true)?.into_result());
+        let outcome =
+            written.and_then(|()| self.try_commit(&[&file.shown_path], &subject)?.into_result());
         drop(mutex);
 
         let outcome = if is_committed(&self.reader, file, &receipt.id)? {

@@ -138,7 +138,7 @@ impl<'a> Writer<'a> {
 
     /// Commits these paths, which are relative to the root and may be new or gone, and no others.
     pub fn commit(&self, paths: &[impl AsRef<Path>], message: &str) -> Result<()> {
-        self.try_commit(paths, message, false)?.into_result()?;
+        self.try_commit(paths, message)?.into_result()?;
         self.journal.forget_moves_to(paths);
         Ok(())
     }
@@ -154,12 +154,7 @@ impl<'a> Writer<'a> {
     }
 
     /// As [`Self::commit`], for a caller that checks `HEAD` for its change even if git failed.
-    pub(super) fn try_commit(
-        &self,
-        paths: &[impl AsRef<Path>],
-        message: &str,
-        is_read_back: bool,
-    ) -> Result<Attempt> {
+    pub(super) fn try_commit(&self, paths: &[impl AsRef<Path>], message: &str) -> Result<Attempt> {
         let top = self.project.data_top();
         let in_work_tree = |path: &Path| self.git().repo().relative(&top.join(path));
         let paths: Vec<_> = paths.iter().map(|path| in_work_tree(path.as_ref())).collect();
@@ -167,7 +162,7 @@ impl<'a> Writer<'a> {
         // The exclude rule that hides `aitasks` in the code's checkout applies to the data's too.
         let adds_ignored = self.project.layout() == Layout::Branch;
         let is_confined = self.git().is_confined();
-        let commit = Commit { paths: &paths, message, adds_ignored, is_read_back, is_confined };
+        let commit = Commit { paths: &paths, message, adds_ignored, is_confined };
         Index::run(&self.reader, &paths, |index| Ok(commit.make(index)?))
     }
 

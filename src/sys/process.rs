@@ -1,7 +1,6 @@
 //! Processes, identified so that a reused pid is never taken for the one before it.
 
 use std::io;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -56,17 +55,6 @@ impl Process {
         lineage
     }
 
-    /// The other processes that started with this variable, with its value and their folders.
-    pub fn having(name: &str) -> Vec<(Self, String, PathBuf)> {
-        let others = platform::folders().into_iter().filter(|(pid, _)| *pid != std::process::id());
-        let having = |(pid, folder)| {
-            let value = variable_of(pid, name)?;
-            Some((Self::find(pid)?, value, folder))
-        };
-        // Daemons and the kernel's threads, which are most processes, stand in the root folder.
-        others.filter(|(_, folder)| folder.parent().is_some()).filter_map(having).collect()
-    }
-
     /// The program's arguments, or none if they cannot be read.
     pub fn arguments(&self) -> Vec<String> {
         platform::arguments(self.pid)
@@ -74,20 +62,16 @@ impl Process {
 
     /// A variable as it stood when the process started.
     pub fn variable(&self, name: &str) -> Option<String> {
-        variable_of(self.pid, name)
+        let value = |entry: &String| Some(entry.strip_prefix(name)?.strip_prefix('=')?.to_owned());
+        platform::environment(self.pid).iter().find_map(value).filter(|value| !value.is_empty())
     }
-}
-
-fn variable_of(pid: u32, name: &str) -> Option<String> {
-    let value = |entry: &String| Some(entry.strip_prefix(name)?.strip_prefix('=')?.to_owned());
-    platform::environment(pid).iter().find_map(value).filter(|value| !value.is_empty())
 }
 
 pub use self::platform::{boot_id, pid_namespace};
 
 #[cfg(target_os = "linux")]
 mod platform {
-    use std::path::PathBuf;
+
     use std::{fs, io};
 
     use crate::sys::process::Status;
@@ -118,13 +102,6 @@ mod platform {
         nul_separated(pid, "environ")
     }
 
-    /// Each process that may be inspected, and its current folder.
-    pub fn folders() -> Vec<(u32, PathBuf)> {
-        let names = crate::sys::fs::names_in("/proc".as_ref()).unwrap_or_default();
-        let folder = |pid| Some((pid, fs::read_link(format!("/proc/{pid}/cwd")).ok()?));
-        names.iter().filter_map(|name| name.parse().ok()).filter_map(folder).collect()
-    }
-
     fn nul_separated(pid: u32, file: &str) -> Vec<String> {
         let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
         String::from_utf8_lossy(&bytes).split_terminator('\0').map(String::from).collect()
@@ -147,7 +124,6 @@ mod platform {
 mod platform {
     use std::ffi::OsString;
     use std::io;
-    use std::path::PathBuf;
 
     use libproc::bsd_info::BSDInfo;
     use nix::errno::Errno;
@@ -172,14 +148,6 @@ mod platform {
 
     pub fn environment(pid: u32) -> Vec<String> {
         strings(pid, sysinfo::Process::environ)
-    }
-
-    pub fn folders() -> Vec<(u32, PathBuf)> {
-        let Ok(mut system) = System::new() else { return Vec::new() };
-        let wanted = ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always);
-        system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
-        let processes = system.processes().iter();
-        processes.filter_map(|(pid, process)| Some((pid.as_u32(), process.cwd()?.into()))).collect()
     }
 
     fn strings(pid: u32, pick: fn(&sysinfo::Process) -> &[OsString]) -> Vec<String> {

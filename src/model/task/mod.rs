@@ -8,7 +8,7 @@ mod rank;
 mod renumber;
 pub mod task_text;
 
-pub use self::front_matter::FrontMatter;
+pub use self::front_matter::{BadFrontMatter, FrontMatter};
 pub use self::parts::{INBOX, Parts, is_heading};
 pub use self::rank::{Fields, Query, Tally};
 pub use self::renumber::Renumbering;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::gate::{Topic, frame};
 use crate::model::TaskId;
-use crate::mux::tmux::{PaneId, Server};
+use crate::mux::{PaneId, Server};
 use crate::ops::caller::Caller;
 use crate::ops::holders::{self, Holder};
 use crate::report::{Explain, IoContext, Line, Result};

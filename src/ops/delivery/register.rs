@@ -10,7 +10,7 @@ use crate::ops::caller::task_of;
 use crate::ops::claims::commands::{ClaimError, Desk};
 use crate::report::{IoError, Result};
 use crate::sessions::{
-    Claim, Identity, Lock, Record, Session, State, TASK_VARIABLE, Wake, delivery_log, registry,
+    Claim, Identity, Lock, Record, Session, State, TASK_VARIABLE, Wake, registry, seen_agents,
 };
 use crate::store::Project;
 use crate::sys::process::Process;
@@ -92,7 +92,7 @@ fn register(state: &State, visitor: &Visitor) -> Result<Session> {
         Some(_) => parse_named(named),
         None => choose_task(desk, visitor, &lineage, named),
     })?;
-    delivery_log::saw(state, visitor.agent)?;
+    seen_agents::record(state, visitor.agent)?;
     Ok(session)
 }
 

@@ -119,17 +119,11 @@ impl History {
         let task = project.task(id)?;
         let reader = Reader::open(project.data_git()?);
         let mut history = Self { id: id.clone(), versions: Vec::new() };
-        // One commit's file is nearly always the next one's old file.
-        let mut last_read: Option<(Blob, Content)> = None;
-        let mut content_of = |blob: Blob| -> Result<Content> {
-            let content = match last_read.take().filter(|(last, _)| *last == blob) {
-                Some((_, content)) => content,
-                None => Content::of(id, &blob.path, &reader.blob(&blob)?),
-            };
-            Ok(last_read.insert((blob, content)).1.clone())
+        let content_of = |blob: Blob| -> Result<Content> {
+            Ok(Content::of(id, &blob.path, &reader.blob(&blob)?))
         };
         for revision in revisions_of(project, &reader, id)? {
-            let old = revision.old.map(&mut content_of).transpose()?;
+            let old = revision.old.map(content_of).transpose()?;
             let new = content_of(revision.new)?;
             let cause = match old {
                 Some(old) if old == new => continue,

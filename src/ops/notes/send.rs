@@ -148,11 +148,7 @@ pub fn send(caller: &Caller, request: Request, mut tell: impl FnMut(Progress)) -
     for (outcome, local) in outcomes.iter().zip(local) {
         tell(outcome.as_ref().map_or_else(Progress::Refused, Progress::Stored));
         let (Ok(stored), Some(mut live)) = (outcome, local) else { continue };
-        if matches!(live, Live::Nobody(Vacancy::Unlocked))
-            && holders::started_without_hooks(state, project, &stored.file.id).is_some()
-        {
-            live = Live::Nobody(Vacancy::NoSessionMatch);
-        }
+
         if matches!(&live, Live::Nobody(vacancy) if *vacancy != Vacancy::NoSessionMatch) {
             let fetched =
                 fetch.get_or_init(|| project.task_locks().fetch(&stored.file.id).map_err(Arc::new));

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::TEXT_LIMIT;
 use crate::model::TaskId;
-use crate::mux::tmux::PaneId;
+use crate::mux::PaneId;
 use crate::ops::holders::Vacancy;
 use crate::report::text::{counted, one_line};
 use crate::report::{Explain, Line};

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use super::outcome::SteerError;
 use crate::model::TaskId;
-use crate::mux::tmux::{PaneId, Server};
+use crate::mux::{PaneId, Server};
 use crate::ops::caller::{Caller, task_of};
 use crate::ops::holders::{self, Vacancy};
 use crate::report::{Error, Result};
@@ -74,7 +74,7 @@ impl Addressee {
         let home = state.held(project, task);
         // Without the remote, the last fetched locks must do: a person's words can wait here.
         let found = holders::holder(state, project, task).ok().and_then(Result::ok);
-        if let Some(session) = found.as_ref().and_then(|holder| holder.session.clone())
+        if let Some(session) = found.and_then(|holder| holder.session)
             && let Ok(addressee) = Self::lock(session, Some(home.clone()))
         {
             return Ok(addressee);
@@ -85,11 +85,7 @@ impl Addressee {
         let holder = holders::holder_here(state, project, task)?;
         match holder.and_then(|holder| holder.session.ok_or(Vacancy::NoSessionMatch)) {
             Ok(session) => Self::lock(session, Some(home)),
-            Err(why) => {
-                let is_hookless = found.is_some_and(|holder| holder.session.is_none());
-                let why = if is_hookless { Vacancy::NoSessionMatch } else { why };
-                Ok(Self::Vacant { task: task.clone(), why, home, _state_lock: state_lock })
-            }
+            Err(why) => Ok(Self::Vacant { task: task.clone(), why, home, _state_lock: state_lock }),
         }
     }
 

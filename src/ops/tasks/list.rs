@@ -1,13 +1,13 @@
 //! Tasks in brief, cheaply enough for thousands.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::thread;
 
 use serde::Serialize;
 
 use crate::model::TaskId;
-use crate::model::task::{FrontMatter, Parts, keys};
+use crate::model::task::{BadFrontMatter, FrontMatter, Parts, keys};
 use crate::ops::holders;
 use crate::report::Result;
 use crate::sessions::State;
@@ -76,10 +76,7 @@ pub fn summaries(state: &State, project: &Project, files: &[TaskFile]) -> Result
 }
 
 fn held_by(holders: &BTreeMap<TaskId, holders::Holder>, files: &[TaskFile]) -> Vec<Summary> {
-    let mut summaries = in_parallel(files, |files| {
-        let mut known = KnownKeys::default();
-        files.iter().map(|file| summary(file, &mut known)).collect()
-    });
+    let mut summaries = in_parallel(files, summary);
     for summary in &mut summaries {
         summary.holder = holders.get(&summary.id).map(holders::Holder::name);
     }
@@ -87,10 +84,8 @@ fn held_by(holders: &BTreeMap<TaskId, holders::Holder>, files: &[TaskFile]) -> V
 }
 
 /// Shares the files out among the cores, and keeps their order.
-pub fn in_parallel<T: Send>(
-    files: &[TaskFile],
-    work: impl Fn(&[TaskFile]) -> Vec<T> + Sync,
-) -> Vec<T> {
+pub fn in_parallel<T: Send>(files: &[TaskFile], each: impl Fn(&TaskFile) -> T + Sync) -> Vec<T> {
+    let work = |share: &[TaskFile]| share.iter().map(&each).collect::<Vec<_>>();
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let mut shares = files.chunks(files.len().div_ceil(cores).max(FILES_PER_THREAD));
     let own = shares.next().unwrap_or_default();
@@ -104,7 +99,7 @@ pub fn in_parallel<T: Send>(
     })
 }
 
-fn summary(file: &TaskFile, known: &mut KnownKeys) -> Summary {
+fn summary(file: &TaskFile) -> Summary {
     let mut summary = Summary {
         id: file.id.clone(),
         title: file.title(),
@@ -122,30 +117,20 @@ fn summary(file: &TaskFile, known: &mut KnownKeys) -> Summary {
         summary.title = file.title_in(&bytes, &parts);
         summary.unread = file.inbox_in(&bytes).unread().count();
         let yaml = &bytes[parts.yaml];
-        summary.status = known.read(yaml, "status")?.status.clone();
-        summary.labels = known.read(yaml, "labels")?.labels.clone();
+        summary.status = parse_key(yaml, "status")?.status;
+        summary.labels = parse_key(yaml, "labels")?.labels;
         Ok(())
     };
     summary.problem = fill().err().map(|error| error.to_string());
     summary
 }
 
-/// Parsing YAML would cost more than all else. Most tasks spell a key alike, so each spelling is
-/// parsed once.
-#[derive(Default)]
-struct KnownKeys(HashMap<Vec<u8>, FrontMatter>);
-
-impl KnownKeys {
-    fn read(&mut self, yaml: &[u8], key: &str) -> Result<&FrontMatter> {
-        let is_named = || memchr::memmem::find(yaml, key.as_bytes()).is_some();
-        let lines = match keys::find(yaml, key) {
-            Some(entry) => &yaml[entry],
-            None if is_named() => yaml,
-            None => b"",
-        };
-        if !self.0.contains_key(lines) {
-            self.0.insert(lines.into(), FrontMatter::parse(lines)?);
-        }
-        Ok(&self.0[lines])
+/// Parses only the lines of one key, because parsing all the YAML of every task would take longer
+/// than the rest of a listing. A key that starts no line, as in `{status: Ready}`, needs it all.
+fn parse_key(yaml: &[u8], key: &str) -> Result<FrontMatter, BadFrontMatter> {
+    match keys::find(yaml, key) {
+        Some(lines) => FrontMatter::parse(&yaml[lines]),
+        None if memchr::memmem::find(yaml, key.as_bytes()).is_some() => FrontMatter::parse(yaml),
+        None => Ok(FrontMatter::default()),
     }
 }

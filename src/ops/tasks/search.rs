@@ -23,7 +23,7 @@ pub fn search(state: &State, project: &Project, words: &str, limit: usize) -> Re
     let query = Query::new(words).ok_or(TaskError::NoWords)?;
     project.require_tasks()?;
     let files = TaskIndex::new(project).open()?;
-    let tallies = in_parallel(&files, |files| files.iter().map(|it| tally(&query, it)).collect());
+    let tallies = in_parallel(&files, |file| tally(&query, file));
     let (best, scores): (Vec<_>, Vec<_>) = (query.rank(&tallies).into_iter().take(limit))
         .map(|(index, score)| (files[index].clone(), score))
         .unzip();

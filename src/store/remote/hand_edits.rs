@@ -24,7 +24,7 @@ pub fn commit_hand_edits(writer: &Writer) -> Result<Vec<PathBuf>> {
         }
     }
     let Some(head) = writer.reader().resolve("HEAD")? else { return Ok(Vec::new()) };
-    let mut snapshot = writer.reader().snapshot(&head);
+
     let (mut edited, mut left) = (Vec::new(), Vec::new());
     for ((document, task), paths) in documents {
         let read =
@@ -35,7 +35,8 @@ pub fn commit_hand_edits(writer: &Writer) -> Result<Vec<PathBuf>> {
             paths.iter().find_map(read).or_else(moved).map(|file| Inbox::parse(&file).ids());
         let mut is_whole = present.is_some();
         for path in &paths {
-            let committed = Inbox::parse(&snapshot.file(path)?.unwrap_or_default()).ids();
+            let committed =
+                Inbox::parse(&writer.reader().file(&head, path)?.unwrap_or_default()).ids();
             is_whole &= present.as_ref().is_some_and(|present| committed.is_subset(present));
         }
         if is_whole { edited.extend(paths) } else { left.extend(paths) }

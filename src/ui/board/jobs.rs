@@ -7,7 +7,7 @@ use super::Event;
 use super::notice::{Notice, Tone};
 use crate::model::inbox::Body;
 use crate::model::{NoteId, TaskId};
-use crate::mux::tmux::Pane;
+use crate::mux::Pane;
 use crate::ops::caller::Caller;
 use crate::ops::drafting::{self, Announced, Cancel, Cancelled, Completer, History, Server};
 use crate::ops::notes::ack::{Notes, acknowledge};

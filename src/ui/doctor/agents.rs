@@ -9,7 +9,7 @@ use crate::agents::{ADAPTERS, Adapter};
 use crate::install::{Installer, Options, Plan, Site, Standing};
 use crate::report::Result;
 use crate::report::text::{ago, one_line};
-use crate::sessions::{State, delivery_log, registry};
+use crate::sessions::{State, delivery_log, registry, seen_agents};
 
 const RECENT: SignedDuration = SignedDuration::from_hours(72);
 const FAULTS_LISTED: usize = 8;
@@ -64,7 +64,7 @@ fn agent(
     }
     let live =
         registry::standing(state)?.iter().filter(|session| session.record.agent == name).count();
-    Ok(match delivery_log::last_seen(state, name)? {
+    Ok(match seen_agents::last_seen(state, name)? {
         Some(_) if live > 0 => {
             Finding::fine(name, format!("configured, and seen running ({live} live)"))
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use nix::unistd::{AccessFlags, access};
 
 use super::Finding;
-use crate::mux::tmux::Server;
+use crate::mux::Server;
 use crate::sessions::State;
 use crate::sys::command::output_within;
 

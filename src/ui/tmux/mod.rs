@@ -8,7 +8,7 @@ mod setup;
 
 pub use self::popup::popup;
 pub use self::setup::{NAME, plan, setup};
-use crate::mux::tmux::Server;
+use crate::mux::Server;
 use crate::ops::status::{Glance, glance};
 use crate::report::Result;
 use crate::report::text::one_line;

@@ -6,7 +6,7 @@ use ratatui::crossterm::event::KeyCode;
 use ratatui::text::{Line, Span};
 
 use super::toast;
-use crate::mux::tmux::{PaneId, Server};
+use crate::mux::{PaneId, Server};
 use crate::ops::caller::Caller;
 use crate::ops::status::glance;
 use crate::ops::steering::{self, SteerError, Target};

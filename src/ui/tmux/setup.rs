@@ -2,7 +2,7 @@
 
 use super::{literal, toast};
 use crate::install::{Plan, Site};
-use crate::mux::tmux::{Server, TmuxError};
+use crate::mux::{Server, TmuxError};
 use crate::report::Result;
 
 /// As typed after `taskpost install`.

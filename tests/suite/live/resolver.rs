@@ -116,22 +116,14 @@ fn wrong_arguments_get_a_result_line() {
 }
 
 #[test]
-fn an_agent_that_was_started_for_the_task_is_found_before_it_runs_a_hook() {
+fn a_sender_is_told_to_install_until_some_agent_has_run_a_hook() {
     let repo = shop();
-    let tmux = repo.world().tmux();
-    let start = |repo: &Repo, task| StandIn::in_pane(&tmux, repo.here().env("TASKPOST_TASK", task));
-    let (_namesake, agent) = (start(&shop_in(repo.world(), "other"), "2"), start(&repo, "t1"));
-    let _its_child = StandIn::start(&agent);
-    assert_eq!(
-        repo.taskpost(&["resolve", "1"]).ok().field("LIVE_PANE", 2),
-        agent.pid().to_string()
-    );
+    let agent = started_for(&repo, "t1");
     let sent = repo.taskpost(&["send", "1", "hello"]).ok();
-    sent.out_has("LIVE_NONE:no_session_match").err_has("taskpost install");
-    repo.taskpost(&["steer", "1", "wait"]).ok().err_has("has not run taskpost's hooks");
-    repo.taskpost(&["resolve", "2"]).ok().out_is("LIVE_NONE:unlocked");
+    sent.out_has("LIVE_NONE:unlocked").err_has("taskpost install");
 
     agent.generic("start").ok().out_has("| hello");
     agent.tool("taskpost release 1").ok();
     repo.taskpost(&["resolve", "1"]).ok().out_is("LIVE_NONE:unlocked");
+    repo.taskpost(&["send", "1", "again"]).ok().err_lacks("taskpost install");
 }
