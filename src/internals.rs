@@ -5,7 +5,7 @@ pub use crate::model::inbox::{
     Base, Body, Entry, Inbox, Origin, Sender, blocks, insert, note_block,
 };
 pub use crate::model::{NoteId, timestamp};
-pub use crate::ops::delivery::{Quirks, step};
+pub use crate::ops::delivery::{Quirks, run_step};
 pub use crate::ops::drafting::Completer;
 pub use crate::ops::sync::publish;
 pub use crate::report::text::counted;

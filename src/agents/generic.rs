@@ -1,7 +1,10 @@
 //! Any script or home-made loop: `taskpost hook generic EVENT [--pid PID] [--tool NAME]`.
 
-use super::{Adapter, Call, HookError, Reply, Request};
+use super::adapter::Adapter;
+use super::call::{Call, Reply, Request};
+use super::error::HookError;
 use crate::gate::{Action, Decision, Event, Origin, Step};
+use crate::model::AgentId;
 use crate::ops::delivery::Visitor;
 use crate::report::Result;
 use crate::sessions::{Session, State};
@@ -19,14 +22,14 @@ const USAGE: &str = "usage: taskpost hook generic start|prompt|before-tool|after
 pub struct Generic;
 
 impl Adapter for Generic {
-    fn name(&self) -> &'static str {
-        "generic"
+    fn id(&self) -> AgentId {
+        AgentId::new("generic")
     }
 
     fn receive(&self, _: &State, arguments: &[String]) -> Result<Option<Call>> {
         let (name, event, pid) = parse(arguments).ok_or_else(|| HookError::Usage(USAGE.into()))?;
         let visitor = Visitor {
-            agent: self.name(),
+            agent: self.id(),
             process: pid.map_or_else(Process::caller, Process::find).ok_or(HookError::NoProcess)?,
             conversation: None,
             folder: ".".into(),

@@ -5,13 +5,16 @@ use std::io::{self, Write};
 use std::panic;
 use std::process::ExitCode;
 
-use super::{Adapter, Call, Command, Request, adapter, tool_call_sign};
+use super::adapter::Adapter;
+use super::call::{Call, Command, Request};
+use super::supported::adapter_for;
+use super::who_calls::tool_call_sign;
 use crate::gate::{Decision, Event};
 use crate::ops::caller::Caller;
 use crate::ops::delivery::{self, Quirks, enrol};
 use crate::ops::steering::{self, Target};
 use crate::report::{IoContext, Result};
-use crate::sessions::{Session, State, delivery_log};
+use crate::sessions::{Session, State, fault_log};
 
 /// Takes the arguments after `hook`. Any fault, a panic included, is logged and ends with status 0,
 /// which lets the tool call through in every agent.
@@ -24,24 +27,25 @@ pub fn run_hook(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     let report = {
         let (state, agent) = (state.clone(), agent.clone());
         move |fault: &dyn std::fmt::Display| {
-            delivery_log::fault(&state, &agent, fault);
+            fault_log::record(&state, &agent, fault);
             let _ = writeln!(io::stderr(), "taskpost: {fault}");
         }
     };
     let report_panic = report.clone();
     panic::set_hook(Box::new(move |panic| report_panic(panic)));
-    let status =
-        panic::catch_unwind(|| serve(&state, agent, arguments).map_err(|fault| report(&fault)));
-    ExitCode::from(status.ok().and_then(Result::ok).unwrap_or(0))
+    let status = panic::catch_unwind(|| {
+        serve(&state, agent, arguments).inspect_err(|fault| report(fault)).unwrap_or(0)
+    });
+    ExitCode::from(status.unwrap_or(0))
 }
 
 fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
-    let adapter = adapter(agent)?;
+    let adapter = adapter_for(agent)?;
     let Some(call) = adapter.receive(state, arguments)? else { return Ok(0) };
     let answer = |session: &Session, decision: &Decision| answer(adapter, &call, session, decision);
     let (session, toast) = match &call.request {
         Request::Step(step) if step.event == Event::End => {
-            return delivery::end(state, &call.visitor.process).map(|()| 0);
+            return delivery::end_session(state, &call.visitor.process).map(|()| 0);
         }
         Request::Step(step) => {
             let mut session = enrol(state, &call.visitor, Some(step))?;
@@ -51,7 +55,7 @@ fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
                 rebatch: adapter.batch_after_pause(),
                 drops_replies: adapter.drops_replies(),
             };
-            return delivery::step(state, &mut session, step, &quirks, answer);
+            return delivery::run_step(state, &mut session, step, &quirks, answer);
         }
         Request::Command(command) => {
             let session = enrol(state, &call.visitor, None)?;

@@ -11,7 +11,8 @@ use crate::sys::process::Process;
 /// anchor and no local holder is known. What cannot be looked up proves nothing.
 pub fn holds_lock(locks: &TaskLocks, task: &TaskId) -> bool {
     let Some(anchor) = anchor() else { return false };
-    let holder = known_holder(locks, task).or_else(|| living(locks.fetch(task).ok()??));
+    let holder =
+        known_holder(locks, task).or_else(|| locks.fetch(task).ok().flatten().and_then(living));
     holder == Some(anchor)
 }
 
@@ -22,7 +23,7 @@ pub fn holds_known_lock(locks: &TaskLocks, task: &TaskId) -> bool {
 }
 
 fn known_holder(locks: &TaskLocks, task: &TaskId) -> Option<Process> {
-    living(locks.cached(task).ok()??)
+    locks.cached(task).ok().flatten().and_then(living)
 }
 
 fn living(lock: TaskLock) -> Option<Process> {

@@ -75,6 +75,12 @@ pub enum Action {
     CancelWake,
 }
 
+impl Action {
+    pub fn refusal(&self) -> Option<&str> {
+        if let Self::Refuse(reason) = self { Some(reason) } else { None }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Decision {
     pub action: Action,

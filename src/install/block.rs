@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::edit::Revised;
+use super::revise::Revised;
 
 const BEGIN: &str = "# >>> taskpost >>>";
 const END: &str = "# <<< taskpost <<<";

@@ -5,15 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::revise::{Edited, revise};
 use super::{block, json, toml};
-
-const BOM: &str = "\u{feff}";
-
-/// A file's new text, `None` for no file, or what is wrong with the old text.
-pub type Edited = Result<Option<String>, String>;
-
-/// The new text, `None` if there was nothing to do, or what is wrong with the old text.
-pub type Revised = Result<Option<String>, String>;
 
 /// The methods of [`super::Plan`] describe these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,21 +78,12 @@ pub fn is_blank(text: &str) -> bool {
     matches!(text.split_whitespace().collect::<String>().as_str(), "" | "{}")
 }
 
-/// Gives `revise` plain text, and its result the file's own byte-order mark and line ends.
-fn revise(file: Option<String>, revise: impl FnOnce(&str) -> Revised) -> Edited {
-    let text = file.as_deref().unwrap_or_default();
-    let (bom, text) = text.strip_prefix(BOM).map_or(("", text), |rest| (BOM, rest));
-    let is_crlf = text.contains('\n') && text.matches('\n').count() == text.matches("\r\n").count();
-    let newline = if is_crlf { "\r\n" } else { "\n" };
-    let revised = revise(&text.replace(newline, "\n"))?;
-    Ok(revised.map(|text| bom.to_owned() + &text.replace('\n', newline)).or(file))
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::install::revise::BOM;
 
     #[test]
     fn a_byte_order_mark_and_crlf_are_kept() {

@@ -19,7 +19,7 @@ pub enum Fault {
     #[error("there is no home folder to find the agents' settings in")]
     NoHome,
     #[error("found none of these agents: {}", .0.join(", "))]
-    NoAgents(Vec<&'static str>),
+    NoAgents(Vec<String>),
 }
 
 impl Explain for Fault {

@@ -6,8 +6,8 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-use super::edit::Revised;
-use super::plan::{HOOK_PROGRAM, PROGRAM};
+use super::locations::{HOOK_PROGRAM, PROGRAM};
+use super::revise::Revised;
 
 /// What agents read at their most lenient. Anything looser is a slip that the user should hear of.
 const JSONC: ParseOptions = ParseOptions {

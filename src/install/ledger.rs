@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use super::disk::{self, Change};
 use super::edit::Edit;
 use super::error::Fault;
-use super::plan::Site;
+use super::locations::Site;
 use crate::report::text::hex;
 use crate::report::{IoContext, Result};
 use crate::sys::fs::{if_found, make_private_folder, write_durably};

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::plan::{Plan, Site};
-use super::{Installer, Options, Standing};
+use super::installer::{Installer, Options, Standing};
+use super::locations::Site;
+use super::plan::Plan;
 
 struct Home(TempDir);
 

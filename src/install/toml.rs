@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
-use super::edit::Revised;
+use super::revise::Revised;
 
 pub fn put(text: &str, keys: &[String], fields: &Json) -> Revised {
     let mut document = parse(text)?;

@@ -8,6 +8,9 @@ pub const PLAN_DIR: &str = "aiplans";
 /// In the task folder of a repository that `taskpost init` set up.
 pub const SETUP_MARK: &str = "metadata/taskpost.yaml";
 
+/// A larger task file is neither read nor written.
+pub const MAX_TASK_FILE_BYTES: u64 = 128 << 20;
+
 /// Where task data is committed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {

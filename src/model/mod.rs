@@ -1,16 +1,22 @@
 //! Ids, task text, the inbox format and merging, as plain values. Nothing here does I/O.
 
+mod agent_id;
 mod commit_id;
 pub mod inbox;
 mod layout;
 pub mod merge;
 mod note_id;
+mod session_id;
 pub mod task;
 mod task_id;
 mod time;
 
+pub use self::agent_id::AgentId;
 pub use self::commit_id::{BadCommitId, CommitId};
-pub use self::layout::{DATA_BRANCH, DATA_FOLDER, Layout, PLAN_DIR, SETUP_MARK};
+pub use self::layout::{
+    DATA_BRANCH, DATA_FOLDER, Layout, MAX_TASK_FILE_BYTES, PLAN_DIR, SETUP_MARK,
+};
 pub use self::note_id::NoteId;
+pub use self::session_id::{ConversationId, SessionId};
 pub use self::task_id::{BadTaskId, TaskId};
 pub use self::time::{is_date_or_time, timestamp};

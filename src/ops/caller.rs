@@ -2,9 +2,10 @@
 
 use std::cell::OnceCell;
 
+use super::holders::{locked_by, task_of};
 use crate::model::TaskId;
 use crate::report::{Explain, IoContext, Result};
-use crate::sessions::{Claims, Session, State, TASK_VARIABLE};
+use crate::sessions::{Claims, Session, State};
 use crate::store::Project;
 use crate::sys::env;
 use crate::sys::process::Process;
@@ -113,17 +114,5 @@ impl Caller {
     }
 }
 
-/// The task that a session holds, by a claim or else by aitasks' lock.
-pub fn task_of(session: &Session, project: &Project) -> Option<TaskId> {
-    let by_lock = || locked_by(project, &session.identity.process.lineage());
-    session.record.task.clone().or_else(|| (!session.record.nested).then(by_lock)?)
-}
-
-/// The task whose aitasks lock names one of these processes. Of a parent and its child, which
-/// aitasks locks together, the work is on the child.
-fn locked_by(project: &Project, lineage: &[Process]) -> Option<TaskId> {
-    let locks = project.task_locks().held_here().unwrap_or_default();
-    let own =
-        locks.into_iter().filter(|(_, anchor)| lineage.contains(anchor)).map(|(task, _)| task);
-    own.max_by_key(|task| task.parent().is_some())
-}
+/// Names the task that an agent is started for.
+pub const TASK_VARIABLE: &str = "TASKPOST_TASK";

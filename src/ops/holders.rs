@@ -1,17 +1,17 @@
-//! From a task to its holder, that holder's session and its pane.
+//! Who holds a task on this machine: by a claim, or else by an aitasks lock.
 //!
-//! "Nobody is there" is a [`Vacancy`]; "could not look" is an error. The two never mix.
+//! "Nobody is there" is a [`Vacancy`], and "could not look" is an error. A sender reacts to the two
+//! differently, so they never mix.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use crate::aitasks::{LockHolder, TaskLock, tmux_server};
-use crate::model::TaskId;
-use crate::model::task::Parts;
-use crate::mux::{Pane, PaneFinder, Server};
-use crate::report::{Error, Explain, Line, Result};
+use super::vacancy::Vacancy;
+use crate::aitasks::{LockHolder, tmux_server};
+use crate::model::{SessionId, TaskId};
+use crate::mux::{PaneFinder, Server};
+use crate::report::{Explain, Result};
 use crate::sessions::{Claims, Liveness, Session, State, registry, seen_agents};
-use crate::store::{Project, TaskMissing};
+use crate::store::Project;
 use crate::sys::process::Process;
 
 #[derive(Debug, thiserror::Error)]
@@ -50,8 +50,10 @@ impl Holder {
         Ok(Self { process, session })
     }
 
-    pub fn name(&self) -> String {
-        self.session.as_ref().map_or_else(|| format!("pid-{}", self.process.pid), Session::name)
+    pub fn id(&self) -> SessionId {
+        self.session
+            .as_ref()
+            .map_or_else(|| SessionId::of_unknown_agent(self.process.pid), Session::id)
     }
 
     /// The process to look for in a pane.
@@ -60,108 +62,59 @@ impl Holder {
     }
 }
 
-/// Why a task has no endpoint.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Vacancy {
-    Unlocked,
-    /// As [`Self::Unlocked`], where no hook has ever run, so `taskpost install` may be missing.
-    NoHooksYet,
-    RemoteHost,
-    HolderDead,
-    HolderUnknown,
-    AgentUnknown,
-    AgentUnsupported(String),
-    NoPane,
-    NoSessionMatch,
+pub enum Lookup {
+    Held(Holder),
+    Vacant(Vacancy),
 }
 
-impl Vacancy {
-    pub fn line(&self) -> Line {
-        Line::new("LIVE_NONE").field("reason", self)
+impl Lookup {
+    pub fn into_holder(self) -> Option<Holder> {
+        if let Self::Held(holder) = self { Some(holder) } else { None }
     }
 
-    pub fn hint(&self) -> Option<&'static str> {
+    /// The holder's session, or why there is none to queue anything to.
+    pub fn into_session(self) -> Result<Session, Vacancy> {
         match self {
-            Self::NoSessionMatch => Some(
-                "run `taskpost install` and restart that agent; Codex also needs a first prompt",
-            ),
-            Self::NoHooksYet => Some(
-                "no agent has run taskpost's hooks yet; if one is at work on this task, run `taskpost install` and restart it",
-            ),
-            _ => None,
-        }
-    }
-
-    pub fn sentence(&self) -> &'static str {
-        match self {
-            Self::Unlocked | Self::NoHooksYet => "nobody holds the task",
-            Self::RemoteHost => "the task's holder is on another machine",
-            Self::HolderDead => "the task's holder has ended",
-            Self::HolderUnknown => "the task's lock names no process that can be checked",
-            Self::AgentUnknown | Self::AgentUnsupported(_) | Self::NoPane => {
-                "the task's holder is in no tmux pane"
-            }
-            Self::NoSessionMatch => "the task's holder has not run taskpost's hooks",
+            Self::Held(holder) => holder.session.ok_or(Vacancy::NoSessionMatch),
+            Self::Vacant(vacancy) => Err(vacancy),
         }
     }
 }
-
-impl fmt::Display for Vacancy {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Unlocked | Self::NoHooksYet => "unlocked",
-            Self::RemoteHost => "remote_host",
-            Self::HolderDead => "holder_dead",
-            Self::HolderUnknown => "holder_unknown",
-            Self::AgentUnknown => "agent_unknown",
-            Self::AgentUnsupported(family) => return write!(f, "agent_unsupported:{family}"),
-            Self::NoPane => "no_pane",
-            Self::NoSessionMatch => "no_session_match",
-        })
-    }
-}
-
-pub type Lookup = Result<Holder, Vacancy>;
 
 /// Finds the holder, asking the remote only if nobody on this machine is known to be it.
 pub fn holder(state: &State, project: &Project, task: &TaskId) -> Result<Lookup> {
     let here = {
-        let _settled = state.lock_for_reading()?;
+        let _lock = state.lock_for_reading()?;
         holder_here(state, project, task)?
     };
-    if here.is_ok() {
+    if matches!(here, Lookup::Held(_)) {
         return Ok(here);
     }
-
     project.task_locks().fetch(task)?;
     holder_here(state, project, task)
 }
 
 /// Finds the holder from what this machine already knows: a claim, else the last fetched lock.
 pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lookup> {
+    let held = |process| Holder::at(state, project, process).map(Lookup::Held);
+    let hidden = || Err(ResolveError::Hidden(task.clone()).into());
     let claim = Claims::of(state, project).get(task)?.unwrap_or_default();
-    let process = match claim.standing_holder() {
-        Some(holder) if holder.liveness() == Liveness::Hidden => {
-            return Err(ResolveError::Hidden(task.clone()).into());
-        }
-        Some(holder) => Ok(holder.process.clone()),
-        None => match project.task_locks().cached(task)? {
-            Some(lock) => match locker(&lock) {
-                // Where no session's process can be seen, neither could the lock's.
-                Err(Vacancy::HolderDead) if registry::is_out_of_sight(state)? => {
-                    return Err(ResolveError::Hidden(task.clone()).into());
-                }
-                found => found,
-            },
-            None if claim.holder.is_some() => Err(Vacancy::HolderDead),
-            None if !seen_agents::any(state) => Err(Vacancy::NoHooksYet),
-            None => Err(Vacancy::Unlocked),
-        },
+    if let Some(holder) = claim.standing_holder() {
+        let is_hidden = holder.liveness() == Liveness::Hidden;
+        return if is_hidden { hidden() } else { held(holder.process.clone()) };
+    }
+    let vacancy = match project.task_locks().cached(task)?.map(|lock| lock.holder()) {
+        Some(LockHolder::Alive(process)) => return held(process),
+        // A sandbox that hides every session's process would hide the lock's process too.
+        Some(LockHolder::Dead) if registry::is_out_of_sight(state)? => return hidden(),
+        Some(LockHolder::Dead) => Vacancy::HolderDead,
+        Some(LockHolder::Remote) => Vacancy::RemoteHost,
+        Some(LockHolder::Unknown) => Vacancy::HolderUnknown,
+        None if claim.holder.is_some() => Vacancy::HolderDead,
+        None if seen_agents::any(state) => Vacancy::Unlocked,
+        None => Vacancy::NoHooksYet,
     };
-    Ok(match process {
-        Ok(process) => Ok(Holder::at(state, project, process)?),
-        Err(vacancy) => Err(vacancy),
-    })
+    Ok(Lookup::Vacant(vacancy))
 }
 
 /// Every task with a live holder on this machine.
@@ -182,75 +135,22 @@ pub fn holders(state: &State, project: &Project) -> Result<BTreeMap<TaskId, Hold
         .collect()
 }
 
-fn locker(lock: &TaskLock) -> Result<Process, Vacancy> {
-    match lock.holder() {
-        LockHolder::Alive(process) => Ok(process),
-        LockHolder::Remote => Err(Vacancy::RemoteHost),
-        LockHolder::Dead => Err(Vacancy::HolderDead),
-        LockHolder::Unknown => Err(Vacancy::HolderUnknown),
-    }
-}
-
-#[derive(Debug)]
-pub enum Resolution {
-    Pane { pane: Pane, pid: u32, family: String },
-    None(Vacancy),
-    Error(Error),
-}
-
-impl Resolution {
-    pub fn line(&self) -> Line {
-        match self {
-            Self::Pane { pane, pid, family } => Line::new("LIVE_PANE")
-                .field("pane", &pane.id)
-                .field("target", pane.target())
-                .field("pid", pid)
-                .keyed("agent", family),
-            Self::None(vacancy) => vacancy.line(),
-            Self::Error(error) => Line::error("LIVE_ERROR", error),
-        }
-    }
-}
-
-/// Finds the pane in which a task is being worked on.
-pub fn resolve(project: &Project, task: &TaskId) -> Resolution {
-    find_pane(project, task).unwrap_or_else(Resolution::Error)
-}
-
-fn find_pane(project: &Project, task: &TaskId) -> Result<Resolution> {
-    let holder = match holder(&State::locate()?, project, task)? {
-        Ok(holder) => holder,
-        Err(vacancy) => return Ok(Resolution::None(vacancy)),
-    };
-    // Families are spelled as aitasks does, with no hyphen.
-    let family = match &holder.session {
-        Some(session) => Some(session.record.agent.replace('-', "")),
-        None => recorded_family(project, task)?,
-    };
-    Ok(match (pane_finder().pane_of(holder.agent_process())?, family) {
-        (Some(pane), family) => {
-            let family = family.unwrap_or_else(|| "unknown".into());
-            Resolution::Pane { pane, pid: holder.process.pid, family }
-        }
-        (None, None) => Resolution::None(Vacancy::AgentUnknown),
-        (None, Some(family)) if holder.session.is_none() && family != "claudecode" => {
-            Resolution::None(Vacancy::AgentUnsupported(family))
-        }
-        (None, Some(_)) => Resolution::None(Vacancy::NoPane),
-    })
-}
-
-/// The agent that aitasks wrote into the task, as `family/model`, when its planning ended.
-fn recorded_family(project: &Project, task: &TaskId) -> Result<Option<String>> {
-    let file = project.task(task).map_err(|error| match error.downcast_ref::<TaskMissing>() {
-        Some(_) => ResolveError::NoFile(task.clone()).into(),
-        None => error,
-    })?;
-    let recorded = Parts::of(&file.read()?).fields().ok().and_then(|front| front.implemented_with);
-    Ok(recorded.and_then(|agent| Some(agent.split_once('/')?.0.to_owned())))
-}
-
 /// Finds the panes of agents, whether aitasks or the user started them.
 pub fn pane_finder() -> PaneFinder {
     PaneFinder::new(vec![tmux_server(), Server::current()])
+}
+
+/// The task that a session holds, by a claim or else by aitasks' lock.
+pub fn task_of(session: &Session, project: &Project) -> Option<TaskId> {
+    let by_lock = || locked_by(project, &session.identity.process.lineage());
+    session.record.task.clone().or_else(|| (!session.record.nested).then(by_lock)?)
+}
+
+/// The task whose aitasks lock names one of these processes. Of a parent and its child, which
+/// aitasks locks together, the work is on the child.
+pub fn locked_by(project: &Project, lineage: &[Process]) -> Option<TaskId> {
+    let locks = project.task_locks().held_here().unwrap_or_default();
+    let own =
+        locks.into_iter().filter(|(_, anchor)| lineage.contains(anchor)).map(|(task, _)| task);
+    own.max_by_key(|task| task.parent().is_some())
 }

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use super::holders::{self, ResolveError, Vacancy};
-use crate::model::NoteId;
-use crate::report::{Error, IoError, Line, Result};
-use crate::sessions::State;
-use crate::sessions::delivery_log::{self, Journal, Stage};
+use super::holders::{self, ResolveError};
+use super::vacancy::Vacancy;
+use crate::model::{NoteId, SessionId};
+use crate::report::{Error, IoError, Line, Result, Warning};
+use crate::sessions::{Journal, Stage, State, fault_log};
 use crate::store::{Project, TaskFile};
 
 /// None of these is a failure of the note, or a reason to send it again.
 #[derive(Clone, Debug)]
 pub enum Live {
-    Queued { session: String, note: NoteId, wake: Waking },
+    Queued { session: SessionId, note: NoteId, wake: Waking },
     Nobody(Vacancy),
     Failed(Arc<Error>),
 }
@@ -52,20 +52,20 @@ impl Live {
     }
 
     /// What the sender should know, and what could be done about it.
-    pub fn advice(&self) -> Option<(String, Option<String>)> {
+    pub fn warning(&self) -> Option<Warning> {
         let waits = "waits in the inbox; do not send it again";
         Some(match self {
-            Self::Queued { wake, .. } => (wake.obstacle()?.into(), None),
-            Self::Nobody(vacancy) => {
-                let hint = vacancy.hint().map(String::from);
-                (format!("{}, so the note {waits}", vacancy.sentence()), hint)
-            }
+            Self::Queued { wake, .. } => Warning::new(wake.obstacle()?),
+            Self::Nobody(vacancy) => Warning {
+                text: format!("{}, so the note {waits}", vacancy.sentence()),
+                hint: vacancy.hint().map(String::from),
+            },
             Self::Failed(error) => {
                 let is_sandboxed = matches!(error.downcast_ref(), Some(ResolveError::Hidden(_)))
                     || error.downcast_ref().is_some_and(IoError::is_forbidden);
                 let later = "from a sandbox, send later notes with taskpost's MCP tool `send`";
                 let hint = if is_sandboxed { Some(later.into()) } else { error.hint() };
-                (format!("{error}, so the note is not queued and {waits}"), hint)
+                Warning { text: format!("{error}, so the note is not queued and {waits}"), hint }
             }
         })
     }
@@ -86,18 +86,16 @@ fn try_queue(
 ) -> Result<Live> {
     // While this is held, the task cannot change hands and the session cannot be retired.
     let settled = state.lock_for_reading()?;
-    let holder = holders::holder_here(state, project, &file.id)?;
-    let mut session = match holder.and_then(|holder| holder.session.ok_or(Vacancy::NoSessionMatch))
-    {
+    let mut session = match holders::holder_here(state, project, &file.id)?.into_session() {
         Ok(session) => session,
         Err(vacancy) => return Ok(Live::Nobody(vacancy)),
     };
     let lock = session.lock()?;
     if session.enqueue(&lock, file, id, urgent)?
         && let Err(error) =
-            Journal::of(state, project, &file.id).record(Stage::Queued, &session.name(), [id])
+            Journal::of(state, project, &file.id).record(Stage::Queued, &session.id(), [id])
     {
-        delivery_log::fault(state, "send", &error);
+        fault_log::record(state, "send", &error);
     }
     drop((lock, settled));
     let wake = match urgent {
@@ -106,5 +104,5 @@ fn try_queue(
         true if session.ring().unwrap_or(false) => Waking::Rung,
         true => Waking::Impossible,
     };
-    Ok(Live::Queued { session: session.name(), note: id.clone(), wake })
+    Ok(Live::Queued { session: session.id(), note: id.clone(), wake })
 }

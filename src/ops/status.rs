@@ -9,9 +9,9 @@ use serde::Serialize;
 use super::caller::Caller;
 use super::holders::{self, Holder, pane_finder};
 use crate::gate::{Activity, Loop};
-use crate::model::TaskId;
+use crate::model::{AgentId, SessionId, TaskId};
 use crate::mux::{Pane, PaneFinder};
-use crate::report::Result;
+use crate::report::{Result, Warning};
 use crate::sessions::{Claims, Entry, Mailbox, Session, State, registry};
 use crate::store::exchange::{Unpushed, unpushed};
 use crate::store::{Project, TaskIndex};
@@ -26,14 +26,14 @@ pub struct Status {
     /// `None` where task data is not shared.
     pub unpushed: Option<Unpushed>,
     /// What could not be looked at.
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Agent {
-    pub session: String,
+    pub session: SessionId,
     /// `None` for a holder that has run no hook.
-    pub agent: Option<String>,
+    pub agent: Option<AgentId>,
     pub pid: u32,
     pub pane: Option<Pane>,
     pub repository: Option<PathBuf>,
@@ -109,7 +109,7 @@ pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
     for session in
         sessions.iter().filter(|session| project.is_none_or(|project| session.is_in(project)))
     {
-        if survey.status.agents.iter().all(|listed| listed.session != session.name()) {
+        if survey.status.agents.iter().all(|listed| listed.session != session.id()) {
             let holder = Holder {
                 process: session.identity.process.clone(),
                 session: Some(session.clone()),
@@ -128,7 +128,7 @@ pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
 
 /// One session in brief, cheap enough for a status line.
 pub struct Glance {
-    pub session: String,
+    pub session: SessionId,
     pub project: Option<Project>,
     pub task: Option<TaskSummary>,
     pub paused: bool,
@@ -137,7 +137,7 @@ pub struct Glance {
 /// The session that runs in the pane whose own process is `pane`.
 pub fn glance(state: &State, pane: &Process) -> Result<Option<Glance>> {
     let Some(session) = registry::under(state, pane)? else { return Ok(None) };
-    let (name, paused) = (session.name(), session.mailbox().has(&Entry::Paused));
+    let (name, paused) = (session.id(), session.mailbox().has(&Entry::Paused));
     let (project, mut task) = (session.record.project.clone(), None);
     if let Some(project) = &project {
         let agent = Caller::new(state.clone(), Some(session), None).within(project.clone());
@@ -180,7 +180,7 @@ impl Survey<'_> {
         let pane = self.panes.pane_of(holder.agent_process());
         let record = holder.session.as_ref().map(|session| &session.record);
         let agent = Agent {
-            session: holder.name(),
+            session: holder.id(),
             agent: record.map(|record| record.agent.clone()),
             pid: holder.agent_process().pid,
             pane: self.or_warn(pane.map_err(Into::into)),
@@ -223,7 +223,7 @@ impl Survey<'_> {
     }
 
     fn or_warn<T: Default>(&mut self, result: Result<T>) -> T {
-        result.map_err(|error| self.status.warnings.push(error.to_string())).unwrap_or_default()
+        result.map_err(|error| self.status.warnings.push(Warning::from(&error))).unwrap_or_default()
     }
 }
 

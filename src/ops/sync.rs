@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::claims::commands;
+use super::claims::follow_renumbering;
 use super::holders;
 use super::queue::{Live, queue};
 use crate::model::TaskId;
 use crate::model::merge::three_way::Keep;
-use crate::report::{Error, Line, Result};
-use crate::sessions::{Entry, Session, State, delivery_log};
+use crate::report::{Error, Line, Result, Warning};
+use crate::sessions::{Entry, Session, State, fault_log};
 use crate::store::exchange::{self, Aim, Moved};
 use crate::store::remote::{self, SyncError, Upstream};
 use crate::store::{self, Project, Renumbered, begin_write};
@@ -48,20 +48,22 @@ impl Synced {
     }
 
     /// What the maker of the commit `what` should know, each with what could be done about it.
-    pub fn advice(&self, what: &str) -> impl Iterator<Item = (String, Option<String>)> {
-        let unpushed = self.failure.as_ref().map(|error| unpushed_advice(what, error));
-        let unpushed = unpushed.map(|(cause, remedy)| (cause, Some(remedy)));
-        self.renumbered.iter().map(|renumbered| (renumbered.to_string(), None)).chain(unpushed)
+    pub fn warnings(&self, what: &str) -> impl Iterator<Item = Warning> {
+        let unpushed = self.failure.as_ref().map(|error| unpushed_warning(what, error));
+        self.renumbered.iter().map(Warning::new).chain(unpushed)
     }
 
-    fn of(work: impl FnOnce(&mut Self) -> Result<()>) -> Self {
+    /// Finds the upstream and runs `work`. What `work` did before a failure is still reported.
+    fn of(project: &Project, work: impl FnOnce(&mut Self) -> Result<()>) -> Self {
         let mut synced = Self::default();
-        synced.failure = work(&mut synced).err();
-        synced
+        let outcome = Upstream::of(project).and_then(|upstream| {
+            synced.upstream = upstream;
+            work(&mut synced)
+        });
+        Self { failure: outcome.err(), ..synced }
     }
 
     fn exchange(&mut self, project: &Project, aim: Aim) -> Result<()> {
-        self.upstream = Upstream::of(project)?;
         let Some(upstream) = self.upstream.clone() else { return Ok(()) };
         self.moved = exchange::exchange(project, &upstream, aim, || self.catch_up(project))?;
         Ok(())
@@ -73,27 +75,28 @@ impl Synced {
         let Ok(state) = State::locate() else { return };
         let mut catch_up = || -> Result<()> {
             for renumbered in Renumbered::unfollowed(project)? {
-                commands::renumber(&state, project, &renumbered.from, &renumbered.to)?;
+                follow_renumbering(&state, project, &renumbered.from, &renumbered.to)?;
                 renumbered.mark_followed(project)?;
                 self.renumbered.push(renumbered);
             }
             for (task, holder) in holders::holders(&state, project)? {
-                match holder.session.map(|session| queue_unread(&state, project, &task, &session)) {
-                    Some(Err(error)) => delivery_log::fault(&state, "sync", &error),
-                    queued => self.queued += queued.and_then(Result::ok).unwrap_or_default(),
+                let Some(session) = holder.session else { continue };
+                match queue_unread(&state, project, &task, &session) {
+                    Ok(count) => self.queued += count,
+                    Err(error) => fault_log::record(&state, "sync", &error),
                 }
             }
             Ok(())
         };
         if let Err(error) = catch_up() {
-            delivery_log::fault(&state, "sync", &error);
+            fault_log::record(&state, "sync", &error);
         }
     }
 }
 
 /// Pushes what was just committed, if task data is shared. A failure leaves it for the next push.
 pub fn publish(project: &Project) -> Synced {
-    Synced::of(|synced| {
+    Synced::of(project, |synced| {
         let outcome = synced.exchange(project, Aim::Publish);
         // A sandboxed sender could not queue its notes, which were committed along with this write.
         if store::take_sandboxed(project)
@@ -106,18 +109,18 @@ pub fn publish(project: &Project) -> Synced {
 }
 
 /// Why the commit `what` stayed on this machine, and what to do about it.
-pub fn unpushed_advice(what: &str, error: &Error) -> (String, String) {
-    let remedy = error.hint().unwrap_or("`taskpost sync` tries again".into());
-    (format!("{what} is committed but not pushed: {error}"), remedy)
+pub fn unpushed_warning(what: &str, error: &Error) -> Warning {
+    let hint = error.hint().unwrap_or("`taskpost sync` tries again".into());
+    Warning::caused_by(format!("{what} is committed but not pushed"), error).with_hint(hint)
 }
 
 /// Commits waiting notes and tasks that were edited by hand, then fetches, rebases and pushes.
 pub fn sync(project: &Project, keep: Option<Keep>) -> Synced {
-    Synced::of(|synced| {
+    Synced::of(project, |synced| {
         project.require_tasks()?;
         let writer = begin_write(project)?;
         writer.commit_waiting_notes()?;
-        if Upstream::of(project)?.is_some() {
+        if synced.upstream.is_some() {
             synced.left_alone = remote::commit_hand_edits(&writer)?;
         }
         drop(writer);
@@ -128,7 +131,7 @@ pub fn sync(project: &Project, keep: Option<Keep>) -> Synced {
 
 /// Fetches, rebases and pushes, and commits no edit that may be half made.
 pub fn level(project: &Project) -> Synced {
-    Synced::of(|synced| {
+    Synced::of(project, |synced| {
         drop(begin_write(project)?);
         synced.catch_up(project);
         synced.exchange(project, Aim::Level(None))

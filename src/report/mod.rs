@@ -3,6 +3,8 @@
 mod error;
 mod result_line;
 pub mod text;
+mod warning;
 
 pub use self::error::{Error, Explain, IoContext, IoError, Relayed, Result};
 pub use self::result_line::Line;
+pub use self::warning::Warning;

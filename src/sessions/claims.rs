@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::files::{read_json, replace, to_json};
 use super::identity::{Identity, Liveness};
-use super::state::{Lock, State, read_json, replace, to_json};
-use crate::model::TaskId;
+use super::lock::Lock;
+use super::state::State;
+use crate::model::{ConversationId, TaskId};
 use crate::report::IoError;
 use crate::store::Project;
 use crate::sys::fs::{make_private_folder, names_in, remove};
@@ -19,7 +21,7 @@ pub struct Claim {
     /// The holder's session ended, even if its process lives on.
     pub ended: bool,
     /// What the holder was in when it ended. A session that resumes it gets the task back.
-    pub conversation: Option<String>,
+    pub conversation: Option<ConversationId>,
     /// The worktree whose next agent takes the task.
     pub worktree: Option<PathBuf>,
 }

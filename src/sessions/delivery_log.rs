@@ -1,20 +1,17 @@
-//! What was seen to happen: each note's live steps, and faults that a hook kept from its agent.
+//! The log of when each note was queued and injected, and for which session.
 
-use std::fmt::Display;
 use std::fs;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::state::{State, append};
-use crate::model::{NoteId, TaskId};
+use super::files::{append, json_line, read_json_lines};
+use super::state::State;
+use crate::model::{NoteId, SessionId, TaskId};
 use crate::report::{IoContext, IoError};
 use crate::store::Project;
 use crate::sys::fs::if_found;
-
-/// Past this the fault log starts afresh, so a hook that fails on every call fills no disk.
-const FAULT_LOG_LIMIT: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -28,15 +25,7 @@ pub struct Sighting {
     pub at: Timestamp,
     pub note: NoteId,
     pub stage: Stage,
-    pub session: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fault {
-    pub at: Timestamp,
-    /// The agent whose hook it was, or the chore.
-    pub source: String,
-    pub message: String,
+    pub session: SessionId,
 }
 
 /// The live steps of one task's notes.
@@ -52,12 +41,12 @@ impl Journal {
     pub fn record<'a>(
         &self,
         stage: Stage,
-        session: &str,
+        session: &SessionId,
         notes: impl IntoIterator<Item = &'a NoteId>,
     ) -> Result<(), IoError> {
         let at = Timestamp::now();
         let line = |note: &NoteId| {
-            line(&Sighting { at, note: note.clone(), stage, session: session.into() })
+            json_line(&Sighting { at, note: note.clone(), stage, session: session.clone() })
         };
         match notes.into_iter().map(line).collect::<String>() {
             lines if lines.is_empty() => Ok(()),
@@ -71,38 +60,6 @@ impl Journal {
 
     /// Oldest first.
     pub fn sightings(&self) -> Result<Vec<Sighting>, IoError> {
-        read_lines(self.path.clone())
+        read_json_lines(self.path.clone())
     }
-}
-
-/// Logs a fault. If even that fails, there is nobody left to tell.
-pub fn fault(state: &State, source: &str, message: &dyn Display) {
-    let path = fault_log(state);
-    if path.metadata().is_ok_and(|log| log.len() > FAULT_LOG_LIMIT) {
-        let _ = fs::rename(&path, path.with_extension("old"));
-    }
-    let fault = Fault { at: Timestamp::now(), source: source.into(), message: message.to_string() };
-    let _ = append(&path, &line(&fault));
-}
-
-/// Oldest first.
-pub fn faults(state: &State) -> Result<Vec<Fault>, IoError> {
-    read_lines(fault_log(state))
-}
-
-pub fn fault_log(state: &State) -> PathBuf {
-    state.root().join("faults.log")
-}
-
-fn line(value: &impl Serialize) -> String {
-    serde_json::to_string(value).unwrap_or_default() + "\n"
-}
-
-/// Passes over a line that a full disk cut short.
-fn read_lines<T: serde::de::DeserializeOwned>(path: PathBuf) -> Result<Vec<T>, IoError> {
-    let bytes = if_found(fs::read(&path)).context("read", path)?.unwrap_or_default();
-    Ok(bytes
-        .split(|&byte| byte == b'\n')
-        .filter_map(|line| serde_json::from_slice(line).ok())
-        .collect())
 }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::files::{read_json, to_json};
 use super::identity::Identity;
-use super::state::{read_json, to_json};
 use crate::gate::Topic;
 use crate::model::{NoteId, TaskId};
 use crate::report::{IoContext, IoError};

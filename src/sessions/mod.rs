@@ -1,8 +1,11 @@
 //! What is true on this machine now: sessions, who holds which task, and what waits for whom.
 
 mod claims;
-pub mod delivery_log;
+mod delivery_log;
+pub mod fault_log;
+pub mod files;
 mod identity;
+mod lock;
 mod mailbox;
 pub mod pause;
 pub mod registry;
@@ -12,11 +15,10 @@ mod state;
 mod unconfirmed;
 
 pub use self::claims::{Claim, Claims};
+pub use self::delivery_log::{Journal, Stage};
 pub use self::identity::{Identity, Liveness};
+pub use self::lock::Lock;
 pub use self::mailbox::{Entry, Letter, Mailbox, Pointer};
 pub use self::session::{Record, Session, Wake};
-pub use self::state::{Lock, State, read_json, replace, to_json};
+pub use self::state::State;
 pub use self::unconfirmed::{InFlight, Unconfirmed};
-
-/// Names the task that an agent is started for.
-pub const TASK_VARIABLE: &str = "TASKPOST_TASK";

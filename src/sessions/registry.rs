@@ -4,11 +4,13 @@ use std::fs;
 
 use super::claims::Claims;
 use super::identity::{Identity, Liveness};
+use super::lock::Lock;
 use super::mailbox::Mailbox;
 use super::session::Session;
-use super::state::{Lock, State};
+use super::state::State;
 use super::unconfirmed::{InFlight, Unconfirmed};
-use super::{delivery_log, pause};
+use super::{fault_log, pause};
+use crate::model::ConversationId;
 use crate::report::{IoContext, IoError};
 use crate::sys::fs::{if_found, names_in};
 use crate::sys::process::Process;
@@ -36,8 +38,11 @@ pub fn is_out_of_sight(state: &State) -> Result<bool, IoError> {
 }
 
 /// The newest session that is in this conversation. It needs no sight of any process.
-pub fn in_conversation(state: &State, conversation: &str) -> Result<Option<Session>, IoError> {
-    let is_in_it = |session: &Session| session.record.conversation.as_deref() == Some(conversation);
+pub fn in_conversation(
+    state: &State,
+    conversation: &ConversationId,
+) -> Result<Option<Session>, IoError> {
+    let is_in_it = |session: &Session| session.record.conversation.as_ref() == Some(conversation);
     Ok(standing(state)?.into_iter().rfind(is_in_it))
 }
 
@@ -61,7 +66,7 @@ pub fn lock_swept(state: &State) -> Result<Lock, IoError> {
         if identity.liveness() == Liveness::Dead
             && let Err(error) = retire(state, &lock, identity)
         {
-            delivery_log::fault(state, "sweep", &error);
+            fault_log::record(state, "sweep", &error);
         }
     }
     Ok(lock)
@@ -94,7 +99,7 @@ pub fn retire(state: &State, lock: &Lock, identity: Identity) -> Result<(), IoEr
             Some(home) => mailbox.hand_over(entry, &Mailbox::at(home))?,
             None => {
                 let words = letter.text;
-                delivery_log::fault(
+                fault_log::record(
                     state,
                     "sweep",
                     &format!("a session with no task ended before it got: {words}"),

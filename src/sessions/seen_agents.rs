@@ -4,21 +4,23 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::state::{State, read_json, replace, to_json};
+use super::files::{read_json, replace, to_json};
+use super::state::State;
+use crate::model::AgentId;
 use crate::report::IoError;
 use crate::sys::fs::make_private_folder;
 
 /// Notes that an agent's hooks really ran. The caller holds the state's lock.
-pub fn record(state: &State, agent: &str) -> Result<(), IoError> {
+pub fn record(state: &State, agent: &AgentId) -> Result<(), IoError> {
     let folder = folder(state);
     make_private_folder(&folder)?;
-    let path = folder.join(agent);
+    let path = folder.join(agent.as_str());
     replace(&path, &to_json(&path, &Timestamp::now())?)
 }
 
 /// When a session of this agent last made itself known.
-pub fn last_seen(state: &State, agent: &str) -> Result<Option<Timestamp>, IoError> {
-    read_json(&folder(state).join(agent))
+pub fn last_seen(state: &State, agent: &AgentId) -> Result<Option<Timestamp>, IoError> {
+    read_json(&folder(state).join(agent.as_str()))
 }
 
 pub fn any(state: &State) -> bool {

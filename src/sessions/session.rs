@@ -11,11 +11,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::files::{read_json, replace, to_json};
 use super::identity::Identity;
+use super::lock::Lock;
 use super::mailbox::{Entry, Mailbox, Pointer};
-use super::state::{Lock, State, read_json, replace, to_json};
+use super::state::State;
 use crate::gate::{Memory, Topic};
-use crate::model::{NoteId, TaskId};
+use crate::model::{AgentId, ConversationId, NoteId, SessionId, TaskId};
 use crate::report::{IoContext, IoError};
 use crate::store::{Project, TaskFile};
 use crate::sys::fs::make_private_folder;
@@ -35,9 +37,9 @@ pub enum Wake {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Record {
-    pub agent: String,
+    pub agent: AgentId,
     /// The agent's own id for what it is in now. One process can go through several.
-    pub conversation: Option<String>,
+    pub conversation: Option<ConversationId>,
     /// Pinned at the start, before the agent could change what discovery would find.
     pub project: Option<Project>,
     pub task: Option<TaskId>,
@@ -92,9 +94,8 @@ impl Session {
         Mailbox::at(folder.join("cur"))
     }
 
-    /// What people and result lines call it.
-    pub fn name(&self) -> String {
-        format!("{}-{}", self.record.agent, self.identity.process.pid)
+    pub fn id(&self) -> SessionId {
+        SessionId::new(&self.record.agent, self.identity.process.pid)
     }
 
     pub fn folder(&self) -> &Path {
@@ -172,6 +173,18 @@ impl Session {
     pub fn forget_given(&self, _: &Lock) -> Result<(), IoError> {
         let given = self.given();
         given.entries()?.iter().try_for_each(|entry| given.remove(entry))
+    }
+
+    /// Forgets every note of a task that this session no longer holds, queued or injected.
+    pub fn forget_notes_of(&self, _: &Lock, task: &TaskId) -> Result<(), IoError> {
+        for mailbox in [self.mailbox(), self.given()] {
+            for entry in mailbox.entries()? {
+                if matches!(&entry, Entry::Peer(pointer) if pointer.task == *task) {
+                    mailbox.remove(&entry)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Asks an idle agent to look at its mailbox. Says whether this agent can be asked.

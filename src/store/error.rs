@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::task_file::TaskFile;
-use crate::model::TaskId;
+use crate::model::{MAX_TASK_FILE_BYTES, TaskId};
 use crate::report::{Explain, IoError};
 
 #[derive(Debug, thiserror::Error)]
@@ -57,7 +56,7 @@ impl Explain for TaskMissing {
 pub enum UnusableFile {
     #[error("{} is a link, a special file, or outside the task data", .0.display())]
     NotPlain(PathBuf),
-    #[error("{} would be over the limit of {} MiB", .0.display(), TaskFile::MAX_BYTES >> 20)]
+    #[error("{} would be over the limit of {} MiB", .0.display(), MAX_TASK_FILE_BYTES >> 20)]
     TooLarge(PathBuf),
     #[error("{} is saved as UTF-16", .0.display())]
     Utf16(PathBuf),

@@ -8,9 +8,9 @@ use super::error::{AppendFailed, TaskMissing, UnusableFile};
 use super::intents::{self, Kind, Ticket};
 use super::project::{Project, SYNC_FOLDER};
 use super::renumbered::Renumbered;
-use crate::model::TaskId;
 use crate::model::inbox::{self, Inbox};
 use crate::model::task::{Parts, task_text};
+use crate::model::{MAX_TASK_FILE_BYTES, TaskId};
 use crate::report::{IoContext, Result};
 use crate::sys::fs::{read_regular, write_durably};
 
@@ -44,8 +44,6 @@ impl LookupContext {
 }
 
 impl TaskFile {
-    pub const MAX_BYTES: u64 = 128 << 20;
-
     pub fn title(&self) -> String {
         self.id.title_in(self.name())
     }
@@ -65,7 +63,7 @@ impl TaskFile {
 
     pub fn read(&self) -> Result<Vec<u8>> {
         let shown = || self.shown_path.clone();
-        let bytes = match read_regular(&self.path, Self::MAX_BYTES) {
+        let bytes = match read_regular(&self.path, MAX_TASK_FILE_BYTES) {
             Ok(bytes) => bytes,
             Err(error) => match error.kind() {
                 ErrorKind::NotFound => Err(TaskMissing::new(self.id.clone()))?,
@@ -110,7 +108,7 @@ impl TaskFile {
     }
 
     fn check_size(&self, new: &[u8]) -> Result<(), UnusableFile> {
-        let fits = new.len() as u64 <= Self::MAX_BYTES;
+        let fits = new.len() as u64 <= MAX_TASK_FILE_BYTES;
         fits.then_some(()).ok_or_else(|| UnusableFile::TooLarge(self.shown_path.clone()))
     }
 

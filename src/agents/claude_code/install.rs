@@ -1,9 +1,10 @@
 //! What Claude Code needs: a hook for each event that the gate hears of, the skill, and a plugin
 //! with the mod and the MCP server.
 
+use std::time::Duration;
+
 use serde_json::json;
 
-use super::HOOK_TIMEOUT;
 use crate::agents::skill;
 use crate::install::{Plan, Site};
 
@@ -63,3 +64,6 @@ pub fn plan(site: &Site) -> Plan {
         plan.json_item(&settings, &["hooks", event], json!({"hooks": [hook]}))
     })
 }
+
+/// When a hook times out, its tool call runs.
+pub const HOOK_TIMEOUT: Duration = Duration::from_secs(86_400);

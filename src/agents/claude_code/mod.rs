@@ -7,11 +7,16 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
 
-use super::{Adapter, Call, Command, HookError, Reply, Request, read_payload};
+use self::install::HOOK_TIMEOUT;
+use super::adapter::Adapter;
+use super::call::{Call, Command, Reply, Request};
+use super::error::HookError;
+use super::hook_output::HookOutput;
+use super::payload::read_payload;
 use crate::gate::{Action, Decision, Event, Origin, Step};
 use crate::install::{Plan, Site};
+use crate::model::{AgentId, ConversationId};
 use crate::ops::delivery::Visitor;
 use crate::report::Result;
 use crate::sessions::{Liveness, Session, State, Wake, registry};
@@ -23,9 +28,6 @@ const ROOM: usize = 10_000;
 
 /// Claude Code overrides a ninth `Stop` in a row that asks for more with no tool call between.
 const MAX_STREAK: u32 = 8;
-
-/// When a hook times out, its tool call runs.
-const HOOK_TIMEOUT: Duration = Duration::from_secs(86_400);
 
 /// With this status, a hook marked `asyncRewake` starts a turn.
 const REWAKE: u8 = 2;
@@ -39,7 +41,7 @@ pub struct ClaudeCode;
 #[serde(default)]
 struct Payload {
     hook_event_name: String,
-    session_id: Option<String>,
+    session_id: Option<ConversationId>,
     prompt_id: Option<String>,
     agent_id: Option<String>,
     cwd: Option<PathBuf>,
@@ -56,8 +58,8 @@ struct Payload {
 }
 
 impl Adapter for ClaudeCode {
-    fn name(&self) -> &'static str {
-        "claude-code"
+    fn id(&self) -> AgentId {
+        AgentId::new("claude-code")
     }
 
     fn receive(&self, _: &State, _: &[String]) -> Result<Option<Call>> {
@@ -66,7 +68,7 @@ impl Adapter for ClaudeCode {
             return Ok(None);
         };
         let visitor = Visitor {
-            agent: self.name(),
+            agent: self.id(),
             process: payload.process().ok_or(HookError::NoProcess)?,
             conversation: payload.session_id,
             folder: env::path("CLAUDE_PROJECT_DIR").or(payload.cwd).unwrap_or_else(|| ".".into()),
@@ -77,39 +79,12 @@ impl Adapter for ClaudeCode {
     }
 
     fn reply(&self, call: &Call, session: &Session, decision: &Decision) -> Reply {
-        let (mut reply, mut specific) = (json!({}), json!({}));
-        match &decision.action {
-            Action::Wake => {
-                return Reply { stderr: WAKE_TEXT.into(), status: REWAKE, ..Reply::default() };
-            }
-            Action::CancelWake => {
-                reply =
-                    json!({ "decision": "block", "reason": "taskpost: no extra turn is needed" });
-            }
-            Action::Refuse(reason) => {
-                specific =
-                    json!({ "permissionDecision": "deny", "permissionDecisionReason": reason });
-            }
-            Action::Proceed | Action::Continue | Action::Wait => {}
+        if decision.action == Action::Wake {
+            return Reply { stderr: WAKE_TEXT.into(), status: REWAKE, ..Reply::default() };
         }
-        if !decision.context.is_empty() {
-            specific["additionalContext"] = decision.context.as_str().into();
-        }
-        if arms_bell(&call.event_name) {
-            specific["watchPaths"] = json!([session.bell().to_string_lossy()]);
-        }
-        if let Some(toast) = &decision.toast {
-            reply["systemMessage"] = toast.as_str().into();
-        }
-        let is_empty = |value: &Value| value.as_object().is_some_and(serde_json::Map::is_empty);
-        if !is_empty(&specific) {
-            specific["hookEventName"] = call.event_name.as_str().into();
-            reply["hookSpecificOutput"] = specific;
-        }
-        Reply {
-            stdout: if is_empty(&reply) { String::new() } else { reply.to_string() },
-            ..Reply::default()
-        }
+        let mut output = HookOutput::of(decision);
+        output.watch_path = arms_bell(&call.event_name).then(|| session.bell());
+        output.into_reply(&call.event_name)
     }
 
     fn plan(&self, site: &Site) -> Option<Plan> {
@@ -127,7 +102,7 @@ impl Adapter for ClaudeCode {
 
     /// Its sandbox hides a command's parents.
     fn calling_session(&self, state: &State) -> Result<Option<Session>> {
-        let conversation = env::text("CLAUDE_CODE_SESSION_ID");
+        let conversation = env::text("CLAUDE_CODE_SESSION_ID").map(ConversationId::new);
         let found = conversation.map(|id| registry::in_conversation(state, &id)).transpose()?;
         Ok(found.flatten().filter(|it| it.identity.liveness() == Liveness::Hidden))
     }

@@ -1,9 +1,11 @@
 //! What Codex needs: hooks, which a person must then trust, and the MCP server for its sandbox.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
+use super::host::NAME;
 use super::rpc::Client;
-use super::{HOOK_TIMEOUT, NAME};
 use crate::agents::skill;
 use crate::install::{Plan, Site};
 use crate::report::Result;
@@ -89,3 +91,6 @@ pub fn trusts_hooks(site: &Site) -> Result<bool> {
     let hooks = listing["data"][0]["hooks"].as_array().into_iter().flatten();
     Ok(hooks.filter(runs).count() >= EVENTS.len())
 }
+
+/// When a hook times out, its tool call runs.
+pub const HOOK_TIMEOUT: Duration = Duration::from_secs(365 * 86_400);

@@ -3,35 +3,38 @@
 //! By default one daemon runs the hooks and tools of every pane, with the environment of the pane
 //! that started it. A session is then the pane's client. Embedded, it is the hook's parent.
 
+mod host;
 mod install;
 mod rpc;
 mod threads;
 mod transcript;
 mod wake;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
+use self::host::{Host, NAME};
+use self::install::HOOK_TIMEOUT;
 use self::threads::ThreadId;
-use super::{Adapter, Call, HookError, Reply, Request, read_payload};
+use super::adapter::Adapter;
+use super::call::{Call, Reply, Request};
+use super::error::HookError;
+use super::hook_output::HookOutput;
+use super::payload::read_payload;
 use crate::gate::{Action, Decision, Event, Item, Origin, Step};
 use crate::install::{Plan, Site};
+use crate::model::AgentId;
 use crate::ops::delivery::{Rebatch, Visitor};
 use crate::report::Result;
 use crate::sessions::{Session, State};
 use crate::sys::env;
 use crate::sys::process::Process;
 
-const NAME: &str = "codex";
-
 /// Codex cuts the middle out of a longer reason for another turn.
 const ROOM: usize = 10_000;
-
-/// When a hook times out, its tool call runs.
-const HOOK_TIMEOUT: Duration = Duration::from_secs(365 * 86_400);
 
 pub struct Codex;
 
@@ -50,8 +53,8 @@ struct Payload {
 }
 
 impl Adapter for Codex {
-    fn name(&self) -> &'static str {
-        NAME
+    fn id(&self) -> AgentId {
+        AgentId::new(NAME)
     }
 
     fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<Call>> {
@@ -73,10 +76,10 @@ impl Adapter for Codex {
         }
         let transcript = payload.transcript_path.as_deref();
         let visitor = Visitor {
-            agent: NAME,
+            agent: self.id(),
             wake: (!step.subagent).then(|| wake::route(&host, &process, transcript)),
             process,
-            conversation: Some(payload.session_id.to_string()),
+            conversation: Some(payload.session_id.conversation()),
             folder: payload.cwd,
             shares_environment: !host.is_daemon(),
         };
@@ -85,48 +88,28 @@ impl Adapter for Codex {
     }
 
     fn reply(&self, call: &Call, session: &Session, decision: &Decision) -> Reply {
-        let (mut reply, mut specific) = (json!({}), json!({}));
-        let mut context = decision.context.clone();
+        let mut output = HookOutput::of(decision);
         match &decision.action {
-            Action::Refuse(reason) => {
-                specific =
-                    json!({ "permissionDecision": "deny", "permissionDecisionReason": reason });
-                // A script that calls tools can swallow the reason, but not the context.
-                if decision.used.contains(&Item::UserNote) {
-                    context = [&context, "\n\n", reason].concat().trim_start().into();
-                }
+            // In Codex 0.177 a script that calls tools can swallow the reason for a refusal, so a steer
+            // goes into the context as well.
+            Action::Refuse(reason) if decision.used.contains(&Item::UserNote) => {
+                output.context = [&output.context, "\n\n", reason].concat().trim_start().into();
             }
-            Action::Continue => {
-                reply = json!({ "decision": "block", "reason": std::mem::take(&mut context) });
-            }
+            // Codex extends a turn only if its `Stop` hook blocks, and gives the model the reason.
+            Action::Continue => output.block = Some(std::mem::take(&mut output.context)),
             // Blocking a prompt that joins a running turn would end that turn.
-            Action::CancelWake if session.record.memory.is_busy() => {}
-            Action::CancelWake => {
-                reply =
-                    json!({ "decision": "block", "reason": "taskpost: no extra turn is needed" });
-            }
-            Action::Proceed | Action::Wait | Action::Wake => {}
+            Action::CancelWake if session.record.memory.is_busy() => output.block = None,
+            _ => {}
         }
-        if !context.is_empty() {
-            specific["additionalContext"] = context.into();
-        }
-        if specific != json!({}) {
-            specific["hookEventName"] = call.event_name.as_str().into();
-            reply["hookSpecificOutput"] = specific;
-        }
-        if let Some(toast) = &decision.toast {
-            reply["systemMessage"] = toast.as_str().into();
-        }
-        let stdout = if reply == json!({}) { String::new() } else { reply.to_string() };
-        Reply { stdout, ..Reply::default() }
+        output.into_reply(&call.event_name)
     }
 
     fn plan(&self, site: &Site) -> Option<Plan> {
         Some(install::plan(site))
     }
 
-    fn trusts_hooks(&self, site: &Site) -> Result<Option<bool>> {
-        install::trusts_hooks(site).map(Some)
+    fn trusts_hooks(&self, site: &Site) -> Result<bool> {
+        install::trusts_hooks(site)
     }
 
     fn patience(&self) -> Option<Duration> {
@@ -192,9 +175,9 @@ impl Payload {
             _ => return None,
         };
         // Like a subagent, a thread that its pane has moved on from is given nothing.
-        let shown = session.and_then(|session| session.record.conversation.as_deref());
-        let left_behind =
-            !self.takes_the_pane() && shown.is_some_and(|shown| shown != self.session_id.as_str());
+        let shown = session.and_then(|session| session.record.conversation.as_ref());
+        let left_behind = !self.takes_the_pane()
+            && shown.is_some_and(|shown| *shown != self.session_id.conversation());
         let subagent = self.agent_id.is_some() || left_behind;
         Some(Step { event, subagent, turn: self.turn_id.clone(), room })
     }
@@ -203,55 +186,4 @@ impl Payload {
     fn is_of_another_turn(&self, session: &Session) -> bool {
         session.record.memory.turn.is_some() && session.record.memory.turn != self.turn_id
     }
-}
-
-/// The Codex process that runs a hook.
-struct Host {
-    process: Process,
-    arguments: Vec<String>,
-}
-
-impl Host {
-    fn of(process: Process) -> Self {
-        Self { arguments: process.arguments(), process }
-    }
-
-    /// Hooks are run by the user's shell, and not every shell makes way for its last command.
-    fn find() -> Option<Self> {
-        let parent = Self::of(Process::caller()?);
-        if parent.is_codex() {
-            return Some(parent);
-        }
-        let above = parent.process.lineage().into_iter().nth(1).map(Self::of);
-        Some(above.filter(Self::is_codex).unwrap_or(parent))
-    }
-
-    fn program(&self) -> &str {
-        self.arguments.first().map_or("", String::as_str)
-    }
-
-    fn is_codex(&self) -> bool {
-        let name = Path::new(self.program()).file_name().unwrap_or_default();
-        name.as_encoded_bytes().starts_with(NAME.as_bytes())
-    }
-
-    fn has(&self, word: &str) -> bool {
-        self.arguments.iter().any(|argument| argument == word)
-    }
-
-    /// An editor's own app server has no socket, and is a session like an embedded one.
-    fn is_daemon(&self) -> bool {
-        self.has("app-server") && self.has("unix://")
-    }
-
-    /// It ends with its turn, and would drop a queued message.
-    fn runs_once(&self) -> bool {
-        ["exec", "e", "review"].into_iter().any(|word| self.has(word))
-    }
-}
-
-/// Codex's own folder, as a hook's environment names it.
-fn home() -> PathBuf {
-    env::path("CODEX_HOME")
-        .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".codex"))
 }

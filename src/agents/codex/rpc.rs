@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
 
-use super::NAME;
+use super::host::NAME;
 use crate::report::Explain;
 
 /// In Codex's folder.

@@ -1,19 +1,18 @@
 //! Which pane's client a thread of the daemon belongs to. The daemon is asked at each prompt, and
 //! the answer is kept in local state for the hooks between.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use listeners::Protocol;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::host::{Host, NAME, home};
 use super::rpc::{Client, RpcError};
-use super::{Host, NAME, home};
+use crate::model::ConversationId;
 use crate::report::{IoError, Result};
-use crate::sessions::{
-    Identity, Liveness, Lock, Session, State, delivery_log, read_json, registry, replace, to_json,
-};
+use crate::sessions::files::{read_json, replace, to_json};
+use crate::sessions::{Identity, Liveness, Lock, Session, State, fault_log, registry};
 use crate::sys::fs::{make_private_folder, names_in, remove};
 use crate::sys::process::Process;
 
@@ -35,14 +34,12 @@ impl TryFrom<String> for ThreadId {
 }
 
 impl ThreadId {
+    pub fn conversation(&self) -> ConversationId {
+        ConversationId::new(&self.0)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
-    }
-}
-
-impl fmt::Display for ThreadId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }
 
@@ -56,7 +53,7 @@ pub fn client(state: &State, thread: &ThreadId, may_have_moved: bool) -> Result<
         Ok(found) => found,
         Err(error) if known.is_none() => return Err(error.into()),
         Err(error) => {
-            delivery_log::fault(state, NAME, &error);
+            fault_log::record(state, NAME, &error);
             None
         }
     };
@@ -91,7 +88,7 @@ pub fn session(state: &State, thread: &str) -> Result<Option<Session>> {
     let Ok(id) = ThreadId::try_from(thread.to_owned()) else { return Ok(None) };
     Ok(match remembered(state, &id)?.filter(|client| client.liveness() != Liveness::Dead) {
         Some(client) => Session::open(state, client)?,
-        None => registry::in_conversation(state, thread)?,
+        None => registry::in_conversation(state, &id.conversation())?,
     })
 }
 

@@ -48,7 +48,7 @@ pub fn shows_a_running_turn(path: &str) -> bool {
 }
 
 fn place(path: &str) -> Option<String> {
-    let (offset, _) = last_of(path, &[REPLY_END, TURN_START]).ok()??;
+    let (offset, _) = last_of(path, &[REPLY_END, TURN_START]).ok().flatten()?;
     Some(format!("{offset}@{path}"))
 }
 

@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::host::{Host, NAME, home};
 use super::rpc::{Client, RpcError};
 use super::threads::{self, ThreadId};
-use super::{Host, NAME, home, transcript};
+use super::transcript;
 use crate::gate::{Action, Event, Step};
 use crate::install::HOOK_PROGRAM;
 use crate::ops::delivery::{self, Quirks};
@@ -87,9 +88,10 @@ impl<'a> Waker<'a> {
     fn to_wake(&self, state: &State) -> Result<Option<Session>> {
         let Some(mut session) = self.living(state)? else { return Ok(None) };
         let bell = Step::new(Event::Bell, 0);
-        let action = delivery::step(state, &mut session, &bell, &Quirks::default(), |_, it| {
-            Ok(it.action.clone())
-        })?;
+        let action =
+            delivery::run_step(state, &mut session, &bell, &Quirks::default(), |_, it| {
+                Ok(it.action.clone())
+            })?;
         Ok((action == Action::Wake).then_some(session))
     }
 
@@ -127,7 +129,7 @@ impl<'a> Waker<'a> {
             return Ok(());
         }
         fs::write(&queued, "").context("write", &queued)?;
-        let sent = queue_marker(program, &self.home, thread);
+        let sent = queue_marker(program, &self.home, thread.as_str());
         if sent.is_err() {
             forget_queued(&session)?;
         }
@@ -158,7 +160,7 @@ fn shown_thread(state: &State, daemon: &mut Client, session: &Session) -> Result
     let record = &session.record;
     let mut last_prompted = None;
     for thread in loaded {
-        let is_last_prompted = record.conversation.as_deref() == Some(thread.as_str());
+        let is_last_prompted = record.conversation == Some(thread.conversation());
         if !is_last_prompted && threads::remembered(state, &thread)?.is_some() {
             continue;
         }

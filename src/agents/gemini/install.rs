@@ -1,8 +1,9 @@
 //! What Gemini CLI needs: an extension folder, which takes no approval and no edit of its settings.
 
+use std::time::Duration;
+
 use serde_json::{Map, Value, json};
 
-use super::{COMMAND, HOOK_TIMEOUT};
 use crate::agents::skill;
 use crate::install::{Plan, Site};
 
@@ -73,3 +74,9 @@ fn hooks(site: &Site) -> Value {
     };
     json!({ "hooks": EVENTS.into_iter().map(group).collect::<Map<_, _>>() })
 }
+
+/// When a hook times out, its tool call runs.
+pub const HOOK_TIMEOUT: Duration = Duration::from_secs(86_400);
+
+/// Starts the prompt that one of our slash commands expands to.
+pub const COMMAND: &str = "taskpost-command:";

@@ -9,12 +9,18 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{Adapter, Call, Command, HookError, Reply, Request, read_payload};
+use self::install::{COMMAND, HOOK_TIMEOUT};
+use super::adapter::Adapter;
+use super::call::{Call, Command, Reply, Request};
+use super::error::HookError;
+use super::payload::read_payload;
 use crate::gate::{Action, Decision, Event, Origin, Step};
 use crate::install::{Plan, Site};
+use crate::model::{AgentId, ConversationId};
 use crate::ops::delivery::Visitor;
 use crate::report::Result;
-use crate::sessions::{Session, State, replace};
+use crate::sessions::files::replace;
+use crate::sessions::{Session, State};
 use crate::sys::env;
 use crate::sys::fs::remove;
 use crate::sys::process::Process;
@@ -25,14 +31,8 @@ const ROOM: usize = 16_000;
 /// Gemini silently drops the hundredth request in a row with no tool call between.
 const MAX_STREAK: u32 = 90;
 
-/// When a hook times out, its tool call runs.
-const HOOK_TIMEOUT: Duration = Duration::from_secs(86_400);
-
 /// Starts the text of a turn that taskpost adds. Gemini passes that on as a prompt of the user's.
 const CONTINUATION: &str = "taskpost continues this turn. What follows says who wrote it.";
-
-/// Starts the prompt that one of our slash commands expands to.
-const COMMAND: &str = "taskpost-command:";
 
 const SUBAGENT_TOOL: &str = "invoke_agent";
 
@@ -45,7 +45,7 @@ pub struct Gemini;
 #[serde(default)]
 struct Payload {
     hook_event_name: String,
-    session_id: Option<String>,
+    session_id: Option<ConversationId>,
     cwd: Option<PathBuf>,
     timestamp: String,
     prompt: String,
@@ -74,8 +74,8 @@ struct Message {
 }
 
 impl Adapter for Gemini {
-    fn name(&self) -> &'static str {
-        "gemini"
+    fn id(&self) -> AgentId {
+        AgentId::new("gemini")
     }
 
     /// A shell stands between Gemini and its hook, and passes Gemini's pid.
@@ -88,7 +88,7 @@ impl Adapter for Gemini {
         let delegating = session.is_some_and(|session| delegation_mark(&session).exists());
         let Some(request) = payload.request(delegating) else { return Ok(None) };
         let visitor = Visitor {
-            agent: self.name(),
+            agent: self.id(),
             process,
             conversation: payload.session_id,
             folder: payload.cwd.unwrap_or_else(|| ".".into()),

@@ -2,9 +2,12 @@
 
 use serde_json::json;
 
-use super::{Adapter, Call, Reply, plugin, skill};
+use super::adapter::Adapter;
+use super::call::{Call, Reply};
+use super::{plugin, skill};
 use crate::gate::Decision;
 use crate::install::{Plan, Site};
+use crate::model::AgentId;
 use crate::report::Result;
 use crate::sessions::{Session, State};
 use crate::sys::env;
@@ -12,12 +15,12 @@ use crate::sys::env;
 pub struct OpenCode;
 
 impl Adapter for OpenCode {
-    fn name(&self) -> &'static str {
-        "opencode"
+    fn id(&self) -> AgentId {
+        AgentId::new("opencode")
     }
 
     fn receive(&self, _: &State, _: &[String]) -> Result<Option<Call>> {
-        plugin::receive(self.name())
+        plugin::receive(self.id())
     }
 
     fn reply(&self, _: &Call, session: &Session, decision: &Decision) -> Reply {

@@ -1,8 +1,11 @@
 //! Pi: one extension file, which also registers the commands and the MCP server.
 
-use super::{Adapter, Call, Reply, plugin, skill};
+use super::adapter::Adapter;
+use super::call::{Call, Reply};
+use super::{plugin, skill};
 use crate::gate::Decision;
 use crate::install::{Plan, Site};
+use crate::model::AgentId;
 use crate::report::Result;
 use crate::sessions::{Session, State};
 use crate::sys::env;
@@ -10,12 +13,12 @@ use crate::sys::env;
 pub struct Pi;
 
 impl Adapter for Pi {
-    fn name(&self) -> &'static str {
-        "pi"
+    fn id(&self) -> AgentId {
+        AgentId::new("pi")
     }
 
     fn receive(&self, _: &State, _: &[String]) -> Result<Option<Call>> {
-        plugin::receive(self.name())
+        plugin::receive(self.id())
     }
 
     fn reply(&self, _: &Call, session: &Session, decision: &Decision) -> Reply {

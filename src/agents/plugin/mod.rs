@@ -6,9 +6,12 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Call, Command, HookError, Reply, Request, read_payload};
-use crate::gate::{Action, Decision, Event, Origin, Step};
+use super::call::{Call, Command, Reply, Request};
+use super::error::HookError;
+use super::payload::read_payload;
+use crate::gate::{Decision, Event, Origin, Step};
 use crate::install::Site;
+use crate::model::{AgentId, ConversationId};
 use crate::ops::delivery::Visitor;
 use crate::report::Result;
 use crate::sessions::{Session, Wake};
@@ -25,7 +28,7 @@ const DEFAULT_PROGRAMS: &str = r#"{ taskpost: "taskpost", hook: "taskpost-hook" 
 #[serde(default)]
 struct Question {
     event: String,
-    conversation: Option<String>,
+    conversation: Option<ConversationId>,
     folder: Option<PathBuf>,
     /// Whether the plugin could start a turn if the bell rang.
     wakes: bool,
@@ -62,7 +65,7 @@ impl Question {
     }
 }
 
-pub fn receive(agent: &'static str) -> Result<Option<Call>> {
+pub fn receive(agent: AgentId) -> Result<Option<Call>> {
     let question: Question = read_payload()?;
     let Some(request) = question.request() else { return Ok(None) };
     let visitor = Visitor {
@@ -77,9 +80,8 @@ pub fn receive(agent: &'static str) -> Result<Option<Call>> {
 }
 
 pub fn reply(session: &Session, decision: &Decision) -> Reply {
-    let refusal = if let Action::Refuse(reason) = &decision.action { Some(reason) } else { None };
     let answer = json!({
-        "refusal": refusal,
+        "refusal": decision.action.refusal(),
         "context": decision.context,
         "toast": decision.toast,
         "mailbox": session.mailbox().folder().to_string_lossy(),

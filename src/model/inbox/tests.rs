@@ -8,7 +8,8 @@ use super::parse::blocks;
 use super::provenance::{Base, Origin};
 use super::write::{insert, note_block, receipt_block, remove};
 use crate::model::note_id::NoteId;
-use crate::model::task::{Parts, lines};
+use crate::model::task::lines::{self, Line};
+use crate::model::task::{INBOX, Parts, is_heading, task_text};
 
 const TASK: &str = "---\nstatus: Ready\n---\n\nText.\n";
 const AT: &str = "2026-03-02T09:07:13Z";
@@ -198,6 +199,19 @@ fn mangled_file() -> impl Strategy<Value = Vec<u8>> {
     })
 }
 
+const TEXT_PIECES: [&str; 10] = [
+    "## Inbox",
+    "##\tGate Runs ",
+    "> **x note:t1** id=1",
+    "```",
+    "---",
+    "\u{feff}",
+    "\n",
+    "\r",
+    "\u{2028}",
+    "a",
+];
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 2000,
@@ -233,7 +247,7 @@ proptest! {
         let twice = insert(&once, note(6, &text("six")).as_bytes());
         let inbox = Inbox::parse(&twice);
         let body_of = |id| inbox.notes().find(|note| note.id == id).map(|note| &*note.body);
-prop_assert_eq!(body_of(id(5)), Some("five"));
+        prop_assert_eq!(body_of(id(5)), Some("five"));
         prop_assert_eq!(body_of(id(6)), Some("six"));
         prop_assert_eq!(remove(&twice, &id(6)), Some(once.clone()));
 
@@ -248,5 +262,15 @@ prop_assert_eq!(body_of(id(5)), Some("five"));
         let records: usize = parts.records().iter().map(|record| record.len()).sum();
         prop_assert_eq!(parts.front_matter.len() + parts.text().len() + records, file.len());
         prop_assert!(blocks(&file).is_sorted_by_key(|block| block.range.start));
+    }
+
+    #[test]
+    fn no_task_text_makes_a_record(
+        pieces in prop::collection::vec(prop::sample::select(&TEXT_PIECES[..]), 0..12),
+    ) {
+        let file = task_text::replace(b"---\na: 1\n---\nOld\n", pieces.concat().as_bytes());
+        prop_assert_eq!(blocks(&file).count(), 0);
+        let is_record = |line: Line| is_heading(&line, INBOX) || is_heading(&line, "Gate Runs");
+        prop_assert!(!lines::records(&file).any(is_record));
     }
 }

@@ -79,11 +79,7 @@ fn is_marker(line: &Line) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
     use super::*;
-    use crate::model::inbox::blocks;
 
     #[test]
     fn any_title_gives_a_plain_name() {
@@ -103,34 +99,5 @@ mod tests {
     fn new_text_takes_the_line_endings_of_the_file() {
         let file = replace(b"---\r\na: 1\r\n---\r\nOld\r\n", "\u{feff}One\nTwo".as_bytes());
         assert_eq!(file, b"---\r\na: 1\r\n---\r\n\r\nOne\r\nTwo\r\n");
-    }
-
-    const PIECES: [&str; 10] = [
-        "## Inbox",
-        "##\tGate Runs ",
-        "> **x note:t1** id=1",
-        "```",
-        "---",
-        "\u{feff}",
-        "\n",
-        "\r",
-        "\u{2028}",
-        "a",
-    ];
-
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
-        })]
-
-        #[test]
-        fn no_text_makes_a_record(
-            pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..12),
-        ) {
-            let file = replace(b"---\na: 1\n---\nOld\n", pieces.concat().as_bytes());
-            prop_assert_eq!(blocks(&file).count(), 0);
-            let is_record = |line: Line| is_heading(&line, INBOX) || is_heading(&line, GATE_RUNS);
-            prop_assert!(!lines::records(&file).any(is_record));
-        }
     }
 }

@@ -1,10 +1,9 @@
 //! Taking things off the queue once an agent has them, and putting back what it never got.
 
-use super::note_fault;
 use crate::gate::{Event, Item, Peer, Pending, Step};
 use crate::report::{IoError, Result};
-use crate::sessions::delivery_log::{Journal, Stage};
-use crate::sessions::{Entry, InFlight, Pointer, Session, State, Unconfirmed};
+use crate::sessions::fault_log::log_if_failed;
+use crate::sessions::{Entry, InFlight, Journal, Pointer, Session, Stage, State, Unconfirmed};
 
 /// Settles what earlier replies left open, now that `step` shows what became of them.
 pub fn review(session: &Session, step: &Step, drops_replies: bool) -> Result<(), IoError> {
@@ -36,7 +35,7 @@ pub fn settle(
     let mailbox = session.mailbox();
     for entry in &entries {
         for keeper in in_flight.iter().map(|it| &it.entries).chain(&unconfirmed) {
-            note_fault(state, session, keeper.keep(entry));
+            log_if_failed(state, session, keeper.keep(entry));
         }
         let Entry::Peer(Pointer { task, id, .. }) = entry else {
             mailbox.remove(entry)?;
@@ -44,7 +43,7 @@ pub fn settle(
         };
         if let Some(project) = &session.record.project {
             let journal = Journal::of(state, project, task);
-            note_fault(state, session, journal.record(Stage::Injected, &session.name(), [id]));
+            log_if_failed(state, session, journal.record(Stage::Injected, &session.id(), [id]));
         }
         mailbox.hand_over(entry, &session.given())?;
     }

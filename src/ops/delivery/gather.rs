@@ -8,14 +8,14 @@ use jiff::Timestamp;
 use crate::gate::{Peer, Pending, Step, Words};
 use crate::model::inbox::Note;
 use crate::report::{Error, IoContext, Result};
-use crate::sessions::{Entry, Pointer, Session, State, delivery_log};
+use crate::sessions::{Entry, Pointer, Session, State, fault_log};
 
 /// Whatever cannot be read is logged and left queued, and the rest goes ahead: a broken task file
 /// must not lift a pause.
 pub fn gather(state: &State, session: &Session, step: &Step) -> Result<Pending> {
     let mut pending = Pending::default();
     let mut pointers = Vec::new();
-    let log = |error: Error| delivery_log::fault(state, &session.record.agent, &error);
+    let log = |error: Error| fault_log::record(state, session.record.agent.as_str(), &error);
     for entry in session.mailbox().entries()? {
         match entry {
             Entry::Paused => pending.paused = true,

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use crate::gate::{Event, Memory, Step, Topic, frame};
-use crate::model::TaskId;
-use crate::ops::caller::task_of;
-use crate::ops::claims::commands::{ClaimError, Desk};
+use crate::model::{AgentId, ConversationId, TaskId};
+use crate::ops::caller::TASK_VARIABLE;
+use crate::ops::claims::{ClaimError, Desk};
+use crate::ops::holders::task_of;
 use crate::report::{IoError, Result};
-use crate::sessions::{
-    Claim, Identity, Lock, Record, Session, State, TASK_VARIABLE, Wake, registry, seen_agents,
-};
+use crate::sessions::{Claim, Identity, Lock, Record, Session, State, Wake, registry, seen_agents};
 use crate::store::Project;
 use crate::sys::process::Process;
 use crate::sys::{env, random_hex};
@@ -19,10 +18,10 @@ use crate::sys::{env, random_hex};
 /// What an adapter knows of the agent that ran its hook.
 #[derive(Clone, Debug)]
 pub struct Visitor {
-    pub agent: &'static str,
+    pub agent: AgentId,
     /// The process whose life is the session's, and whose pane is the session's.
     pub process: Process,
-    pub conversation: Option<String>,
+    pub conversation: Option<ConversationId>,
     /// Where the agent was started.
     pub folder: PathBuf,
     /// Whether the hook's own environment is the agent's.
@@ -71,7 +70,7 @@ fn register(state: &State, visitor: &Visitor) -> Result<Session> {
     let lineage = visitor.process.lineage();
     let parent = Session::nearest(state, &lineage)?;
     let record = Record {
-        agent: visitor.agent.into(),
+        agent: visitor.agent.clone(),
         conversation: None,
         project,
         task: None,
@@ -92,7 +91,7 @@ fn register(state: &State, visitor: &Visitor) -> Result<Session> {
         Some(_) => parse_named(named),
         None => choose_task(desk, visitor, &lineage, named),
     })?;
-    seen_agents::record(state, visitor.agent)?;
+    seen_agents::record(state, &visitor.agent)?;
     Ok(session)
 }
 
@@ -133,7 +132,7 @@ fn take(desk: &Desk, session: &mut Session, lock: &Lock, task: Option<TaskId>) -
     };
     let file = desk.project.task(&wanted)?;
     match desk.rival(&wanted, Some(process))? {
-        Some(rival) => Err(ClaimError::Held { task: wanted, holder: rival.name() }.into()),
+        Some(rival) => Err(ClaimError::Held { task: wanted, holder: rival.id() }.into()),
         None if task.is_some() => desk.seat(session, lock, &file),
         // The lock stays the only record of such a hold, so that releasing it ends the hold.
         None => desk.brief(session, lock, &file),
@@ -186,4 +185,11 @@ fn adopt_for_late_lock(state: &State, session: &mut Session) -> Result<()> {
     let desk = Desk::with_lock(state, &project, state.lock()?);
     let _lock = session.lock()?;
     desk.adopt_letters(session, &task)
+}
+
+/// Ends the session of a process, if it has one.
+pub fn end_session(state: &State, process: &Process) -> Result<()> {
+    let lock = state.lock()?;
+    let Some(session) = Session::of(state, process)? else { return Ok(()) };
+    Ok(registry::retire(state, &lock, session.identity)?)
 }

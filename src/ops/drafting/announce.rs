@@ -1,21 +1,23 @@
 //! After a change is committed: telling the task's holder, then the remote.
 
 use super::save::Change;
-use crate::model::TaskId;
 use crate::model::inbox::Body;
+use crate::model::{SessionId, TaskId};
 use crate::ops::caller::Caller;
+use crate::ops::holders::{self, Lookup};
 use crate::ops::notes::send::{Progress, Request, send};
 use crate::ops::queue::Live;
-use crate::ops::{holders, sync};
-use crate::report::Result;
+use crate::ops::sync;
+use crate::ops::vacancy::Vacancy;
+use crate::report::{Result, Warning};
 
 /// Nothing here undoes the change, so a failure is only a warning.
 #[derive(Debug, Default)]
 pub struct Announced {
     /// The session to which a note was queued.
-    pub queued_to: Option<String>,
+    pub queued_to: Option<SessionId>,
     /// What went wrong with the note or the push, each with its remedy.
-    pub warnings: Vec<(String, Option<String>)>,
+    pub warnings: Vec<Warning>,
 }
 
 /// `what` completes the sentence "The text changed: it …".
@@ -25,12 +27,12 @@ pub fn announce(caller: &Caller, change: &Change, what: &str) -> Announced {
         return announced;
     }
     let sent = announced.tell_holder(caller, change, what).unwrap_or_else(|error| {
-        announced.warnings.push((format!("the task's holder was not told: {error}"), error.hint()));
+        announced.warnings.push(Warning::caused_by("the task's holder was not told", &error));
         false
     });
     // A send has pushed already.
     if !sent && let Ok(project) = caller.project() {
-        announced.warnings.extend(sync::publish(project).advice("the change"));
+        announced.warnings.extend(sync::publish(project).warnings("the change"));
     }
     announced
 }
@@ -39,8 +41,8 @@ impl Announced {
     /// Says whether a note was committed.
     fn tell_holder(&mut self, caller: &Caller, change: &Change, what: &str) -> Result<bool> {
         let task = &change.task;
-        let holder = holders::holder_here(&caller.state, caller.project()?, &task.id)?;
-        if holder.is_err_and(|vacancy| vacancy != holders::Vacancy::RemoteHost) {
+        let lookup = holders::holder_here(&caller.state, caller.project()?, &task.id)?;
+        if !matches!(lookup, Lookup::Held(_) | Lookup::Vacant(Vacancy::RemoteHost)) {
             return Ok(false);
         }
         let (id, path) = (&task.id, task.shown_path.display());
@@ -54,7 +56,7 @@ impl Announced {
         let request = Request { from: Some(from), ..Request::new(vec![id.clone()], body) };
         send(caller, request, |progress| match progress {
             Progress::Live(Live::Queued { session, .. }) => self.queued_to = Some(session.clone()),
-            _ => self.warnings.extend(progress.advice()),
+            _ => self.warnings.extend(progress.warning()),
         })
     }
 }

@@ -121,7 +121,7 @@ impl Commands {
 }
 
 /// The command that a prompt starts with, and the rest. A path such as `/api/users` is none.
-pub(super) fn split(prompt: &str) -> Option<(&str, &str)> {
+pub fn split(prompt: &str) -> Option<(&str, &str)> {
     let typed = prompt.trim_start().strip_prefix('/')?;
     let (name, rest) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
     is_name(name).then(|| (name, rest.trim()))

@@ -1,76 +1,14 @@
-//! The versions of a task's content, which are read from git, and going back to one.
-
-use std::fmt;
+//! The versions of a task's content, which are read from git.
 
 use serde::Serialize;
 
-use super::announce::{Announced, announce};
+use super::cause::Cause;
 use super::content::Content;
-use super::save::{self, Change};
 use crate::git::{Blob, CommitSummary, Reader};
 use crate::model::TaskId;
-use crate::ops::caller::Caller;
-use crate::report::text::{counted, one_line};
-use crate::report::{Explain, Line, Result};
+use crate::report::text::counted;
+use crate::report::{Explain, Result};
 use crate::store::{Project, revisions_of};
-
-const PROMPT_WIDTH: usize = 56;
-
-/// How a version came to be. Only its commit's subject records that.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "cause", rename_all = "lowercase")]
-pub enum Cause {
-    Created,
-    /// By hand, or by another program.
-    Edited,
-    /// An edit that a draft or a revert found, and committed.
-    Snapshot,
-    Drafted {
-        prompt: String,
-    },
-    Reverted {
-        to: usize,
-    },
-    Uncommitted,
-}
-
-impl Cause {
-    pub(super) fn drafted(prompt: &str) -> Self {
-        Self::Drafted { prompt: one_line(prompt, PROMPT_WIDTH) }
-    }
-
-    pub(super) fn subject(&self, id: &TaskId) -> String {
-        match self {
-            Self::Drafted { prompt } => format!("ait: Draft t{id}: {prompt}"),
-            Self::Reverted { to } => format!("ait: Revert t{id} to version {to}"),
-            _ => format!("ait: Snapshot t{id}"),
-        }
-    }
-
-    fn of(subject: &str, id: &TaskId) -> Self {
-        let last_word = subject.rsplit(' ').next().and_then(|word| word.parse().ok());
-        let prompt = subject.splitn(3, ": ").nth(2);
-        let guesses = [
-            prompt.map(|prompt| Self::Drafted { prompt: prompt.into() }),
-            last_word.map(|to| Self::Reverted { to }),
-            Some(Self::Snapshot),
-        ];
-        guesses.into_iter().flatten().find(|it| it.subject(id) == subject).unwrap_or(Self::Edited)
-    }
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Created => f.write_str("created"),
-            Self::Edited => f.write_str("edited"),
-            Self::Snapshot => f.write_str("edited (snapshot)"),
-            Self::Drafted { prompt } => write!(f, "draft: {prompt}"),
-            Self::Reverted { to } => write!(f, "revert to {to}"),
-            Self::Uncommitted => f.write_str("edited (not committed)"),
-        }
-    }
-}
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Version {
@@ -178,37 +116,6 @@ impl History {
             None => self.versions.push(Version { number, cause, commit, content }),
         }
     }
-}
-
-#[derive(Debug)]
-pub struct Reverted {
-    pub version: usize,
-    pub change: Change,
-    pub announced: Announced,
-}
-
-impl Reverted {
-    pub fn line(&self) -> Line {
-        let task = &self.change.task;
-        let line = Line::new("REVERTED").field("task", &task.id).field("version", self.version);
-        line.field("path", task.shown_path.display())
-    }
-}
-
-/// Restores a version, by default the one that the last draft or revert replaced. What it
-/// replaces becomes a version first.
-pub fn revert(caller: &Caller, id: &TaskId, version: Option<&str>) -> Result<Reverted> {
-    let project = caller.project()?;
-    let task = project.task(id)?;
-    let history = History::of(project, id)?;
-    let Version { number, content, .. } = match version {
-        Some(typed) => history.find(typed)?,
-        None => history.undo_target()?,
-    };
-    let change =
-        save::replace(project, &task, &Cause::Reverted { to: *number }, |_| content.clone())?;
-    let announced = announce(caller, &change, &format!("was put back to version {number}"));
-    Ok(Reverted { version: *number, change, announced })
 }
 
 #[cfg(test)]

@@ -50,7 +50,7 @@ pub(super) struct References {
     pub unmatched: Vec<String>,
 }
 
-pub(super) fn resolve(project: &Project, prompt: &str) -> Result<References> {
+pub fn resolve(project: &Project, prompt: &str) -> Result<References> {
     let mut found = References::default();
     let names: Vec<_> = names_in(prompt).collect();
     if names.is_empty() {

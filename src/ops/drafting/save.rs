@@ -1,7 +1,7 @@
 //! Changing a task's content in one commit, after another that keeps what was there.
 
+use super::cause::Cause;
 use super::content::Content;
-use super::history::Cause;
 use crate::model::TaskId;
 use crate::report::{Explain, Result};
 use crate::store::{Place, Project, TaskFile, Writer, begin_write};
@@ -38,7 +38,7 @@ impl Change {
 }
 
 /// Commits whatever of the task is not committed.
-pub(super) fn snapshot(project: &Project, task: &TaskFile) -> Result<()> {
+pub fn snapshot(project: &Project, task: &TaskFile) -> Result<()> {
     let writer = begin_write(project)?;
     commit_edits(&writer, project, &project.follow(task)?.id).map(drop)
 }

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use genai::chat::{ChatRequest, ToolCall, ToolResponse};
 
-use super::Event;
 use super::model::{Model, ModelError, Turn};
+use super::progress::Event;
 use super::tools::{Tool, Toolbox};
 use crate::report::Result;
 use crate::report::text::one_line;

@@ -30,5 +30,5 @@ pub fn acknowledge(caller: &Caller, task: Option<TaskId>, notes: &Notes) -> Resu
             .collect::<Result<_>>()?,
     };
     let mode = if caller.tool_call.is_some() { Mode::Auto } else { Mode::Explicit };
-    Ok(receipt::write(project, &file.id, &ids, mode)?.publish(project))
+    Ok(receipt::store(project, file, &ids, mode)?.publish(project))
 }

@@ -3,9 +3,11 @@
 pub mod ack;
 mod find;
 pub mod note;
+pub mod note_state;
 pub mod other_projects;
 mod provenance;
 pub mod receipt;
+mod replies;
 pub mod send;
 pub mod show;
 pub mod thread;

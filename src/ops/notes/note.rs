@@ -11,7 +11,7 @@ use crate::git::GitError;
 use crate::model::inbox::{self, Base, Body, Inbox, Origin, Sender};
 use crate::model::{NoteId, TaskId, timestamp};
 use crate::report::text::hex;
-use crate::report::{Error, Explain, IoError, Line, Relayed, Result};
+use crate::report::{Error, Explain, IoError, Line, Relayed, Result, Warning};
 use crate::store::{Addition, Batch, Fate, Project, TaskFile, TaskIndex, TaskMissing};
 use crate::sys::{hostname, random_hex};
 
@@ -88,17 +88,17 @@ impl Stored {
     }
 
     /// What to tell the sender of a note that is not committed: the cause, then what to do.
-    pub fn advice(&self) -> Option<(String, String)> {
+    pub fn warning(&self) -> Option<Warning> {
         let error = self.uncommitted.as_ref()?;
-        let cause = format!("the note is saved but not committed: {error}");
+        let warning = Warning::caused_by("the note is saved but not committed", error);
         if error.downcast_ref().is_some_and(IoError::is_forbidden) {
-            let remedy = "Do not send the note again, by any means: the next write from outside the \
-                sandbox commits and queues it. Send later notes with taskpost's MCP tool `send`";
-            return Some((cause, remedy.into()));
+            let hint = "Do not send the note again, by any means: the next write from outside the \
+                    sandbox commits and queues it. Send later notes with taskpost's MCP tool `send`";
+            return Some(warning.with_hint(hint));
         }
         let remedy = error.hint().map(|hint| format!("{hint}. ")).unwrap_or_default();
         let finish = "Do not send the note again: `taskpost sync`, or the next note, commits it";
-        Some((cause, format!("{remedy}{finish}")))
+        Some(warning.with_hint(format!("{remedy}{finish}")))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::model::inbox::{Inbox, Mode, Receipt};
 use crate::model::{NoteId, TaskId, timestamp};
 use crate::ops::sync::{self, Synced};
 use crate::report::{Error, Explain, Line, Result};
-use crate::store::{Project, TaskFile, TaskIndex, TaskMissing, begin_write};
+use crate::store::{Project, TaskFile, TaskMissing, begin_write};
 use crate::sys::random_hex;
 
 pub const ERROR: &str = "READ_ERROR";
@@ -80,11 +80,6 @@ pub fn error_line(error: &Error) -> Line {
 }
 
 /// Commits one receipt for those of the notes that have none, in the order given.
-pub fn write(project: &Project, task: &TaskId, ids: &[NoteId], mode: Mode) -> Result<Acknowledged> {
-    store(project, TaskIndex::new(project).find_writable(task)?, ids, mode)
-}
-
-/// As [`write`], for a file that is found.
 pub fn store(
     project: &Project,
     file: TaskFile,

@@ -6,18 +6,16 @@ use std::sync::Arc;
 
 use super::find;
 use super::note::{self, NewNote, Stored};
+use super::replies::REPLY_PREFIX;
 use crate::aitasks::lock_proof;
 use crate::model::inbox::{Body, Note, Sender};
 use crate::model::{NoteId, TaskId};
 use crate::ops::caller::Caller;
-use crate::ops::holders::{self, Vacancy};
 use crate::ops::queue::{self, Live};
-use crate::ops::sync;
-use crate::report::{Error, Explain, Line, Result};
+use crate::ops::vacancy::Vacancy;
+use crate::ops::{holders, sync};
+use crate::report::{Error, Explain, Line, Result, Warning};
 use crate::store::{Renumbered, TaskIndex};
-
-/// Starts the first line of a reply, before the id of the note that it answers.
-const REPLY_PREFIX: &str = "Re: ";
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -118,15 +116,17 @@ impl Progress<'_> {
     }
 
     /// What the sender should know, and what could be done about it.
-    pub fn advice(&self) -> Option<(String, Option<String>)> {
+    pub fn warning(&self) -> Option<Warning> {
         match self {
-            Self::Stored(stored) => stored.advice().map(|(cause, remedy)| (cause, Some(remedy))),
-            Self::Refused(error) => Some((error.to_string(), error.hint())),
-            Self::Live(live) => live.advice(),
-            Self::Renumbered(renumbered) => Some((renumbered.to_string(), None)),
+            Self::Stored(stored) => stored.warning(),
+            Self::Refused(error) => Some(Warning::from(*error)),
+            Self::Live(live) => live.warning(),
+            Self::Renumbered(renumbered) => Some(Warning::new(renumbered)),
             Self::Unpushed(error) => {
-                let (cause, remedy) = sync::unpushed_advice("the note", error);
-                Some((cause, Some(format!("do not send it again; {remedy}"))))
+                let warning = sync::unpushed_warning("the note", error);
+                let hint =
+                    warning.hint.as_ref().map(|hint| format!("do not send it again; {hint}"));
+                Some(Warning { hint, ..warning })
             }
         }
     }
@@ -164,11 +164,6 @@ pub fn send(caller: &Caller, request: Request, mut tell: impl FnMut(Progress)) -
         synced.failure.iter().map(Progress::Unpushed).for_each(&mut tell);
     }
     Ok(outcomes.iter().all(committed))
-}
-
-/// The note that a reply answers.
-pub fn answered_by(note: &Note) -> Option<NoteId> {
-    note.body.lines().next()?.strip_prefix(REPLY_PREFIX)?.trim_end().parse().ok()
 }
 
 fn address(caller: &Caller, request: Request) -> Result<(Vec<TaskId>, NewNote)> {

@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::send::answered_by;
-use super::show::{NoteState, States};
+use super::note_state::{NoteState, States};
+use super::replies::answered_by;
 use crate::model::inbox::{Inbox, Note, Sender};
 use crate::model::{NoteId, TaskId};
 use crate::report::Result;

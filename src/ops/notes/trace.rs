@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::find;
-use super::show::{NoteState, States};
+use super::note_state::{NoteState, States};
 use crate::model::inbox::Note;
 use crate::model::{TaskId, timestamp};
 use crate::ops::queue::Waking;
 use crate::report::Result;
-use crate::sessions::delivery_log::{Journal, Stage};
-use crate::sessions::{State, Wake};
+use crate::sessions::{Journal, Stage, State, Wake};
 use crate::store::Project;
 
 #[derive(Debug, Serialize)]

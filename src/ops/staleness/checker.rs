@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use super::checkout::{Checkout, Content, Halt};
 use super::cite::{Citation, citations};
+use super::finding::{Change, Comparison, Distance, Finding, Lines, NamedFile};
 use super::follow::Text;
-use super::{Change, Comparison, Distance, Finding, Lines, NamedFile, Staleness};
+use super::verdict::Staleness;
 use crate::model::CommitId;
 use crate::model::inbox::Note;
 use crate::store::Project;

@@ -8,7 +8,7 @@ use std::io::ErrorKind::{NotADirectory, NotFound, TimedOut};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::Distance;
+use super::finding::Distance;
 use crate::git::{Git, GitError};
 use crate::model::CommitId;
 use crate::sys::command::output_within;

@@ -1,6 +1,6 @@
 //! Finding the files and lines that a text names.
 
-use super::Lines;
+use super::finding::Lines;
 
 /// With one of these, a bare name is taken for a file. Any other could be a field or a host.
 const EXTENSIONS: &str = "bash c cc cfg cjs clj cmake cpp cs css csv dart erl ex exs go gradle \

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use super::{Cited, Fate, Lines};
+use super::finding::{Cited, Fate, Lines};
 use crate::model::task::lines::BOM;
 
 /// A file's lines, without what differs between two checkouts of the same text.

@@ -1,8 +1,6 @@
 //! A finding in sentences, the same for people and for models.
 
-use std::fmt;
-
-use super::{Change, Cited, Comparison, Distance, Fate, Finding, Lines, NamedFile};
+use super::finding::{Change, Cited, Comparison, Distance, Fate, Finding, NamedFile};
 use crate::report::text::counted;
 
 pub fn sentences(finding: &Finding) -> Vec<String> {
@@ -73,12 +71,5 @@ fn whereabouts(Cited { lines, fate }: &Cited) -> String {
         Fate::Intact { now } => format!("{noun} {lines} {is} now {now}"),
         Fate::Changed { near } => format!("{noun} {lines} changed (look near {near})"),
         Fate::PastEnd => format!("{noun} {lines} {is} past its end in the base"),
-    }
-}
-
-impl fmt::Display for Lines {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { first, last } = self;
-        if first == last { write!(f, "{first}") } else { write!(f, "{first}-{last}") }
     }
 }

@@ -2,61 +2,18 @@
 
 use std::fmt;
 
-use super::TEXT_LIMIT;
-use crate::model::TaskId;
-use crate::mux::PaneId;
-use crate::ops::holders::Vacancy;
+use crate::model::{SessionId, TaskId};
+use crate::ops::vacancy::Vacancy;
+use crate::report::Line;
 use crate::report::text::{counted, one_line};
-use crate::report::{Explain, Line};
 
 const QUOTE_WIDTH: usize = 200;
 const CANNOT_WAKE: &str = "; this agent cannot be woken, so if it is idle, give it a prompt";
 
-#[derive(Debug, thiserror::Error)]
-pub enum SteerError {
-    #[error("\"{0}\" is not a task id, a pane id or \".\"")]
-    BadTarget(String),
-    #[error("the text is empty")]
-    EmptyText,
-    #[error("the text has {0} bytes, and the limit is {TEXT_LIMIT}")]
-    TooLong(usize),
-    #[error("task {task} has no session: {}", why.sentence())]
-    NoSession { task: TaskId, why: Vacancy },
-    #[error("no agent in pane {0} has run taskpost's hooks")]
-    NoSessionInPane(PaneId),
-    #[error("\".\" means the calling session, and this does not run in one")]
-    NotInSession,
-}
-
-impl Explain for SteerError {
-    fn reason(&self) -> String {
-        match self {
-            Self::BadTarget(text) => format!("bad-target:{text}"),
-            Self::EmptyText => "missing-text".into(),
-            Self::TooLong(bytes) => format!("text-too-large:{bytes}>{TEXT_LIMIT}"),
-            Self::NoSession { .. } | Self::NoSessionInPane(_) | Self::NotInSession => {
-                "no-session".into()
-            }
-        }
-    }
-
-    fn hint(&self) -> Option<String> {
-        let hint = match self {
-            Self::EmptyText => "say what the agent should know",
-            Self::TooLong(_) => "put it in a file, and name the file",
-            Self::NoSessionInPane(_) | Self::NoSession { why: Vacancy::NoSessionMatch, .. } => {
-                "run `taskpost install`, then restart the agent"
-            }
-            _ => "name a task (12) or a pane (%3); `taskpost status` shows the live ones",
-        };
-        Some(hint.into())
-    }
-}
-
 /// Where a person's words were left.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Place {
-    Session(String),
+    Session(SessionId),
     Held { task: TaskId, why: Vacancy },
 }
 
@@ -75,10 +32,10 @@ pub enum Outcome {
     NoteCleared { place: Place, text: Option<String> },
     Guided { place: Place, position: usize, can_wake: bool },
     GuidanceCleared { place: Place, count: usize },
-    Paused { session: String },
-    Resumed { session: String, was_paused: bool },
-    LoopStarted { session: String, max: u32, can_wake: bool },
-    LoopStopped { session: String, iterations: Option<u32> },
+    Paused { session: SessionId },
+    Resumed { session: SessionId, was_paused: bool },
+    LoopStarted { session: SessionId, max: u32, can_wake: bool },
+    LoopStopped { session: SessionId, iterations: Option<u32> },
 }
 
 impl Outcome {

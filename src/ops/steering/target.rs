@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use super::outcome::SteerError;
+use super::error::SteerError;
 use crate::model::TaskId;
 use crate::mux::{PaneId, Server};
-use crate::ops::caller::{Caller, task_of};
-use crate::ops::holders::{self, Vacancy};
+use crate::ops::caller::Caller;
+use crate::ops::holders::{self, task_of};
+use crate::ops::vacancy::Vacancy;
 use crate::report::{Error, Result};
 use crate::sessions::{Lock, Session, registry};
 
@@ -73,8 +74,8 @@ impl Addressee {
         let (state, project) = (&caller.state, caller.project()?);
         let home = state.held(project, task);
         // Without the remote, the last fetched locks must do: a person's words can wait here.
-        let found = holders::holder(state, project, task).ok().and_then(Result::ok);
-        if let Some(session) = found.and_then(|holder| holder.session)
+        if let Ok(lookup) = holders::holder(state, project, task)
+            && let Ok(session) = lookup.into_session()
             && let Ok(addressee) = Self::lock(session, Some(home.clone()))
         {
             return Ok(addressee);
@@ -82,8 +83,7 @@ impl Addressee {
         project.task(task)?;
         // Asked again under the lock, so that nobody takes the task just before words are left.
         let state_lock = registry::lock_swept(state)?;
-        let holder = holders::holder_here(state, project, task)?;
-        match holder.and_then(|holder| holder.session.ok_or(Vacancy::NoSessionMatch)) {
+        match holders::holder_here(state, project, task)?.into_session() {
             Ok(session) => Self::lock(session, Some(home)),
             Err(why) => Ok(Self::Vacant { task: task.clone(), why, home, _state_lock: state_lock }),
         }

@@ -1,4 +1,8 @@
-use super::{Saved, TaskError, check_text, commit, now};
+//! Making a task.
+
+use super::error::{TaskError, check_text};
+use super::saved::{Saved, commit};
+use super::timestamps::now;
 use crate::aitasks::refuse_if_counted;
 use crate::model::task::task_text;
 use crate::report::Result;

@@ -1,10 +1,13 @@
+//! Finishing a task.
+
 use std::path::PathBuf;
 
-use super::{Saved, commit, has_key, now, touched};
+use super::saved::{Saved, commit};
+use super::timestamps::{has_key, now, touched};
 use crate::model::TaskId;
 use crate::model::task::{FrontMatter, Parts, keys};
 use crate::ops::caller::Caller;
-use crate::ops::claims::commands;
+use crate::ops::claims;
 use crate::report::{Error, Result};
 use crate::store::{Place, TaskIndex, begin_write};
 
@@ -24,7 +27,7 @@ pub struct Finished {
 pub fn done(caller: &Caller, task: &TaskId) -> Result<Finished> {
     let project = caller.project()?;
     TaskIndex::new(project).find_writable(task)?;
-    commands::may_end(caller, task)?;
+    claims::may_end(caller, task)?;
     let writer = begin_write(project)?;
     let file = project.task(task)?;
 
@@ -52,7 +55,7 @@ pub fn done(caller: &Caller, task: &TaskId) -> Result<Finished> {
         commit(&writer, task, &paths, &subject)?;
     }
     let file = project.task(task)?;
-    let still_claimed = commands::end(caller, task, "it is done").err();
+    let still_claimed = claims::end(caller, task, "it is done").err();
     let saved = Saved::published(writer, project, file, !paths.is_empty())?;
     let unread = saved.file.inbox()?.unread().count();
     let open_children = TaskIndex::new(project).open_children(&saved.file.id)?;

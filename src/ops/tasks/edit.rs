@@ -1,4 +1,8 @@
-use super::{Saved, TaskError, check_text, commit, touched};
+//! Changing a task's text.
+
+use super::error::{TaskError, check_text};
+use super::saved::{Saved, commit};
+use super::timestamps::touched;
 use crate::model::TaskId;
 use crate::model::merge::three_way::{self, Sides};
 use crate::model::task::task_text;

@@ -1,3 +1,5 @@
+//! Setting a repository up for tasks.
+
 use std::path::PathBuf;
 
 use crate::model::Layout;

@@ -6,8 +6,8 @@ use std::thread;
 
 use serde::Serialize;
 
-use crate::model::TaskId;
 use crate::model::task::{BadFrontMatter, FrontMatter, Parts, keys};
+use crate::model::{SessionId, TaskId};
 use crate::ops::holders;
 use crate::report::Result;
 use crate::sessions::State;
@@ -31,7 +31,7 @@ pub struct Summary {
     pub labels: Vec<String>,
     pub unread: usize,
     /// The session on this machine that holds it.
-    pub holder: Option<String>,
+    pub holder: Option<SessionId>,
     pub archived: bool,
     /// Relative to the root.
     pub path: PathBuf,
@@ -78,7 +78,7 @@ pub fn summaries(state: &State, project: &Project, files: &[TaskFile]) -> Result
 fn held_by(holders: &BTreeMap<TaskId, holders::Holder>, files: &[TaskFile]) -> Vec<Summary> {
     let mut summaries = in_parallel(files, summary);
     for summary in &mut summaries {
-        summary.holder = holders.get(&summary.id).map(holders::Holder::name);
+        summary.holder = holders.get(&summary.id).map(holders::Holder::id);
     }
     summaries
 }

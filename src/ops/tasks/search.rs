@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::TaskError;
+use super::error::TaskError;
 use super::list::{Summary, in_parallel, summaries};
 use crate::model::task::{Fields, Parts, Query, Tally, keys};
 use crate::report::Result;

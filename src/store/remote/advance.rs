@@ -16,13 +16,12 @@ use super::file_keys::{self, Keys};
 use super::replay::merge_file;
 use crate::aitasks::mutex::TaskMutex;
 use crate::git::{Blob, Index, TreeFile, files_of};
-use crate::model::CommitId;
 use crate::model::merge::three_way::{Keep, Sides};
 use crate::model::task::{Renumbering, lines};
+use crate::model::{CommitId, MAX_TASK_FILE_BYTES};
 use crate::report::{IoContext, Result};
 use crate::store::document_path::Place;
 use crate::store::renumbered::Renumbered;
-use crate::store::task_file::TaskFile;
 use crate::store::writer::Writer;
 use crate::sys::fs::{
     create_unsynced, if_found, make_plain_folder, read_regular, remove, remove_temporary_files,
@@ -272,7 +271,7 @@ impl<'a> Checkout<'a> {
 
     fn on_disk(&self, path: &Path) -> Result<Option<Vec<u8>>> {
         let path = self.writer.project.data_top().join(path);
-        Ok(if_found(read_regular(&path, TaskFile::MAX_BYTES)).context("read", path)?)
+        Ok(if_found(read_regular(&path, MAX_TASK_FILE_BYTES)).context("read", path)?)
     }
 
     fn exists(&self, path: &Path) -> bool {

@@ -1,3 +1,5 @@
+//! Why an exchange with the remote failed.
+
 use std::path::PathBuf;
 
 use crate::git::GitError;

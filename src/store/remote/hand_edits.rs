@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::model::PLAN_DIR;
 use crate::model::inbox::Inbox;
+use crate::model::{MAX_TASK_FILE_BYTES, PLAN_DIR};
 use crate::report::Result;
 use crate::store::document_path::{Document, Place};
-use crate::store::task_file::TaskFile;
 use crate::store::writer::Writer;
 use crate::sys::fs::read_regular;
 
@@ -28,7 +27,7 @@ pub fn commit_hand_edits(writer: &Writer) -> Result<Vec<PathBuf>> {
     let (mut edited, mut left) = (Vec::new(), Vec::new());
     for ((document, task), paths) in documents {
         let read =
-            |path: &PathBuf| read_regular(&project.data_top().join(path), TaskFile::MAX_BYTES).ok();
+            |path: &PathBuf| read_regular(&project.data_top().join(path), MAX_TASK_FILE_BYTES).ok();
         // A note to a renamed task has committed the new name alone.
         let moved = || project.task(&task).ok().filter(|_| document == Document::Task)?.read().ok();
         let present =

@@ -1,16 +1,16 @@
-//! What the board knows, and how news changes it. `control` has what keys do to it.
+//! All that the board knows. `update` has what events do to it, and `control` what keys do.
 
 use std::sync::mpsc::Sender;
 
 use super::draft_state::{Drafting, Versions};
-use super::feeds::{Contents, Feeds};
+use super::event::{Change, Event};
+use super::feeds::Feeds;
 use super::jobs::Jobs;
 use super::list::List;
 use super::notice::Notice;
 use super::open::Open;
-use super::prompt::{Prompt, Purpose};
-use super::watch::{self, Change, Vigil};
-use super::{Event, Start};
+use super::prompt::Prompt;
+use super::watch::{self, Vigil};
 use crate::model::TaskId;
 use crate::ops::caller::Caller;
 use crate::ops::settings::Settings;
@@ -45,18 +45,19 @@ pub struct App {
     pub focus: Focus,
     pub mode: Mode,
     pub drafting: Option<Drafting>,
-    pub notice: Option<Notice>,
+    /// Shown at the foot until the next key, oldest first.
+    pub notices: Vec<Notice>,
     /// What was typed into the bar so far, oldest first.
     pub typed: Vec<String>,
     pub leaving: bool,
     pub jobs: Jobs,
     pub model: Settings,
     /// The task that was last asked for.
-    wanted: Option<TaskId>,
-    closes_on_jump: bool,
-    feeds: Feeds,
-    vigil: Vigil,
-    events: Sender<Event>,
+    pub wanted: Option<TaskId>,
+    pub closes_on_jump: bool,
+    pub feeds: Feeds,
+    pub vigil: Vigil,
+    pub events: Sender<Event>,
 }
 
 impl App {
@@ -80,7 +81,7 @@ impl App {
             focus: Focus::Tasks,
             mode: Mode::Browse,
             drafting: None,
-            notice: None,
+            notices: Vec::new(),
             typed: Vec::new(),
             leaving: false,
             jobs: Jobs::new(caller.clone(), events.clone()),
@@ -105,52 +106,6 @@ impl App {
         Ok(())
     }
 
-    pub fn handle(&mut self, event: Event) {
-        match event {
-            Event::Input(input) => self.input(input),
-            Event::Changed(change) => self.look_again(change),
-            Event::Tasks(tasks) => self.list.set_tasks(tasks),
-            Event::Status(status) => {
-                self.vigil.keep(&status, &self.events);
-                self.list.set_status(status);
-            }
-            Event::Opened(task, contents) => self.opened(task, contents),
-            Event::Checked(staleness) => {
-                if let Some(open) = &mut self.open {
-                    open.set_staleness(staleness);
-                }
-            }
-            Event::Completer(completer) => {
-                if let Mode::Prompt(prompt) = &mut self.mode
-                    && matches!(prompt.purpose, Purpose::Draft)
-                {
-                    prompt.completer = Some(completer);
-                    prompt.complete();
-                }
-            }
-            Event::History(task, history) => {
-                if matches!(self.mode, Mode::Browse) && self.wanted.as_ref() == Some(&task) {
-                    (self.mode, self.notice) =
-                        (Mode::Versions(Versions::new(task, &history)), None);
-                }
-            }
-            Event::Draft(event) => {
-                if let Some(drafting) = &mut self.drafting {
-                    drafting.take(event);
-                }
-            }
-            Event::DraftEnded => self.drafting = None,
-            Event::Jumped => self.leaving |= self.closes_on_jump,
-            Event::Notice(notice) => {
-                // One job's success must not hide another's failure.
-                if notice.is_bad() || !self.notice.as_ref().is_some_and(Notice::is_bad) {
-                    self.notice = Some(notice);
-                }
-            }
-        }
-        self.follow_selection();
-    }
-
     pub fn look_again(&self, change: Change) {
         if change != Change::Live {
             self.feeds.tasks.ask(self.scope);
@@ -166,6 +121,14 @@ impl App {
         }
     }
 
+    /// A warning or a failure stays until the next key, so that a later message cannot hide it.
+    pub fn show(&mut self, notice: Notice) {
+        self.notices.retain(|shown| shown.is_bad() && *shown != notice);
+        if notice.is_bad() || self.notices.is_empty() {
+            self.notices.push(notice);
+        }
+    }
+
     pub fn is_opening(&self) -> bool {
         self.wanted.is_some() && self.open.is_none()
     }
@@ -176,23 +139,20 @@ impl App {
         self.jobs
     }
 
-    fn follow_selection(&mut self) {
+    pub fn follow_selection(&mut self) {
         let selected = self.list.selected().map(|task| &task.id);
         if selected != self.wanted.as_ref() {
             (self.wanted, self.open) = (selected.cloned(), None);
             self.wanted.iter().for_each(|task| self.feeds.contents.ask(task.clone()));
         }
     }
+}
 
-    fn opened(&mut self, task: TaskId, contents: Result<Contents>) {
-        if self.wanted.as_ref() != Some(&task) {
-            return;
-        }
-        let open = self.open.get_or_insert_with(|| Open::new(task));
-        let before = open.posts().count();
-        open.update(contents);
-        if open.posts().count() != before {
-            self.feeds.staleness.ask(open.notes_to_check());
-        }
-    }
+#[derive(Default)]
+pub struct Start {
+    pub task: Option<TaskId>,
+    /// For drafts, as far as the command line chose one.
+    pub model: Settings,
+    /// A popup would hide the pane that is jumped to.
+    pub closes_on_jump: bool,
 }

@@ -6,15 +6,16 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent};
 
 use super::app::{App, Focus, Mode};
 use super::draft_state::{Drafting, Versions};
+use super::event::Change;
 use super::jobs::Job;
 use super::keys::{self, Action, Motion};
 use super::notice::Notice;
 use super::prompt::{Prompt, Purpose};
-use super::watch::Change;
 use crate::model::TaskId;
 use crate::ops::notes::thread::Post;
 use crate::ops::steering;
 use crate::ops::tasks::Scope;
+use crate::report::Warning;
 use crate::ui::widgets::{Field, Input, cancels};
 
 /// Why a key did nothing.
@@ -27,7 +28,7 @@ impl App {
             (Input::Key(key), _) => {
                 // Whoever is typing may not have looked down yet.
                 let is_typing = matches!(self.mode, Mode::Prompt(_) | Mode::Filter(_));
-                self.notice.take_if(|notice| !(is_typing && notice.is_bad()));
+                self.notices.retain(|notice| is_typing && notice.is_bad());
                 match mem::replace(&mut self.mode, Mode::Browse) {
                     Mode::Browse => self.in_browse(key),
                     Mode::Filter(field) => self.in_filter(field, key),
@@ -52,7 +53,7 @@ impl App {
         if let Some(drafting) = self.drafting.as_ref().filter(|_| cancels(key)) {
             drafting.cancel.cancel();
         } else if let Some(Err(refusal)) = keys::action(key).map(|action| self.act(action)) {
-            self.notice = Some(Notice::warning(refusal));
+            self.show(Notice::warning(Warning::new(refusal)));
         }
     }
 
@@ -111,7 +112,9 @@ impl App {
                 self.focus = Focus::Text;
                 return self.begin("reverting…", Job::Revert(versions.task, number));
             }
-            Some(Action::Open) => self.notice = Some(Notice::warning("that is the present text")),
+            Some(Action::Open) => {
+                self.show(Notice::warning(Warning::new("that is the present text")))
+            }
             _ => {}
         }
         self.mode = Mode::Versions(versions);
@@ -226,7 +229,7 @@ impl App {
     }
 
     fn begin(&mut self, doing: &str, job: Job) {
-        self.notice = Some(Notice::busy(doing));
+        self.notices = vec![Notice::busy(doing)];
         self.jobs.start(job);
     }
 

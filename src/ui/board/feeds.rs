@@ -4,12 +4,11 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::Event;
+use super::event::Event;
 use super::notice::Notice;
+use super::task_contents::contents;
 use crate::model::TaskId;
 use crate::model::inbox::Note;
-use crate::model::task::{Parts, task_text};
-use crate::ops::notes::thread::{Thread, threads};
 use crate::ops::staleness::Checker;
 use crate::ops::status::status;
 use crate::ops::tasks::{self, Scope};
@@ -19,14 +18,6 @@ use crate::store::Project;
 
 /// One write is a burst of file events, and busy agents make a stream of them.
 const REST: Duration = Duration::from_millis(100);
-
-/// What the open task's file holds.
-#[derive(Default, PartialEq, Eq)]
-pub struct Contents {
-    pub text: String,
-    pub threads: Vec<Thread>,
-    pub malformed_lines: Vec<usize>,
-}
 
 pub struct Feeds {
     pub tasks: Feed<Scope>,
@@ -55,17 +46,6 @@ impl Feeds {
             }),
         }
     }
-}
-
-fn contents(state: &State, project: &Project, task: &TaskId) -> Result<Contents> {
-    let file = project.task(task)?;
-    let bytes = file.read()?;
-    let inbox = file.inbox_in(&bytes);
-    Ok(Contents {
-        text: String::from_utf8_lossy(&task_text::tidied(&Parts::of(&bytes).text())).into(),
-        threads: threads(state, project, task, &inbox)?,
-        malformed_lines: inbox.malformed().iter().map(|block| block.line).collect(),
-    })
 }
 
 /// Answers only the latest of the questions that piled up while it was reading.

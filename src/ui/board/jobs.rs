@@ -3,7 +3,7 @@
 use std::sync::mpsc::Sender;
 use std::thread::{self, JoinHandle};
 
-use super::Event;
+use super::event::Event;
 use super::notice::{Notice, Tone};
 use crate::model::inbox::Body;
 use crate::model::{NoteId, TaskId};
@@ -15,8 +15,8 @@ use crate::ops::notes::send::{self, Progress};
 use crate::ops::queue::Live;
 use crate::ops::settings::Settings;
 use crate::ops::steering::{self, Outcome, Target};
-use crate::report::Result;
 use crate::report::text::counted;
+use crate::report::{Result, Warning};
 
 pub enum Job {
     Send { to: TaskId, text: String, urgent: bool },
@@ -147,7 +147,7 @@ impl Worker {
     fn send(&self, request: send::Request) -> Result<()> {
         let mut stored = String::new();
         let tell = |progress: Progress| {
-            let notice = match (&progress, progress.advice()) {
+            let notice = match (&progress, progress.warning()) {
                 (Progress::Refused(error), _) => Notice::failure(error),
                 (Progress::Stored(note), None) => {
                     stored = format!("note {} to {}", note.id.short(), note.file.id.marker());
@@ -156,8 +156,10 @@ impl Worker {
                 (Progress::Live(Live::Queued { session, .. }), None) => {
                     Notice::done(format!("{stored} is committed, and queued to {session}"))
                 }
-                (Progress::Live(Live::Nobody(_)), Some((text, None))) => Notice::done(text),
-                (_, Some((text, hint))) => Notice::warning(text).hint(hint),
+                (Progress::Live(Live::Nobody(_)), Some(Warning { text, hint: None })) => {
+                    Notice::done(text)
+                }
+                (_, Some(warning)) => Notice::warning(warning),
                 (_, None) => return,
             };
             self.tell(notice);
@@ -168,15 +170,11 @@ impl Worker {
     fn acknowledge(&self, task: TaskId, notes: &[NoteId]) -> Result<()> {
         let notes = Notes::Named(notes.iter().map(NoteId::to_string).collect());
         let done = acknowledge(&self.caller, Some(task), &notes)?;
-        self.tell(match (done.receipt, done.synced.failure) {
-            (None, _) => Notice::done("that was acknowledged already"),
-            (Some(receipt), None) => {
-                Notice::done(format!("acknowledged {}", counted(receipt.ids.len(), "note")))
-            }
-            (Some(_), Some(error)) => {
-                Notice::warning(format!("the receipt is committed but not pushed: {error}"))
-            }
-        });
+        self.tell(Notice::done(match done.receipt {
+            Some(receipt) => format!("acknowledged {}", counted(receipt.ids.len(), "note")),
+            None => "that was acknowledged already".into(),
+        }));
+        done.synced.warnings("the receipt").for_each(|warning| self.tell(Notice::warning(warning)));
         Ok(())
     }
 
@@ -206,10 +204,14 @@ impl Worker {
     }
 
     fn tell_of_change(&self, done: String, announced: Announced) {
-        self.tell(match announced.warnings.into_iter().next() {
-            Some((warning, hint)) => Notice::warning(format!("{done}; {warning}")).hint(hint),
+        let mut warnings = announced.warnings.into_iter();
+        self.tell(match warnings.next() {
+            Some(first) => {
+                Notice::warning(Warning { text: format!("{done}; {}", first.text), ..first })
+            }
             None => Notice::done(done),
         });
+        warnings.for_each(|warning| self.tell(Notice::warning(warning)));
     }
 
     fn tell(&self, notice: Notice) {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use crate::model::TaskId;
 use crate::ops::status::{Agent, Mail, Status};
 use crate::ops::tasks::Summary;
+use crate::report::Warning;
 
 #[derive(Default)]
 pub struct List {
@@ -73,7 +74,7 @@ impl List {
         facts.extend(task.status.iter().chain(&task.labels).cloned());
         facts.extend((task.unread > 0).then(|| "unread".into()));
         if let Some(agent) = self.holder(&task.id) {
-            facts.extend(["live".into(), agent.session.clone(), agent.doing()]);
+            facts.extend(["live".into(), agent.session.to_string(), agent.doing()]);
             facts.extend(agent.pane.as_ref().map(|pane| pane.id.to_string()));
         }
         let facts = facts.join(" ").to_lowercase();
@@ -112,7 +113,7 @@ impl List {
     }
 
     /// What could not be looked at.
-    pub fn warnings(&self) -> &[String] {
+    pub fn warnings(&self) -> &[Warning] {
         self.status.as_ref().map_or(&[], |status| &status.warnings)
     }
 

@@ -7,6 +7,7 @@
 mod app;
 mod control;
 mod draft_state;
+mod event;
 mod feeds;
 mod jobs;
 mod keys;
@@ -14,59 +15,26 @@ mod list;
 mod notice;
 mod open;
 mod prompt;
+mod task_contents;
+mod update;
 mod view;
 mod watch;
 
-use std::collections::HashMap;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use self::app::App;
+pub use self::app::Start;
+use self::event::Event;
 use self::jobs::Jobs;
 use self::notice::Notice;
 pub use self::notice::Tone;
-use super::widgets::{Input, Screen};
-use crate::model::{NoteId, TaskId};
+use super::widgets::Screen;
 use crate::ops::caller::Caller;
-use crate::ops::drafting::{self, Completer, History};
-use crate::ops::settings::Settings;
-use crate::ops::staleness::Staleness;
-use crate::ops::status::Status;
-use crate::ops::tasks::Summary;
 use crate::report::Result;
 
 /// How long a frame waits for a task that is being opened, which spares a flash of empty panes.
 const FRAME_PATIENCE: Duration = Duration::from_millis(25);
-
-#[derive(Default)]
-pub struct Start {
-    pub task: Option<TaskId>,
-    /// For drafts, as far as the command line chose one.
-    pub model: Settings,
-    /// A popup would hide the pane that is jumped to.
-    pub closes_on_jump: bool,
-}
-
-enum Event {
-    Input(Input),
-    Changed(watch::Change),
-    Tasks(Vec<Summary>),
-    Status(Status),
-    Opened(TaskId, Result<feeds::Contents>),
-    Checked(HashMap<NoteId, Staleness>),
-    Completer(Completer),
-    History(TaskId, Box<History>),
-    Draft(drafting::Event),
-    DraftEnded,
-    Jumped,
-    Notice(Notice),
-}
-
-impl From<Input> for Event {
-    fn from(input: Input) -> Self {
-        Self::Input(input)
-    }
-}
 
 /// Runs until the user leaves, and gives the terminal back.
 pub fn run(caller: &Caller, start: Start) -> Result<Closed> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::report::Error;
+use crate::report::{Error, Warning};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -12,11 +12,10 @@ pub enum Tone {
     Failure,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Notice {
     pub tone: Tone,
-    pub text: String,
-    pub hint: Option<String>,
+    pub body: Warning,
     /// What the user had typed for a job that failed.
     pub unsent: Option<String>,
 }
@@ -30,17 +29,12 @@ impl Notice {
         Self::new(Tone::Done, text)
     }
 
-    pub fn warning(text: impl Display) -> Self {
-        Self::new(Tone::Warning, text)
+    pub fn warning(warning: Warning) -> Self {
+        Self { tone: Tone::Warning, body: warning, unsent: None }
     }
 
     pub fn failure(error: &Error) -> Self {
-        Self::new(Tone::Failure, error).hint(error.hint())
-    }
-
-    #[must_use]
-    pub fn hint(self, hint: Option<String>) -> Self {
-        Self { hint, ..self }
+        Self { tone: Tone::Failure, body: error.into(), unsent: None }
     }
 
     pub fn is_bad(&self) -> bool {
@@ -48,6 +42,6 @@ impl Notice {
     }
 
     fn new(tone: Tone, text: impl Display) -> Self {
-        Self { tone, text: text.to_string(), hint: None, unsent: None }
+        Self { tone, body: Warning::new(text), unsent: None }
     }
 }

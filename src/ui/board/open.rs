@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use ratatui::text::Line;
 
-use super::feeds::Contents;
 use super::keys::Motion;
+use super::task_contents::Contents;
 use crate::model::inbox::Note;
 use crate::model::{NoteId, TaskId};
-use crate::ops::notes::show::NoteState;
+use crate::ops::notes::note_state::NoteState;
 use crate::ops::notes::thread::Post;
 use crate::ops::staleness::Staleness;
 use crate::report::{Error, Result};

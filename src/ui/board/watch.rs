@@ -10,29 +10,15 @@ use std::thread;
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::Event;
+use super::event::{Change, Event};
 use super::notice::Notice;
 use crate::ops::status::Status;
-use crate::report::{IoContext, Result};
+use crate::report::{IoContext, Result, Warning};
 use crate::sessions::State;
 use crate::store::Project;
 use crate::sys::exit;
 use crate::sys::fs::make_private_folder;
 use crate::sys::process::Process;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
-    /// A task's file, or whether a receipt in it is committed.
-    Tasks,
-    /// A session, a claim or a queue.
-    Live,
-    /// A branch: that of the code, of the task data or of aitasks' locks.
-    Branches,
-}
-
-impl Change {
-    pub const ALL: [Self; 3] = [Self::Tasks, Self::Live, Self::Branches];
-}
 
 /// Watches for as long as the program runs. The board does not wait for that to begin, so it is
 /// told to look once more when it has.
@@ -40,8 +26,9 @@ pub fn files(state: State, project: Project, events: Sender<Event>) {
     thread::spawn(move || {
         let watcher = watcher(&state, &project, events.clone());
         if let Err(error) = &watcher {
-            let text = format!("the board cannot follow changes ({error}); Ctrl-L looks again");
-            let _ = events.send(Event::Notice(Notice::warning(text)));
+            let warning = Warning::caused_by("the board cannot follow changes", error);
+            let warning = warning.with_hint("Ctrl-L looks again");
+            let _ = events.send(Event::Notice(Notice::warning(warning)));
         }
         Change::ALL.into_iter().for_each(|change| drop(events.send(Event::Changed(change))));
         std::mem::forget(watcher);

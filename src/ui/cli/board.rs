@@ -37,14 +37,14 @@ pub fn open(caller: &Caller, start: Start, output: &Output) -> Result<ExitCode> 
     for notice in closed.finish() {
         match notice.tone {
             board::Tone::Busy => continue,
-            board::Tone::Done => output.say(notice.text),
-            board::Tone::Warning => output.warn(notice.text),
+            board::Tone::Done => output.say(notice.body.text),
+            board::Tone::Warning => output.warn(&notice.body),
             board::Tone::Failure => {
-                output.warn(notice.text);
+                output.warn(&notice.body);
                 status = ExitCode::FAILURE;
             }
         }
-        notice.hint.into_iter().for_each(|hint| output.hint(hint));
+
         notice.unsent.into_iter().for_each(|text| output.say(format!("you had typed: {text}")));
     }
     Ok(status)

@@ -41,31 +41,34 @@ pub fn from_file(path: &Path) -> Result<Body> {
     if path.as_os_str().is_empty() {
         return Err(BadBody::Missing.into());
     }
-    Ok(with_file(path, read)??)
+    let (mut file, mut bytes) = (open(path)?, Vec::new());
+    let unreadable = |source| Unreadable { path: path.into(), source };
+    file.by_ref().take(Body::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    match Body::from_file(&bytes) {
+        Err(BadBody::TooLarge(size)) => Err(measure_rest(file, size).map_err(unreadable)?.into()),
+        body => Ok(body?),
+    }
 }
 
 /// At most `limit` bytes of a file, or of stdin.
 pub fn start_of(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    with_file(path, |file| file.take(limit as u64).read_to_end(&mut bytes))?;
+    let read = open(path)?.take(limit as u64).read_to_end(&mut bytes);
+    read.map_err(|source| Unreadable { path: path.into(), source })?;
     Ok(bytes)
 }
 
-fn with_file<T>(path: &Path, read: impl FnOnce(File) -> io::Result<T>) -> Result<T, Unreadable> {
+fn open(path: &Path) -> Result<File, Unreadable> {
     let file = match path.to_str() {
         Some("-") => io::stdin().as_fd().try_clone_to_owned().map(File::from),
         _ => File::open(path),
     };
-    file.and_then(read).map_err(|source| Unreadable { path: path.into(), source })
+    file.map_err(|source| Unreadable { path: path.into(), source })
 }
 
-fn read(mut file: File) -> io::Result<Result<Body, BadBody>> {
-    let mut bytes = Vec::new();
-    file.by_ref().take(Body::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    let mut size = match Body::from_file(&bytes) {
-        Err(BadBody::TooLarge(size)) => size,
-        body => return Ok(body),
-    };
+/// Reads on in a body that is too large, because the refusal gives its whole size, as aitasks does.
+fn measure_rest(mut file: File, mut size: u64) -> io::Result<BadBody> {
+    let mut bytes = [0; Body::MAX_BYTES];
     let deadline = Instant::now() + COUNT_FOR;
     while let Some(left) = deadline.checked_duration_since(Instant::now()) {
         let left = PollTimeout::try_from(left).unwrap_or(PollTimeout::ZERO);
@@ -75,9 +78,9 @@ fn read(mut file: File) -> io::Result<Result<Body, BadBody>> {
         }
         match file.read(&mut bytes)? {
             0 => break,
-            read if bytes[..read].contains(&0) => return Ok(Err(BadBody::Nul)),
+            read if bytes[..read].contains(&0) => return Ok(BadBody::Nul),
             read => size += read as u64,
         }
     }
-    Ok(Err(BadBody::TooLarge(size.max(file.metadata()?.len()))))
+    Ok(BadBody::TooLarge(size.max(file.metadata()?.len())))
 }

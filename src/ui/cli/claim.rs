@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use super::output::Output;
 use crate::agents;
-use crate::ops::claims::commands::{Claimant, Claimed, claim};
+use crate::ops::claims::{Claimant, Claimed, claim};
 use crate::report::Result;
 
 /// Take a task, so that its notes come here

@@ -3,17 +3,15 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Subcommand;
-
 use super::options::Options;
 use super::output::Output;
-use super::{Command, inbox, note, read};
+use super::{inbox, note, read};
 use crate::model::TaskId;
 use crate::ops::notes;
 use crate::report::Result;
 
 /// Runs the command if it is one of those. `words` follow the program's name.
-pub fn run(words: &[OsString]) -> Option<ExitCode> {
+pub fn run(words: &[OsString], is_command: fn(&str) -> bool) -> Option<ExitCode> {
     let skipped = words.iter().take_while(|word| *word == "--json").count();
     let (first, rest) = words[skipped..].split_first()?;
     if rest.first().is_some_and(|word| word == "-h" || word == "--help") && !is_task(first) {
@@ -35,7 +33,9 @@ pub fn run(words: &[OsString]) -> Option<ExitCode> {
             read::run,
         )),
         "note" if !rest.is_empty() => Some(send(json, rest)),
-        _ if is_task(first) || has_note_options(first, rest) => Some(send(json, &words[skipped..])),
+        _ if is_task(first) || has_note_options(first, rest, is_command) => {
+            Some(send(json, &words[skipped..]))
+        }
         _ => None,
     }
 }
@@ -64,10 +64,10 @@ fn is_task(word: &OsString) -> bool {
 }
 
 /// A bad task id gets a result line, but a mistyped command is left to clap's suggestion.
-fn has_note_options(first: &OsString, rest: &[OsString]) -> bool {
+fn has_note_options(first: &OsString, rest: &[OsString], is_command: fn(&str) -> bool) -> bool {
     let first = first.to_string_lossy();
     let is_for_clap = ["help", "-h", "--help", "-V", "--version"].contains(&&*first);
-    if is_for_clap || Command::has_subcommand(&first) {
+    if is_for_clap || is_command(&first) {
         return false;
     }
     let options = Options::read::<note::Args>("note", rest);

@@ -7,7 +7,7 @@ use clap_complete::CompleteEnv;
 use clap_complete::engine::{ArgValueCandidates, CompletionCandidate};
 use clap_complete::env::Shells;
 
-use super::definition;
+use super::install::installable;
 use super::output::Output;
 use crate::agents;
 use crate::install::Site;
@@ -15,7 +15,6 @@ use crate::report::text::one_line;
 use crate::report::{IoContext, Result};
 use crate::store::Project;
 use crate::sys::env;
-use crate::ui::tmux;
 
 /// The shell sets this to its name when it runs taskpost to complete a word.
 const VARIABLE: &str = "TASKPOST_COMPLETE";
@@ -44,7 +43,7 @@ pub fn run(args: Args, _: &Output) -> Result<ExitCode> {
 }
 
 /// Prints the candidates and says so, if it is a shell that asks for them.
-pub fn answer_shell(arguments: &[OsString]) -> bool {
+pub fn answer_shell(arguments: &[OsString], definition: fn() -> clap::Command) -> bool {
     let completer = CompleteEnv::with_factory(|| with_candidates(definition())).var(VARIABLE);
     // An error would land in the middle of the line that is being typed.
     env::is_set(VARIABLE)
@@ -80,9 +79,8 @@ fn unread_notes() -> Result<Vec<CompletionCandidate>> {
 }
 
 fn agents() -> Result<Vec<CompletionCandidate>> {
-    let plans = agents::plans(&Site::locate()?);
-    let names = plans.into_iter().map(|(name, _)| name).chain([tmux::NAME]);
-    Ok(names.map(CompletionCandidate::new).collect())
+    let plans = installable(&Site::locate()?);
+    Ok(plans.into_iter().map(|(name, _)| CompletionCandidate::new(name)).collect())
 }
 
 fn candidate(value: &str, help: &str) -> CompletionCandidate {

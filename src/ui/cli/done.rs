@@ -1,12 +1,12 @@
 use std::process::ExitCode;
 
 use super::output::Output;
-use super::task_text::report;
+use super::task_args::report;
 use crate::agents;
 use crate::model::TaskId;
 use crate::ops::tasks::{self, Finished};
-use crate::report::Result;
 use crate::report::text::counted;
+use crate::report::{Result, Warning};
 
 /// Finish a task: mark it Done, archive it and end its claim
 #[derive(clap::Args)]
@@ -28,15 +28,20 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
         output.say(format!("task {task} was archived already"));
     }
     if unread > 0 {
-        output.warn(format!("task {task} has {}", counted(unread, "unread note")));
-        output.hint(format!("`taskpost show {task}` still shows what is unread"));
+        output.warn(
+            &Warning::new(format!("task {task} has {}", counted(unread, "unread note")))
+                .with_hint(format!("`taskpost show {task}` still shows what is unread")),
+        );
     }
     if !open_children.is_empty() {
         let children: Vec<_> = open_children.iter().map(TaskId::as_str).collect();
-        output.warn(format!("children of task {task} are still open: {}", children.join(", ")));
+        output.warn(&Warning::new(format!(
+            "children of task {task} are still open: {}",
+            children.join(", ")
+        )));
     }
     if let Some(error) = still_claimed {
-        output.warn(format!("its claim could not be ended: {error}"));
+        output.warn(&Warning::caused_by("its claim could not be ended", &error));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -8,7 +8,7 @@ use crate::ops::drafting::{
     self, Announced, Cancel, Cancelled, Change, Drafted, Event, Request, Server,
 };
 use crate::ops::settings::Settings;
-use crate::report::{Line, Result};
+use crate::report::{Line, Result, Warning};
 
 /// As a shell reports a program that SIGINT ended.
 const INTERRUPTED: u8 = 130;
@@ -133,7 +133,9 @@ fn summarise(drafted: &Drafted, dry_run: bool, output: &Output) -> ExitCode {
         tell_of(change, announced, output);
     }
     if *edited_meanwhile {
-        output.warn(format!("task {id} was edited while the model wrote; the draft replaced that"));
+        output.warn(&Warning::new(format!(
+            "task {id} was edited while the model wrote; the draft replaced that"
+        )));
         output.hint(format!("the edit is kept as a version: `taskpost revert {id}` restores it"));
     }
     let document = json!({
@@ -167,8 +169,5 @@ pub fn tell_of(change: &Change, announced: &Announced, output: &Output) {
     if let Some(session) = &announced.queued_to {
         output.say(format!("A note about it is queued to its holder, {session}."));
     }
-    for (warning, remedy) in &announced.warnings {
-        output.warn(warning);
-        remedy.iter().for_each(|remedy| output.hint(remedy));
-    }
+    announced.warnings.iter().for_each(|warning| output.warn(warning));
 }

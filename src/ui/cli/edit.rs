@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use super::editor;
 use super::output::Output;
-use super::task_text::{TextArgs, report};
+use super::task_args::{TextArgs, report};
 use crate::agents;
 use crate::ops::tasks::{self, Opened};
 use crate::report::Result;

@@ -7,7 +7,7 @@ use super::output::Output;
 use crate::model::inbox::Inbox;
 use crate::model::{BadTaskId, TaskId};
 use crate::ops::notes::other_projects;
-use crate::report::{Error, IoError, Line, Result};
+use crate::report::{Error, IoError, Line, Result, Warning};
 use crate::store::{Project, TaskIndex, TaskMissing};
 
 /// List the unread notes of tasks, one result line each
@@ -62,7 +62,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
         match task.map_err(Error::from).and_then(|task| index.inbox(&task)) {
             Ok(inbox) => list(&shown, &inbox, &mut known),
             Err(error) => {
-                output.warn(&error);
+                output.warn(&Warning::from(&error));
                 match why_unreadable(&error) {
                     Some(why) => known.push(failure(&shown, &why)),
                     None => unknown.push(failure(&shown, "task-not-found")),

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use super::output::Output;
 use crate::model::{DATA_BRANCH, Layout};
 use crate::ops::tasks::{self, Initialized};
-use crate::report::Result;
+use crate::report::{Result, Warning};
 use crate::store::Project;
 use crate::store::setup::Source;
 
@@ -31,8 +31,10 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     output.say(sentence(&done));
     output.published("the task data", &done.synced);
     if let (Source::New(Some(error)), false) = (&done.source, args.share) {
-        output.warn(format!("the remote could not be asked for its tasks: {error}"));
-        output.hint("if it has any, `taskpost init --share` joins them with yours later");
+        output.warn(
+            &Warning::new(format!("the remote could not be asked for its tasks: {error}"))
+                .with_hint("if it has any, `taskpost init --share` joins them with yours later"),
+        );
     } else if matches!(done.source, Source::New(None)) {
         output.hint("make the first task with `taskpost new TITLE`");
     }

@@ -4,9 +4,9 @@ use clap::builder::PossibleValuesParser;
 use similar::TextDiff;
 
 use super::output::Output;
-use crate::agents::{self, ADAPTERS};
+use crate::agents::ADAPTERS;
 use crate::install::{Change, Fault, Installer, Options, Outcome, Plan, Site, Standing};
-use crate::report::{Error, Line, Result};
+use crate::report::{Error, Line, Result, Warning};
 use crate::ui::tmux;
 
 const ERROR: &str = "INSTALL_ERROR";
@@ -36,7 +36,7 @@ pub struct Args {
 pub struct Choice {
     /// Only these agents, or tmux
     #[arg(value_name = "AGENT")]
-    #[arg(value_parser = PossibleValuesParser::new(ADAPTERS.iter().map(|it| it.name()).chain([tmux::NAME])))]
+    #[arg(value_parser = PossibleValuesParser::new(ADAPTERS.iter().map(|it| it.id().to_string()).chain([tmux::NAME.into()])))]
     agents: Vec<String>,
 
     /// Show what would change, and change nothing
@@ -46,9 +46,8 @@ pub struct Choice {
 
 impl Choice {
     /// The plans of the agents named, or of all.
-    pub fn plans(&self, site: &Site, output: &Output) -> Vec<(&'static str, Plan)> {
-        let mut plans = agents::plans(site);
-        plans.push((tmux::NAME, tmux::plan(site)));
+    pub fn plans(&self, site: &Site, output: &Output) -> Vec<(String, Plan)> {
+        let mut plans = installable(site);
         plans.retain(|(name, _)| self.agents.is_empty() || self.agents.iter().any(|it| it == name));
         for name in &self.agents {
             if plans.iter().all(|(planned, _)| planned != name) {
@@ -99,6 +98,12 @@ impl Choice {
     }
 }
 
+/// The name and the plan of everything that can be installed: the agents, then tmux.
+pub fn installable(site: &Site) -> Vec<(String, Plan)> {
+    let agents = ADAPTERS.iter().filter_map(|it| Some((it.id().to_string(), it.plan(site)?)));
+    agents.chain([(tmux::NAME.into(), tmux::plan(site))]).collect()
+}
+
 fn unchanged(name: &str) -> Line {
     Line::new("UNCHANGED").field("agent", name)
 }
@@ -137,7 +142,7 @@ fn install(Args { choice, replace_skill }: &Args, output: &Output) -> Result<Exi
     }
     if let Some((name, plan)) = unasked
         && plan.is_present()
-        && installer.standing(name, &plan).is_ok_and(|standing| standing != Standing::Configured)
+        && installer.standing(&name, &plan).is_ok_and(|standing| standing != Standing::Configured)
     {
         output.hint("`taskpost install tmux` adds keys for steering and the board to tmux");
     }
@@ -148,10 +153,14 @@ fn warn_of_rivals(outcome: &Outcome, output: &Output) {
     for rival in &outcome.rival_skills {
         let path = rival.path.display();
         if rival.overruled {
-            output.warn(format!("taskpost's skill has the same name as {path}, and may hide it"));
+            output.warn(&Warning::new(format!(
+                "taskpost's skill has the same name as {path}, and may hide it"
+            )));
         } else {
-            output.warn(format!("the skill is left out, as {path} is another of that name"));
-            output.hint("to use taskpost's all the same, add --replace-skill");
+            output.warn(
+                &Warning::new(format!("the skill is left out, as {path} is another of that name"))
+                    .with_hint("to use taskpost's all the same, add --replace-skill"),
+            );
         }
     }
 }

@@ -4,6 +4,7 @@ use anstyle::Style;
 
 use super::output::{ACCENT, BAD, BOLD, DIM, GOOD, NOTICE, Output, table};
 use crate::agents;
+use crate::model::SessionId;
 use crate::ops::tasks::{self, Scope, Summary};
 use crate::report::Result;
 use crate::report::text::one_line;
@@ -55,7 +56,7 @@ fn row(task: &Summary) -> String {
         cell(BOLD, Some(&task.id.marker())),
         cell(plain, task.status.as_deref()),
         cell(NOTICE, (task.unread > 0).then(|| task.unread.to_string()).as_deref()),
-        cell(GOOD, task.holder.as_deref()),
+        cell(GOOD, task.holder.as_ref().map(SessionId::as_str)),
         title,
     ];
     cells.join("\t") + "\n"

@@ -2,9 +2,6 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::CommandFactory;
-
-use super::Cli;
 use super::output::Output;
 use crate::report::{IoContext, Line, Result};
 
@@ -16,9 +13,9 @@ pub struct Args {
     folder: PathBuf,
 }
 
-pub fn run(Args { folder }: Args, output: &Output) -> Result<ExitCode> {
+pub fn run(Args { folder }: Args, definition: clap::Command, output: &Output) -> Result<ExitCode> {
     let written = fs::create_dir_all(&folder)
-        .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+        .and_then(|()| clap_mangen::generate_to(definition, &folder))
         .context("write man pages in", &folder);
     let line = written.map(|()| Line::new("MAN_WRITTEN").field("dir", folder.display()));
     Ok(output.result("MAN_ERROR", line.map_err(Into::into)))

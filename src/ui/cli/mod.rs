@@ -41,7 +41,7 @@ mod status;
 mod steer;
 mod sync;
 mod target;
-mod task_text;
+mod task_args;
 mod tmux;
 mod trace;
 mod uninstall;
@@ -118,13 +118,15 @@ enum Command {
 
 pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
     use_built_in_name_services();
-    if completions::answer_shell(&arguments) {
+    if completions::answer_shell(&arguments, definition) {
         return ExitCode::SUCCESS;
     }
     if arguments.len() == 1 {
         arguments.push("--help".into());
     }
-    if let Some(status) = compat::run(arguments.get(1..).unwrap_or_default()) {
+    if let Some(status) =
+        compat::run(arguments.get(1..).unwrap_or_default(), Command::has_subcommand)
+    {
         return status;
     }
     let Cli { json, command } = parse(&arguments);
@@ -181,7 +183,7 @@ fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
         Command::Doctor(args) => doctor::run(args, output),
         Command::Mcp(args) => mcp::run(args, output),
         Command::Completions(args) => completions::run(args, output),
-        Command::Man(args) => man::run(args, output),
+        Command::Man(args) => man::run(args, Cli::command(), output),
         Command::Hook(args) => hook::run(args, output),
     }
 }

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use super::output::Output;
-use super::task_text::{TextArgs, report};
+use super::task_args::{TextArgs, report};
 use crate::agents;
 use crate::ops::tasks;
 use crate::report::Result;

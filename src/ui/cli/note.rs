@@ -11,7 +11,7 @@ use crate::model::TaskId;
 use crate::model::inbox::{Body, Sender};
 use crate::ops::notes::note::{self, NewNote, Stored};
 use crate::ops::notes::other_projects;
-use crate::ops::{holders, sync};
+use crate::ops::{resolve, sync};
 use crate::report::Result;
 use crate::store::{Project, TaskIndex};
 use crate::sys::env;
@@ -145,13 +145,12 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     };
     let root = if args.project.is_some() { project.root() } else { "".as_ref() };
     output.line(&stored.line_at(&root.join(&stored.file.shown_path)));
-    if let Some((cause, remedy)) = stored.advice() {
-        output.warn(cause);
-        output.hint(remedy);
+    if let Some(warning) = stored.warning() {
+        output.warn(&warning);
         return Ok(ExitCode::FAILURE);
     }
     if args.with_live {
-        output.line(&holders::resolve(&project, &stored.file.id).line());
+        output.line(&resolve::resolve(&project, &stored.file.id).line());
     }
     output.published("the note", &sync::publish(&project));
     Ok(ExitCode::SUCCESS)

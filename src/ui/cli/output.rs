@@ -14,7 +14,7 @@ use tabwriter::TabWriter;
 
 use crate::ops::sync::Synced;
 use crate::report::text::printable;
-use crate::report::{Error, Line, Result};
+use crate::report::{Error, Line, Result, Warning};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -91,10 +91,7 @@ impl Output {
 
     /// Tells what a push changed, and if `what` stayed on this machine, which is no failure.
     pub fn published(&self, what: &str, synced: &Synced) {
-        for (warning, hint) in synced.advice(what) {
-            self.warn(warning);
-            hint.inspect(|hint| self.hint(hint));
-        }
+        synced.warnings(what).for_each(|warning| self.warn(&warning));
     }
 
     pub fn is_json(&self) -> bool {
@@ -119,8 +116,9 @@ impl Output {
         labelled(Style::new(), "", sentence);
     }
 
-    pub fn warn(&self, sentence: impl Display) {
-        labelled(NOTICE, "warning: ", sentence);
+    pub fn warn(&self, warning: &Warning) {
+        labelled(NOTICE, "warning: ", &warning.text);
+        warning.hint.iter().for_each(|hint| self.hint(hint));
     }
 
     pub fn hint(&self, sentence: impl Display) {

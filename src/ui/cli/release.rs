@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use super::output::Output;
 use crate::agents;
-use crate::ops::claims::commands;
+use crate::ops::claims;
 use crate::report::Result;
 
 /// Let go of a claimed task
@@ -14,6 +14,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
-    let released = || commands::release(&agents::caller()?, &args.task.parse()?);
+    let released = || claims::release(&agents::caller()?, &args.task.parse()?);
     Ok(output.result("CLAIM_ERROR", released()))
 }

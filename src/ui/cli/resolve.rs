@@ -2,7 +2,8 @@ use std::process::ExitCode;
 
 use super::output::Output;
 use crate::model::TaskId;
-use crate::ops::holders::{self, Resolution};
+use crate::ops::resolve::{Resolution, resolve};
+use crate::ops::vacancy::Vacancy;
 use crate::report::{Line, Result};
 use crate::store::Project;
 
@@ -32,10 +33,8 @@ pub fn run(Args { mut arguments }: Args, output: &Output) -> Result<ExitCode> {
     };
     let [typed] = &arguments[..] else { return refuse("usage") };
     let resolution = match typed.parse::<TaskId>() {
-        Ok(task) => {
-            Project::current().map_or_else(Resolution::Error, |it| holders::resolve(&it, &task))
-        }
-        Err(_) if is_deeper_id(typed) => Resolution::None(holders::Vacancy::Unlocked),
+        Ok(task) => Project::current().map_or_else(Resolution::Error, |it| resolve(&it, &task)),
+        Err(_) if is_deeper_id(typed) => Resolution::None(Vacancy::Unlocked),
         Err(_) => return refuse("bad_task_id"),
     };
     output.line(&resolution.line());

@@ -9,7 +9,7 @@ use crate::model::TaskId;
 use crate::model::inbox::BadBody;
 use crate::ops::notes::note;
 use crate::ops::notes::send::{Progress, Recipients, Request, SendError, send};
-use crate::report::Result;
+use crate::report::{Result, Warning};
 
 /// Commit a note to a task's inbox, then queue it to the session on that task
 ///
@@ -64,14 +64,15 @@ pub struct Args {
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let tell = |progress: Progress| {
         progress.line().inspect(|line| output.line(line));
-        if let Progress::Refused(error) = progress {
-            output.explain(error);
-        } else if let Some((sentence, hint)) = progress.advice() {
-            match progress {
-                Progress::Live(_) => output.say(sentence),
-                _ => output.warn(sentence),
+        match (&progress, progress.warning()) {
+            (Progress::Refused(error), _) => _ = output.explain(error),
+            // The note is safe, so what became of the live step is told without alarm.
+            (Progress::Live(_), Some(Warning { text, hint })) => {
+                output.say(text);
+                hint.inspect(|hint| output.hint(hint));
             }
-            hint.inspect(|hint| output.hint(hint));
+            (_, Some(warning)) => output.warn(&warning),
+            (_, None) => {}
         }
     };
     let sent = args.request().and_then(|request| send(&agents::caller()?, request, tell));

@@ -6,8 +6,8 @@ use crate::agents;
 use crate::gate::frame;
 use crate::ops::notes::show::{Shown, ShownNote, show};
 use crate::ops::staleness::Level;
-use crate::report::Result;
 use crate::report::text::{ago, counted, one_line, printable};
+use crate::report::{Result, Warning};
 
 /// Show a task's unread notes
 ///
@@ -31,10 +31,10 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let shown = show(&caller.state, project, &project.task(&task)?, args.all)?;
     let status = output.show(&shown, render);
     for line in &shown.malformed_lines {
-        output.warn(format!(
+        output.warn(&Warning::new(format!(
             "the block at {}:{line} is not valid, and is ignored",
             shown.path.display()
-        ));
+        )));
     }
     if shown.unread > 0 {
         output.hint(format!(

@@ -42,7 +42,7 @@ fn render(status: &Status, with_repository: bool) -> String {
     let mut details = String::new();
     for agent in &status.agents {
         let name =
-            agent.task.as_ref().map_or_else(|| agent.session.clone(), |task| task.id.marker());
+            agent.task.as_ref().map_or_else(|| agent.session.to_string(), |task| task.id.marker());
         describe(&mut details, &name, &agent.mail, "");
     }
     for waiting in &status.waiting {

@@ -7,7 +7,7 @@ use super::output::Output;
 use crate::model::merge::three_way::Keep;
 use crate::model::{DATA_FOLDER, Layout};
 use crate::ops::sync::{self, Synced};
-use crate::report::Result;
+use crate::report::{Result, Warning};
 use crate::store::Project;
 
 /// Exchange tasks and notes with the remote, and queue the notes that arrive
@@ -66,10 +66,12 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 
 fn report(output: &Output, synced: &Synced) -> ExitCode {
     output.line(&synced.line());
-    synced.renumbered.iter().for_each(|renumbered| output.warn(renumbered));
+    synced.renumbered.iter().for_each(|renumbered| output.warn(&Warning::new(renumbered)));
     for path in &synced.left_alone {
-        output
-            .warn(format!("{} is gone or has lost notes, so it was not committed", path.display()));
+        output.warn(&Warning::new(format!(
+            "{} is gone or has lost notes, so it was not committed",
+            path.display()
+        )));
     }
     if !synced.left_alone.is_empty() {
         output.hint(format!("use `git restore` in {DATA_FOLDER}, or `git commit` if you meant it"));

@@ -34,7 +34,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     match args.command {
         Command::Setup => {
             let left_out = tmux::setup(&Site::locate()?.taskpost)?;
-            left_out.iter().for_each(|sentence| output.warn(sentence));
+            left_out.iter().for_each(|warning| output.warn(warning));
         }
         Command::Steer { pane, client } => tmux::popup(&agents::caller()?, pane.parse()?, &client)?,
         Command::Board { pane_pid } => return board(pane_pid, output),

@@ -32,8 +32,9 @@ fn uninstall(choice: &Choice, output: &Output) -> Result<ExitCode> {
     let mut installer = Installer::open(&site, options)?;
     let mut all_well = true;
     for (name, plan) in choice.plans(&site, output) {
-        let result = installer.uninstall(name, &plan);
-        all_well &= choice.report(name, ["UNINSTALLED", "WOULD_UNINSTALL", ERROR], &result, output);
+        let result = installer.uninstall(&name, &plan);
+        all_well &=
+            choice.report(&name, ["UNINSTALLED", "WOULD_UNINSTALL", ERROR], &result, output);
     }
     Ok(if all_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

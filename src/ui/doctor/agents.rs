@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::Finding;
+use super::finding::Finding;
 use crate::agents::{ADAPTERS, Adapter};
 use crate::install::{Installer, Options, Plan, Site, Standing};
 use crate::report::Result;
 use crate::report::text::{ago, one_line};
-use crate::sessions::{State, delivery_log, registry, seen_agents};
+use crate::sessions::fault_log::{self, Fault};
+use crate::sessions::{State, registry, seen_agents};
 
 const RECENT: SignedDuration = SignedDuration::from_hours(72);
 const FAULTS_LISTED: usize = 8;
@@ -29,7 +30,7 @@ fn agents(state: &State) -> Result<Vec<Finding>> {
     let examine = |adapter: &&dyn Adapter| {
         let plan = adapter.plan(&site)?;
         let found = agent(state, &site, &installer, *adapter, &plan);
-        Some(found.unwrap_or_else(|error| Finding::failed(adapter.name(), &error)))
+        Some(found.unwrap_or_else(|error| Finding::failed(adapter.id().as_str(), &error)))
     };
     Ok(ADAPTERS.iter().filter_map(examine).collect())
 }
@@ -41,7 +42,8 @@ fn agent(
     adapter: &dyn Adapter,
     plan: &Plan,
 ) -> Result<Finding> {
-    let name = adapter.name();
+    let id = adapter.id();
+    let name = id.as_str();
     let install = format!("run `taskpost install {name}`");
     match installer.standing(name, plan)? {
         Standing::Absent if plan.is_present() => {
@@ -58,13 +60,13 @@ fn agent(
         Standing::Configured => {}
     }
     // An agent that cannot be asked is judged by whether it was seen.
-    if matches!(adapter.trusts_hooks(site), Ok(Some(false))) {
+    if matches!(adapter.trusts_hooks(site), Ok(false)) {
         let text = "configured, but it skips the hooks until you trust them";
         return Ok(Finding::problem(name, text, plan.steps().join("; ")));
     }
     let live =
-        registry::standing(state)?.iter().filter(|session| session.record.agent == name).count();
-    Ok(match seen_agents::last_seen(state, name)? {
+        registry::standing(state)?.iter().filter(|session| session.record.agent == id).count();
+    Ok(match seen_agents::last_seen(state, &id)? {
         Some(_) if live > 0 => {
             Finding::fine(name, format!("configured, and seen running ({live} live)"))
         }
@@ -78,7 +80,7 @@ fn agent(
 }
 
 fn faults(state: &State) -> Result<Vec<Finding>> {
-    let mut recent = delivery_log::faults(state)?;
+    let mut recent = fault_log::read(state)?;
     recent.retain(|fault| Timestamp::now().duration_since(fault.at) < RECENT);
     recent.reverse();
     let mut said = HashSet::new();
@@ -86,8 +88,8 @@ fn faults(state: &State) -> Result<Vec<Finding>> {
     if recent.is_empty() {
         return Ok(vec![Finding::fine("faults", "none lately")]);
     }
-    let fix = format!("mend the cause, then delete {}", delivery_log::fault_log(state).display());
-    let finding = |fault: &delivery_log::Fault| {
+    let fix = format!("mend the cause, then delete {}", fault_log::path(state).display());
+    let finding = |fault: &Fault| {
         let text = format!("{}, {}: {}", fault.source, ago(fault.at), fault.message);
         Finding::notice("faults", one_line(&text, FAULT_WIDTH), &fix)
     };

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use nix::unistd::{AccessFlags, access};
 
-use super::Finding;
+use super::finding::Finding;
 use crate::mux::Server;
 use crate::sessions::State;
 use crate::sys::command::output_within;

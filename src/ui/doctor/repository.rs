@@ -1,6 +1,6 @@
 //! Whether the repository here can take a note, and whether every note in it can be read.
 
-use super::Finding;
+use super::finding::Finding;
 use crate::git::Reader;
 use crate::model::Layout;
 use crate::report::Result;

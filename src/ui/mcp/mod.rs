@@ -3,6 +3,7 @@
 //! It runs outside that sandbox, so it takes text and ids but never a path, works only in the
 //! repository that was pinned before the agent could act, and has no way to steer.
 
+mod answer;
 mod notes;
 mod tasks;
 
@@ -13,16 +14,13 @@ use rmcp::handler::server::wrapper::{Json, Parameters};
 use rmcp::model::RequestMetaObject as Meta;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
+use self::answer::{Done, advice};
 use crate::agents;
 use crate::ops::caller::Caller;
 use crate::ops::notes::{note, receipt};
-use crate::report::text::printable;
-use crate::report::{Error, Explain, IoContext, Line, Result};
+use crate::report::{Error, Explain, IoContext, Line, Result, Warning};
 use crate::sessions::State;
 use crate::store::Project;
-
-/// How a number is described in a schema. Clients warn of the formats of unsigned types.
-type Count = i64;
 
 #[derive(Debug, thiserror::Error)]
 #[error("this agent was not started in a git repository")]
@@ -154,9 +152,9 @@ impl Server {
         let outcome = tokio::task::spawn_blocking(work).await.map_err(|panic| {
             format!("taskpost crashed ({panic}); look with `show` before you try again")
         })?;
-        outcome.map(Json).map_err(|error| {
-            format!("{}\n{}", error_line(&error), advice(&error.to_string(), error.hint()))
-        })
+        outcome
+            .map(Json)
+            .map_err(|error| format!("{}\n{}", error_line(&error), advice(Warning::from(&error))))
     }
 }
 
@@ -174,19 +172,6 @@ impl Start {
     }
 }
 
-#[derive(serde::Serialize, schemars::JsonSchema)]
-struct Done {
-    /// The line that the taskpost command would print.
-    result: String,
-    /// What else you should know.
-    advice: Vec<String>,
-}
-
 fn plain_error(error: &Error) -> Line {
     Line::error("ERROR", error)
-}
-
-fn advice(sentence: &str, hint: Option<String>) -> String {
-    let hint = hint.map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
-    printable(&format!("{sentence}{hint}")).into()
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Count, Done, advice};
+use super::answer::{Count, Done, advice};
 use crate::gate::{Peer, frame};
 use crate::model::TaskId;
 use crate::model::inbox::Body;
@@ -124,7 +124,7 @@ impl Send {
                 sent.ids.push(stored.id.to_string());
             }
             sent.results.extend(progress.line().map(|line| line.to_string()));
-            sent.advice.extend(progress.advice().map(|(cause, hint)| advice(&cause, hint)));
+            sent.advice.extend(progress.warning().map(advice));
         })?;
         Ok(sent)
     }
@@ -174,11 +174,7 @@ impl Ack {
         let done = acknowledge(caller, task(self.task)?, &notes)?;
         Ok(Done {
             result: done.line().to_string(),
-            advice: done
-                .synced
-                .advice("the receipt")
-                .map(|(cause, hint)| advice(&cause, hint))
-                .collect(),
+            advice: done.synced.warnings("the receipt").map(advice).collect(),
         })
     }
 }

@@ -3,13 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Count, Done};
+use super::answer::{Count, Done, advice};
 use crate::gate::frame::field;
 use crate::ops::caller::Caller;
-use crate::ops::claims::commands::{Claimant, claim};
+use crate::ops::claims::{Claimant, claim};
 use crate::ops::{status, tasks};
-use crate::report::Result;
-use crate::sessions::Session;
+use crate::report::{Result, Warning};
 
 const USUAL_HITS: usize = 10;
 const MOST_HITS: usize = 50;
@@ -92,7 +91,7 @@ impl Find {
             title: field(&task.title),
             status: task.status.as_deref().map(field),
             labels: task.labels.iter().map(|label| field(label)).collect(),
-            holder: task.holder,
+            holder: task.holder.map(|holder| holder.to_string()),
             path: field(&task.path.to_string_lossy()),
         };
         Ok(Found { tasks: hits.into_iter().map(|hit| task(hit.task)).collect() })
@@ -101,8 +100,10 @@ impl Find {
 
 pub fn status(caller: &Caller) -> Result<Status> {
     let status = status::status(&caller.state, Some(caller.project()?))?;
+    // A warning can quote a file name, which must not be able to imitate a frame.
+    let on_one_line = |warning: Warning| Warning { text: field(&warning.text), ..warning };
     let agent = |agent: &status::Agent| Agent {
-        session: agent.session.clone(),
+        session: agent.session.to_string(),
         task: agent.task.as_ref().map(|task| task.id.to_string()),
         title: agent.task.as_ref().map(|task| field(&task.title)),
         unread: agent.task.as_ref().map_or(0, |task| task.unread),
@@ -110,8 +111,8 @@ pub fn status(caller: &Caller) -> Result<Status> {
         state: agent.doing(),
     };
     Ok(Status {
-        you: caller.session.as_ref().map(Session::name),
+        you: caller.session.as_ref().map(|session| session.id().to_string()),
         agents: status.agents.iter().map(agent).collect(),
-        warnings: status.warnings.iter().map(|warning| field(warning)).collect(),
+        warnings: status.warnings.into_iter().map(on_one_line).map(advice).collect(),
     })
 }

@@ -5,12 +5,12 @@ use std::sync::mpsc;
 use ratatui::crossterm::event::KeyCode;
 use ratatui::text::{Line, Span};
 
-use super::toast;
+use super::toast::toast;
 use crate::mux::{PaneId, Server};
 use crate::ops::caller::Caller;
 use crate::ops::status::glance;
 use crate::ops::steering::{self, SteerError, Target};
-use crate::report::{Error, Result};
+use crate::report::{Result, Warning};
 use crate::ui::widgets::style::{BOLD, PERSONAL};
 use crate::ui::widgets::{Field, Input, Screen, cancels};
 
@@ -20,7 +20,7 @@ pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
     let name = match addressee(caller, &pane) {
         Ok(name) => name,
         Err(error) => {
-            tell(&explained(&error));
+            tell(&Warning::from(&error).to_string());
             return Ok(());
         }
     };
@@ -51,7 +51,7 @@ pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
                             return Ok(());
                         }
                         // The popup stays, and with it what was typed.
-                        Err(error) => tell(&explained(&error)),
+                        Err(error) => tell(&Warning::from(&error).to_string()),
                     }
                 }
                 _ => field.press(key),
@@ -65,9 +65,5 @@ fn addressee(caller: &Caller, pane: &PaneId) -> Result<String> {
     caller.must_be_a_person()?;
     let found = glance(&caller.state, &Server::current().pane_process(pane)?)?;
     let found = found.ok_or_else(|| SteerError::NoSessionInPane(pane.clone()))?;
-    Ok(found.task.map_or(found.session, |task| task.id.marker()))
-}
-
-fn explained(error: &Error) -> String {
-    error.hint().map_or_else(|| error.to_string(), |hint| format!("{error}; {hint}"))
+    Ok(found.task.map_or(found.session.to_string(), |task| task.id.marker()))
 }

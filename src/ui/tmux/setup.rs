@@ -1,9 +1,9 @@
 //! Binding the keys and placing the status segment, in a running server and for those to come.
 
-use super::{literal, toast};
+use super::toast::{literal, toast};
 use crate::install::{Plan, Site};
 use crate::mux::{Server, TmuxError};
-use crate::report::Result;
+use crate::report::{Result, Warning};
 
 /// As typed after `taskpost install`.
 pub const NAME: &str = "tmux";
@@ -60,7 +60,7 @@ pub fn plan(site: &Site) -> Plan {
 
 /// Sets the current server up, and gives a sentence for each key that it could not have. Doing it
 /// again changes nothing, unless an option has changed.
-pub fn setup(program: &str) -> Result<Vec<String>> {
+pub fn setup(program: &str) -> Result<Vec<Warning>> {
     let tmux = Tmux(Server::current());
     tmux.unbind_ours()?;
     let mut left_out = Vec::new();
@@ -69,7 +69,7 @@ pub fn setup(program: &str) -> Result<Vec<String>> {
     }
     tmux.place_segment(program)?;
     if !left_out.is_empty() {
-        toast(None, &left_out.join("; "));
+        toast(None, &left_out.iter().map(Warning::to_string).collect::<Vec<_>>().join("; "));
     }
     Ok(left_out)
 }
@@ -102,7 +102,7 @@ impl Tmux {
         Ok(())
     }
 
-    fn bind(&self, key: &Key, program: &str) -> Result<Option<String>, TmuxError> {
+    fn bind(&self, key: &Key, program: &str) -> Result<Option<Warning>, TmuxError> {
         let Key { option, default, note, popup, arguments } = key;
         let chosen = self.option(option)?;
         let name = match chosen.as_str() {
@@ -112,15 +112,17 @@ impl Tmux {
         };
         let remedy = format!("choose another with `set -g {option} KEY`");
         if self.run(&["list-keys", "-T", "prefix", "--", name]).is_ok_and(|it| !it.is_empty()) {
-            return Ok(Some(format!(
-                "prefix {name} is bound already, and is left alone; {remedy}"
-            )));
+            return Ok(Some(
+                Warning::new(format!("prefix {name} is bound already, and is left alone"))
+                    .with_hint(remedy),
+            ));
         }
         // A popup's command is no format, so `run-shell -C` fills in the pane first.
         let command =
             format!("display-popup {popup} {} tmux {arguments}", literal(&quoted(program)));
         let bound = self.run(&["bind-key", "-N", note, "--", name, "run-shell", "-C", &command]);
-        Ok(bound.err().map(|error| format!("prefix {name} cannot be bound ({error}); {remedy}")))
+        let warning = |error| Warning::new(format!("prefix {name} cannot be bound: {error}"));
+        Ok(bound.err().map(|error| warning(error).with_hint(remedy)))
     }
 
     fn place_segment(&self, program: &str) -> Result<(), TmuxError> {

@@ -6,13 +6,14 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Row, Table, TableState};
 
-use super::parts::{cursor, marked, pane};
+use super::parts::{cursor, pane, with_hint};
 use crate::ui::board::app::{App, Focus, Mode};
 use crate::ui::board::notice::{Notice, Tone};
 use crate::ui::board::prompt::{Prompt, Purpose};
 use crate::ui::widgets::style::{ACCENT, BAD, BOLD, DIM, GOOD, NOTICE, PERSONAL};
 
-const MAX_NOTICE_LINES: usize = 5;
+const MAX_NOTICES: usize = 3;
+
 const MAX_COMPLETION_ROWS: usize = 7;
 
 type Hints = &'static [(&'static str, &'static str)];
@@ -79,22 +80,21 @@ fn draw_completions(frame: &mut Frame, bar: Rect, prompt: &Prompt) {
 }
 
 pub fn foot(app: &App, width: u16) -> Vec<Line<'static>> {
-    match &app.notice {
-        Some(notice) => notice_lines(notice, width.into()),
-        None => vec![hint_line(hints(app), width.into())],
+    if app.notices.is_empty() {
+        return vec![hint_line(hints(app), width.into())];
     }
+    let latest = &app.notices[app.notices.len().saturating_sub(MAX_NOTICES)..];
+    latest.iter().flat_map(|notice| notice_lines(notice, width.into())).collect()
 }
 
-fn notice_lines(Notice { tone, text, hint, unsent }: &Notice, width: usize) -> Vec<Line<'static>> {
+fn notice_lines(Notice { tone, body, unsent }: &Notice, width: usize) -> Vec<Line<'static>> {
     let (mark, style) = match tone {
         Tone::Busy => ("  ", DIM),
         Tone::Done => ("✓ ", GOOD),
         Tone::Warning => ("! ", NOTICE),
         Tone::Failure => ("✗ ", BAD),
     };
-    let mut lines = marked(mark, text, style, width);
-    lines.truncate(MAX_NOTICE_LINES);
-    lines.extend(hint.iter().flat_map(|hint| marked("  hint: ", hint, ACCENT, width)));
+    let mut lines = with_hint(mark, body, style, width);
     lines
         .extend(unsent.as_ref().map(|_| Line::styled("  ↑ in the bar brings your text back", DIM)));
     lines

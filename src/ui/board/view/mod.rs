@@ -12,13 +12,10 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::text::{Line, Span, Text};
 
-use self::parts::pane;
+use self::parts::{WIDE, pane};
 use super::app::{App, Focus, Mode};
 use super::prompt::Purpose;
 use crate::ui::widgets::style::DIM;
-
-/// From this width on, notes and text stand side by side.
-const WIDE: u16 = 100;
 
 pub fn draw(frame: &mut Frame, app: &mut App) {
     let area = frame.area();

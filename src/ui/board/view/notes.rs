@@ -5,9 +5,9 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Block;
 
-use super::parts::{cursor, draw_page, marked, when, wrap};
+use super::parts::{cursor, draw_page, marked, when, with_hint, wrap};
 use crate::gate::frame;
-use crate::ops::notes::show::NoteState;
+use crate::ops::notes::note_state::NoteState;
 use crate::ops::notes::thread::Post;
 use crate::ops::staleness::{Level, Staleness};
 use crate::ui::board::app::{App, Focus};
@@ -52,8 +52,7 @@ fn lay_out(open: &mut Open, columns: u16) {
         }
     }
     if let Some(problem) = &open.problem {
-        lines.extend(marked(" ", &problem.to_string(), BAD, width));
-        lines.extend(problem.hint().iter().flat_map(|hint| marked(" ", hint, DIM, width)));
+        lines.extend(with_hint(" ", &problem.into(), BAD, width));
     } else if lines.is_empty() {
         lines.push(Line::styled(" No notes yet. n sends one.", DIM));
     }

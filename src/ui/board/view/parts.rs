@@ -10,6 +10,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::{Block, BorderType, Padding, Scrollbar, ScrollbarState};
 
+use crate::report::Warning;
 use crate::report::text::printable;
 use crate::ui::board::open::Page;
 use crate::ui::widgets::style::{ACCENT, DIM, PLAIN};
@@ -82,6 +83,18 @@ pub fn when(moment: Timestamp) -> String {
     };
     then.strftime(format).to_string()
 }
+
+/// A warning after its `mark`, with its hint below. A long text is cut, so that the hint stays in view.
+pub fn with_hint(mark: &str, warning: &Warning, style: Style, width: usize) -> Vec<Line<'static>> {
+    const MAX_TEXT_LINES: usize = 5;
+    let mut lines = marked(mark, &warning.text, style, width);
+    lines.truncate(MAX_TEXT_LINES);
+    lines.extend(warning.hint.iter().flat_map(|hint| marked("  hint: ", hint, ACCENT, width)));
+    lines
+}
+
+/// From this width on, notes and text stand side by side.
+pub const WIDE: u16 = 100;
 
 #[cfg(test)]
 mod tests {

@@ -7,9 +7,9 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Row, Table};
 
-use super::WIDE;
-use super::parts::{cursor, pane, scrollbar};
+use super::parts::{WIDE, cursor, pane, scrollbar, with_hint};
 use crate::gate::Activity;
+use crate::model::AgentId;
 use crate::ops::status::{Agent, Mail};
 use crate::ops::tasks::{Scope, Summary};
 use crate::report::text::{counted, one_line};
@@ -100,7 +100,8 @@ fn cells(
         None => cell(task.status.as_ref().map(|it| one_line(it, STATUS_WIDTH)), style),
     };
     let name = |agent: &Agent| {
-        agent.agent.clone().filter(|_| !wide).unwrap_or_else(|| agent.session.clone())
+        let kind = agent.agent.as_ref().filter(|_| !wide);
+        kind.map_or_else(|| agent.session.to_string(), AgentId::to_string)
     };
     [
         Line::from(vec![" ".into(), Span::styled(task.id.marker(), style)]),
@@ -166,7 +167,10 @@ pub fn heading(app: &App, width: u16) -> Vec<Line<'static>> {
     let line = |text: &str, style| Line::styled(format!("  {}", one_line(text, width)), style);
     let mut lines = vec![Line::from_iter(first)];
     lines.extend(app.list.mail(&task.id).and_then(waiting).map(|text| line(&text, PERSONAL)));
-    lines.extend(task.problem.iter().chain(app.list.warnings().first()).map(|it| line(it, BAD)));
+    lines.extend(task.problem.iter().map(|problem| line(problem, BAD)));
+    if let Some(warning) = app.list.warnings().first() {
+        lines.extend(with_hint("  ", warning, BAD, width));
+    }
     lines
 }
 

@@ -1,0 +1,44 @@
+//! Working out who started this program: a person or an agent's tool call, and in which session.
+
+use serde_json::{Map, Value};
+
+use super::supported::{ADAPTERS, adapter_for};
+use crate::ops::caller::Caller;
+use crate::report::Result;
+use crate::sessions::{Session, State};
+use crate::sys::process::Process;
+
+/// Works out who ran this program: a person, or an agent's tool call, and in which session.
+pub fn caller() -> Result<Caller> {
+    let state = State::locate()?;
+    let told = || ADAPTERS.iter().find_map(|adapter| adapter.calling_session(&state).transpose());
+    let session = session_above(&state)?.map(Ok).or_else(told).transpose()?;
+    let typed = |session: &&Session| {
+        adapter_for(session.record.agent.as_str()).is_ok_and(|it| it.is_typed_by_person())
+    };
+    let inside = session.as_ref().filter(|session| !typed(session));
+    let sign = tool_call_sign().or_else(|| Some(format!("it runs inside {}", inside?.id())));
+    Ok(Caller::new(state, session, sign))
+}
+
+/// The session behind a call to the MCP server.
+pub fn mcp_session(state: &State, meta: &Map<String, Value>) -> Result<Option<Session>> {
+    let told = || ADAPTERS.iter().find_map(|adapter| adapter.mcp_session(state, meta).transpose());
+    session_above(state)?.map(Ok).or_else(told).transpose()
+}
+
+/// The nearest session among this process's parents.
+fn session_above(state: &State) -> Result<Option<Session>> {
+    let mut lineage = Process::caller().map(|caller| caller.lineage()).unwrap_or_default();
+    let is_shared = |process| ADAPTERS.iter().any(|adapter| adapter.serves_many(process));
+    let own = lineage.iter().position(is_shared).unwrap_or(lineage.len());
+    lineage.truncate(own);
+    Ok(Session::nearest(state, &lineage)?)
+}
+
+pub fn tool_call_sign() -> Option<String> {
+    ADAPTERS
+        .iter()
+        .find_map(|adapter| adapter.tool_call_sign())
+        .map(|name| format!("{name} is set"))
+}

@@ -1,0 +1,19 @@
+//! Changing a settings file while keeping its byte order mark and its line endings.
+
+pub const BOM: &str = "\u{feff}";
+
+/// A file's new text, `None` for no file, or what is wrong with the old text.
+pub type Edited = Result<Option<String>, String>;
+
+/// The new text, `None` if there was nothing to do, or what is wrong with the old text.
+pub type Revised = Result<Option<String>, String>;
+
+/// Gives `revise` plain text, and its result the file's own byte-order mark and line ends.
+pub fn revise(file: Option<String>, revise: impl FnOnce(&str) -> Revised) -> Edited {
+    let text = file.as_deref().unwrap_or_default();
+    let (bom, text) = text.strip_prefix(BOM).map_or(("", text), |rest| (BOM, rest));
+    let is_crlf = text.contains('\n') && text.matches('\n').count() == text.matches("\r\n").count();
+    let newline = if is_crlf { "\r\n" } else { "\n" };
+    let revised = revise(&text.replace(newline, "\n"))?;
+    Ok(revised.map(|text| bom.to_owned() + &text.replace('\n', newline)).or(file))
+}

@@ -1,0 +1,66 @@
+//! Working out one file's new text, and what the ledger must remember of it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::disk::{self, Change};
+use super::edit::{self, Edit};
+use super::error::Fault;
+use super::ledger::Original;
+use super::revise::Edited;
+use crate::report::Result;
+
+pub struct Rewrite {
+    pub change: Change,
+    /// What the ledger is to keep, while anything of ours is in the file.
+    pub original: Option<Original>,
+}
+
+/// What is to become of one file.
+pub struct FileEdits<'a> {
+    /// This agent's, so far.
+    pub had: Vec<&'a Edit>,
+    /// This agent's, from now on.
+    pub wanted: Vec<&'a Edit>,
+    /// Every agent's, from now on.
+    pub staying: Vec<&'a Edit>,
+}
+
+impl FileEdits<'_> {
+    pub fn rewrite(&self, path: &Path, originals: &BTreeMap<PathBuf, Original>) -> Result<Rewrite> {
+        let before = disk::read(path)?;
+        let fault = |problem| Fault::Unreadable { path: path.into(), problem };
+        let theirs = self.without_ours(before.clone(), originals.get(path)).map_err(fault)?;
+        if self.staying.is_empty() {
+            let change = Change { path: path.into(), before, after: theirs };
+            return Ok(Rewrite { change, original: None });
+        }
+        let after = self.with_wanted(before.clone()).map_err(fault)?;
+        let original = Some(Original::new(theirs, after.as_deref()));
+        Ok(Rewrite { change: Change { path: path.into(), before, after }, original })
+    }
+
+    fn with_wanted(&self, mut text: Option<String>) -> Edited {
+        for edit in &self.had {
+            if !self.staying.iter().any(|staying| staying.same_slot(edit)) {
+                text = edit.remove(text)?;
+            }
+        }
+        self.wanted.iter().try_fold(text, |text, edit| edit.apply(text))
+    }
+
+    /// The file as it would be had taskpost never touched it.
+    fn without_ours(&self, mut text: Option<String>, original: Option<&Original>) -> Edited {
+        if let Some(original) = original.filter(|original| original.is_unedited(text.as_deref())) {
+            return Ok(original.text.clone());
+        }
+        for edit in self.had.iter().chain(&self.staying) {
+            // A setting that was there before us, with another value, is the user's own.
+            if original.is_some() || !edit.is_setting() || edit.apply(text.clone())? == text {
+                text = edit.remove(text)?;
+            }
+        }
+        let we_made_it = original.is_some_and(|original| original.text.is_none());
+        Ok(text.filter(|text| !(we_made_it && edit::is_blank(text))))
+    }
+}

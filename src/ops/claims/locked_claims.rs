@@ -1,0 +1,126 @@
+//! Changing who holds a task, and telling the sessions concerned.
+
+use crate::gate::{Topic, frame};
+use crate::model::TaskId;
+use crate::ops::holders::{self, Holder};
+use crate::report::Result;
+use crate::sessions::{Claim, Claims, Journal, Lock, Mailbox, Session, Stage, State, registry};
+use crate::store::{Project, TaskFile};
+use crate::sys::process::Process;
+
+/// One repository's claims, locked and with the dead swept away.
+pub struct Desk<'a> {
+    state: &'a State,
+    pub project: &'a Project,
+    pub claims: Claims,
+    pub(super) lock: Lock,
+}
+
+impl<'a> Desk<'a> {
+    pub(super) fn open(state: &'a State, project: &'a Project) -> Result<Self> {
+        Ok(Self::with_lock(state, project, registry::lock_swept(state)?))
+    }
+
+    pub fn with_lock(state: &'a State, project: &'a Project, lock: Lock) -> Self {
+        Self { state, project, claims: Claims::of(state, project), lock }
+    }
+
+    /// Who stands between `claimant` and the task. An aitasks lock does so only through a session,
+    /// since a claim outranks it.
+    pub fn rival(&self, task: &TaskId, claimant: Option<&Process>) -> Result<Option<Holder>> {
+        let Some(holder) = holders::holder_here(self.state, self.project, task)?.into_holder()
+        else {
+            return Ok(None);
+        };
+        let in_the_way = match &holder.session {
+            Some(session) => Some(&session.identity.process) != claimant,
+            None => {
+                let claimed =
+                    self.claims.get(task)?.is_some_and(|claim| claim.standing_holder().is_some());
+                claimed
+                    && !claimant.is_some_and(|process| process.lineage().contains(&holder.process))
+            }
+        };
+        Ok(in_the_way.then_some(holder))
+    }
+
+    /// Gives the task to a session in place of any it had. The caller saves the session.
+    pub fn seat(&self, session: &mut Session, lock: &Lock, file: &TaskFile) -> Result<()> {
+        let same_project = session.is_in(self.project);
+        if let (Some(project), Some(former)) = (&session.record.project, &session.record.task)
+            && !(same_project && *former == file.id)
+        {
+            Claims::of(self.state, project).remove(&self.lock, former)?;
+            session.forget_notes_of(lock, former)?;
+        }
+        if !same_project {
+            session.record.project = Some(self.project.clone());
+        }
+        let bound = self.claims.get(&file.id)?.and_then(|claim| claim.worktree);
+        let worktree = bound.filter(|worktree| worktree == self.project.worktree());
+        let claim = Claim { holder: Some(session.identity.clone()), worktree, ..Claim::default() };
+        self.claims.put(&self.lock, &file.id, &claim)?;
+        session.record.task = Some(file.id.clone());
+        self.brief(session, lock, file)
+    }
+
+    /// Tells a session about its task, and queues all that waits for that task's holder.
+    pub fn brief(&self, session: &Session, lock: &Lock, file: &TaskFile) -> Result<()> {
+        self.adopt_letters(session, &file.id)?;
+        let (title, inbox) = file.title_and_inbox()?;
+        let notice = frame::holding(&file.id, &title, &file.path, inbox.unread().count());
+        session.notify(lock, Topic::Task, &notice)?;
+        let mut queued = Vec::new();
+        for note in inbox.unread() {
+            if session.enqueue(lock, file, &note.id, false)? {
+                queued.push(&note.id);
+            }
+        }
+        Ok(Journal::of(self.state, self.project, &file.id).record(
+            Stage::Queued,
+            &session.id(),
+            queued,
+        )?)
+    }
+
+    /// Hands a session what a person left while the task had no holder.
+    pub fn adopt_letters(&self, session: &Session, task: &TaskId) -> Result<()> {
+        let held = Mailbox::at(self.state.held(self.project, task));
+        held.entries()?.iter().try_for_each(|entry| held.hand_over(entry, &session.mailbox()))?;
+        let _ = std::fs::remove_dir(held.folder());
+        Ok(())
+    }
+
+    pub(super) fn unseat(&self, task: &TaskId, session: Option<Session>, why: &str) -> Result<()> {
+        let Some(mut session) = session else { return Ok(()) };
+        let lock = session.lock()?;
+        session.record.task.take_if(|own| own == task);
+        session.save(&lock)?;
+        session.forget_notes_of(&lock, task)?;
+        Ok(session.notify(&lock, Topic::Task, &frame::not_holding(task, why))?)
+    }
+
+    pub(super) fn bind_worktree(&self, task: &TaskId) -> Result<()> {
+        let worktree = self.project.worktree();
+        self.replace(task, Claim { worktree: Some(worktree.into()), ..Claim::default() }, |old| {
+            old.binds(worktree)
+        })
+    }
+
+    /// Records a claim for a place, which stops waiting for any other task.
+    pub(super) fn replace(
+        &self,
+        task: &TaskId,
+        claim: Claim,
+        same_place: impl Fn(&Claim) -> bool,
+    ) -> Result<()> {
+        for (other, old) in self.claims.all()?.into_iter().filter(|(_, old)| same_place(old)) {
+            if old.worktree.is_some() && old.holder.is_some() {
+                self.claims.put(&self.lock, &other, &Claim { worktree: None, ..old })?;
+            } else {
+                self.claims.remove(&self.lock, &other)?;
+            }
+        }
+        Ok(self.claims.put(&self.lock, task, &claim)?)
+    }
+}

@@ -1,0 +1,40 @@
+//! Going back to an earlier version of a task.
+
+use super::announce::{Announced, announce};
+use super::cause::Cause;
+use super::history::{History, Version};
+use super::save::{self, Change};
+use crate::model::TaskId;
+use crate::ops::caller::Caller;
+use crate::report::{Line, Result};
+
+#[derive(Debug)]
+pub struct Reverted {
+    pub version: usize,
+    pub change: Change,
+    pub announced: Announced,
+}
+
+impl Reverted {
+    pub fn line(&self) -> Line {
+        let task = &self.change.task;
+        let line = Line::new("REVERTED").field("task", &task.id).field("version", self.version);
+        line.field("path", task.shown_path.display())
+    }
+}
+
+/// Restores a version, by default the one that the last draft or revert replaced. What it
+/// replaces becomes a version first.
+pub fn revert(caller: &Caller, id: &TaskId, version: Option<&str>) -> Result<Reverted> {
+    let project = caller.project()?;
+    let task = project.task(id)?;
+    let history = History::of(project, id)?;
+    let Version { number, content, .. } = match version {
+        Some(typed) => history.find(typed)?,
+        None => history.undo_target()?,
+    };
+    let change =
+        save::replace(project, &task, &Cause::Reverted { to: *number }, |_| content.clone())?;
+    let announced = announce(caller, &change, &format!("was put back to version {number}"));
+    Ok(Reverted { version: *number, change, announced })
+}

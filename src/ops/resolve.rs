@@ -1,0 +1,69 @@
+//! Finding the tmux pane in which a task is being worked on, as aitasks' resolver does.
+
+use super::holders::{Lookup, ResolveError, holder, pane_finder};
+use super::vacancy::Vacancy;
+use crate::model::TaskId;
+use crate::model::task::Parts;
+use crate::mux::Pane;
+use crate::report::{Error, Line, Result};
+use crate::sessions::State;
+use crate::store::{Project, TaskMissing};
+
+#[derive(Debug)]
+pub enum Resolution {
+    Pane { pane: Pane, pid: u32, family: String },
+    None(Vacancy),
+    Error(Error),
+}
+
+impl Resolution {
+    pub fn line(&self) -> Line {
+        match self {
+            Self::Pane { pane, pid, family } => Line::new("LIVE_PANE")
+                .field("pane", &pane.id)
+                .field("target", pane.target())
+                .field("pid", pid)
+                .keyed("agent", family),
+            Self::None(vacancy) => vacancy.line(),
+            Self::Error(error) => Line::error("LIVE_ERROR", error),
+        }
+    }
+}
+
+/// Finds the pane in which a task is being worked on.
+pub fn resolve(project: &Project, task: &TaskId) -> Resolution {
+    find_pane(project, task).unwrap_or_else(Resolution::Error)
+}
+
+fn find_pane(project: &Project, task: &TaskId) -> Result<Resolution> {
+    let holder = match holder(&State::locate()?, project, task)? {
+        Lookup::Held(holder) => holder,
+        Lookup::Vacant(vacancy) => return Ok(Resolution::None(vacancy)),
+    };
+    // Families are spelled as aitasks does, with no hyphen.
+    let family = match &holder.session {
+        Some(session) => Some(session.record.agent.as_str().replace('-', "")),
+        None => recorded_family(project, task)?,
+    };
+    Ok(match (pane_finder().pane_of(holder.agent_process())?, family) {
+        (Some(pane), family) => {
+            let family = family.unwrap_or_else(|| "unknown".into());
+            Resolution::Pane { pane, pid: holder.process.pid, family }
+        }
+        (None, None) => Resolution::None(Vacancy::AgentUnknown),
+        (None, Some(family)) if holder.session.is_none() && family != "claudecode" => {
+            Resolution::None(Vacancy::AgentUnsupported(family))
+        }
+        (None, Some(_)) => Resolution::None(Vacancy::NoPane),
+    })
+}
+
+/// The agent that aitasks wrote into the task, as `family/model`, when its planning ended.
+fn recorded_family(project: &Project, task: &TaskId) -> Result<Option<String>> {
+    let file = project.task(task).map_err(|error| match error.downcast_ref::<TaskMissing>() {
+        Some(_) => ResolveError::NoFile(task.clone()).into(),
+        None => error,
+    })?;
+    let recorded = Parts::of(&file.read()?).fields().ok().and_then(|front| front.implemented_with);
+    Ok(recorded.and_then(|agent| Some(agent.split_once('/')?.0.to_owned())))
+}

@@ -1,0 +1,50 @@
+//! Why a session cannot be steered.
+
+use crate::model::TaskId;
+use crate::mux::PaneId;
+use crate::ops::vacancy::Vacancy;
+use crate::report::Explain;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SteerError {
+    #[error("\"{0}\" is not a task id, a pane id or \".\"")]
+    BadTarget(String),
+    #[error("the text is empty")]
+    EmptyText,
+    #[error("the text has {0} bytes, and the limit is {TEXT_LIMIT}")]
+    TooLong(usize),
+    #[error("task {task} has no session: {}", why.sentence())]
+    NoSession { task: TaskId, why: Vacancy },
+    #[error("no agent in pane {0} has run taskpost's hooks")]
+    NoSessionInPane(PaneId),
+    #[error("\".\" means the calling session, and this does not run in one")]
+    NotInSession,
+}
+
+impl Explain for SteerError {
+    fn reason(&self) -> String {
+        match self {
+            Self::BadTarget(text) => format!("bad-target:{text}"),
+            Self::EmptyText => "missing-text".into(),
+            Self::TooLong(bytes) => format!("text-too-large:{bytes}>{TEXT_LIMIT}"),
+            Self::NoSession { .. } | Self::NoSessionInPane(_) | Self::NotInSession => {
+                "no-session".into()
+            }
+        }
+    }
+
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::EmptyText => "say what the agent should know",
+            Self::TooLong(_) => "put it in a file, and name the file",
+            Self::NoSessionInPane(_) | Self::NoSession { why: Vacancy::NoSessionMatch, .. } => {
+                "run `taskpost install`, then restart the agent"
+            }
+            _ => "name a task (12) or a pane (%3); `taskpost status` shows the live ones",
+        };
+        Some(hint.into())
+    }
+}
+
+/// With its frame, the longest text still fits what every agent takes from a hook.
+pub const TEXT_LIMIT: usize = 8192;

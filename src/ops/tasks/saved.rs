@@ -1,0 +1,47 @@
+//! Committing a change to a task, and pushing it.
+
+use std::path::Path;
+
+use super::error::TaskError;
+use crate::model::TaskId;
+use crate::ops::sync::{self, Synced};
+use crate::report::{Line, Result};
+use crate::store::{Project, TaskFile, Writer};
+
+/// A task whose change is committed.
+#[derive(Debug)]
+pub struct Saved {
+    pub file: TaskFile,
+    /// False if it was as asked already.
+    pub changed: bool,
+    pub synced: Synced,
+}
+
+impl Saved {
+    /// Ends the writer's turn, and pushes. The task may have another id after that.
+    pub(super) fn published(
+        writer: Writer,
+        project: &Project,
+        file: TaskFile,
+        changed: bool,
+    ) -> Result<Self> {
+        drop(writer);
+        let synced = if changed { sync::publish(project) } else { Synced::default() };
+        // The push, or that of another process, may have renumbered the task.
+        Ok(Self { file: project.follow(&file)?, changed, synced })
+    }
+
+    pub fn line(&self, code: &'static str) -> Line {
+        Line::new(code).field("task", &self.file.id).field("path", self.file.shown_path.display())
+    }
+}
+
+pub fn commit(
+    writer: &Writer,
+    task: &TaskId,
+    paths: &[impl AsRef<Path>],
+    subject: &str,
+) -> Result<()> {
+    let uncommitted = |cause| TaskError::Uncommitted { task: task.clone(), cause }.into();
+    writer.commit(paths, subject).map_err(uncommitted)
+}

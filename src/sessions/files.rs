@@ -1,0 +1,55 @@
+//! Reading, replacing and appending to the small files of local state.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::report::{IoContext, IoError, Result};
+use crate::sys::fs::{TEMP_PREFIX, if_found, make_private_folder};
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, IoError> {
+    let bytes = if_found(fs::read(path)).context("read", path)?;
+    // A power cut can empty a file that was not synced, and takes along the processes it told of.
+    let bytes = bytes.filter(|bytes| !bytes.is_empty());
+    bytes.map(|bytes| serde_json::from_slice(&bytes)).transpose().context("read", path)
+}
+
+pub fn to_json(path: &Path, value: &impl Serialize) -> Result<Vec<u8>, IoError> {
+    serde_json::to_vec(value).context("write", path)
+}
+
+/// Replaces a file in one step, without waiting for the disk. The caller holds the folder's lock,
+/// so one temporary name serves, and what a crash leaves there is reused.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), IoError> {
+    let temporary = path.with_file_name(TEMP_PREFIX);
+    fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, path)).context("write", path)
+}
+
+/// Appends whole lines in one write, so that those of parallel writers never mix.
+pub fn append(path: &Path, lines: &str) -> Result<(), IoError> {
+    let open = || OpenOptions::new().append(true).create(true).open(path);
+    let file = match open() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            make_private_folder(path.parent().unwrap_or(path))?;
+            open()
+        }
+        other => other,
+    };
+    file.and_then(|mut file| file.write_all(lines.as_bytes())).context("write", path)
+}
+
+pub fn json_line(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default() + "\n"
+}
+
+/// Passes over a line that a full disk cut short.
+pub fn read_json_lines<T: serde::de::DeserializeOwned>(path: PathBuf) -> Result<Vec<T>, IoError> {
+    let bytes = if_found(fs::read(&path)).context("read", path)?.unwrap_or_default();
+    Ok(bytes
+        .split(|&byte| byte == b'\n')
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .collect())
+}
