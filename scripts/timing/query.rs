@@ -1,7 +1,7 @@
 //! Commands that only read, against the tool that a script would use in their place.
 
 use jiff::Timestamp;
-use taskpost::internals::{Base, Body, NoteId, Origin, Sender, insert, note_block, timestamp};
+use taskpost::internals::{Base, Body, NoteId, Provenance, Sender, insert, note_block, timestamp};
 
 use crate::TEXT;
 use crate::measure::{Job, Operation, interleave};
@@ -25,10 +25,11 @@ pub fn backlog(tasks: usize, notes_each: usize) -> Repo {
         branch: "main".into(),
         merge_base: None,
     };
-    let origin = Origin::Observed { verified: false, base, dirty: false, host: "desk".into() };
+    let provenance =
+        Provenance::Observed { verified: false, base, dirty: false, host: "desk".into() };
     let note = |_| {
         let id = NoteId::new(now, &taskpost::internals::random_hex(12)).unwrap();
-        note_block(&id, &from, &timestamp(now), &origin, &body)
+        note_block(&id, &from, &timestamp(now), &provenance, &body)
     };
     let add = |repo: crate::rig::RepoBuilder, task| {
         let word = if task == RARE_TASK { RARE_WORD } else { "" };

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use super::call::{Call, Reply};
+use super::call::{HookCall, HookReply};
 use crate::gate::Decision;
-use crate::install::{Plan, Site};
+use crate::install::{Locations, Plan};
 use crate::model::AgentId;
-use crate::ops::delivery::Rebatch;
+use crate::ops::delivery::CurrentBatch;
 use crate::report::Result;
 use crate::sessions::{Session, State};
 use crate::sys::process::Process;
@@ -17,7 +17,7 @@ pub trait Adapter: Sync {
     fn id(&self) -> AgentId;
 
     /// Reads a hook's arguments and input. `None` is a call that is none of taskpost's business.
-    fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<Call>>;
+    fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<HookCall>>;
 
     /// Whether the agent can drop a reply and never say so.
     fn drops_replies(&self) -> bool {
@@ -25,26 +25,26 @@ pub trait Adapter: Sync {
     }
 
     /// Puts a decision into the agent's terms.
-    fn reply(&self, call: &Call, session: &Session, decision: &Decision) -> Reply;
+    fn reply(&self, call: &HookCall, session: &Session, decision: &Decision) -> HookReply;
 
     /// What `taskpost install` puts in the agent's files, if it has any.
-    fn plan(&self, _site: &Site) -> Option<Plan> {
+    fn plan(&self, _site: &Locations) -> Option<Plan> {
         None
     }
 
     /// Whether the agent will run the installed hooks. Some first ask a person to trust them.
-    fn trusts_hooks(&self, _site: &Site) -> Result<bool> {
+    fn trusts_hooks(&self, _site: &Locations) -> Result<bool> {
         Ok(true)
     }
 
     /// How long a paused call can be held: a little less than the agent waits for its hook before
     /// it would run the call anyway.
-    fn patience(&self) -> Option<Duration> {
+    fn pause_limit(&self) -> Option<Duration> {
         None
     }
 
     /// For an agent whose model can reply again while a call is paused.
-    fn batch_after_pause(&self) -> Option<Rebatch> {
+    fn batch_after_pause(&self) -> Option<CurrentBatch> {
         None
     }
 

@@ -1,30 +1,30 @@
 //! One run of a hook, in terms that are the same for every agent.
 
 use crate::gate::Step;
-use crate::ops::delivery::Visitor;
+use crate::ops::delivery::HookSource;
 
 /// One run of a hook.
 #[derive(Debug)]
-pub struct Call {
-    pub visitor: Visitor,
+pub struct HookCall {
+    pub source: HookSource,
     /// The agent's own name for the event.
     pub event_name: String,
-    pub request: Request,
+    pub request: HookRequest,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Request {
+pub enum HookRequest {
     Step(Step),
     /// Answered with a decision that has only a toast.
-    Command(Command),
+    Command(TypedCommand),
     /// Nothing to decide; the adapter only has something to tell its agent.
-    Greeting,
+    Register,
 }
 
 /// What a person typed into the agent's own input.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Command {
-    Note(String),
+pub enum TypedCommand {
+    Steer(String),
     Guide(String),
     Pause,
     Resume,
@@ -33,10 +33,10 @@ pub enum Command {
     Typed(String),
 }
 
-impl Command {
+impl TypedCommand {
     pub fn named(name: &str, text: String) -> Option<Self> {
         Some(match name {
-            "note" => Self::Note(text),
+            "note" => Self::Steer(text),
             "guide" => Self::Guide(text),
             "pause" => Self::Pause,
             "resume" => Self::Resume,
@@ -47,7 +47,7 @@ impl Command {
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Reply {
+pub struct HookReply {
     pub stdout: String,
     pub stderr: String,
     pub status: u8,

@@ -1,11 +1,11 @@
 //! Any script or home-made loop: `taskpost hook generic EVENT [--pid PID] [--tool NAME]`.
 
 use super::adapter::Adapter;
-use super::call::{Call, Reply, Request};
+use super::call::{HookCall, HookReply, HookRequest};
 use super::error::HookError;
-use crate::gate::{Action, Decision, Event, Origin, Step};
+use crate::gate::{Action, Decision, Event, PromptAuthor, Step};
 use crate::model::AgentId;
-use crate::ops::delivery::Visitor;
+use crate::ops::delivery::HookSource;
 use crate::report::Result;
 use crate::sessions::{Session, State};
 use crate::sys::process::Process;
@@ -26,9 +26,9 @@ impl Adapter for Generic {
         AgentId::new("generic")
     }
 
-    fn receive(&self, _: &State, arguments: &[String]) -> Result<Option<Call>> {
+    fn receive(&self, _: &State, arguments: &[String]) -> Result<Option<HookCall>> {
         let (name, event, pid) = parse(arguments).ok_or_else(|| HookError::Usage(USAGE.into()))?;
-        let visitor = Visitor {
+        let source = HookSource {
             agent: self.id(),
             process: pid.map_or_else(Process::caller, Process::find).ok_or(HookError::NoProcess)?,
             conversation: None,
@@ -36,14 +36,14 @@ impl Adapter for Generic {
             shares_environment: true,
             wake: None,
         };
-        Ok(Some(Call {
-            visitor,
+        Ok(Some(HookCall {
+            source,
             event_name: name.into(),
-            request: Request::Step(Step::new(event, ROOM)),
+            request: HookRequest::Step(Step::new(event, ROOM)),
         }))
     }
 
-    fn reply(&self, _: &Call, _: &Session, decision: &Decision) -> Reply {
+    fn reply(&self, _: &HookCall, _: &Session, decision: &Decision) -> HookReply {
         let (refusal, status) = match &decision.action {
             Action::Refuse(reason) => (reason.as_str(), INTERVENE),
             Action::Continue => ("", INTERVENE),
@@ -51,7 +51,7 @@ impl Adapter for Generic {
         };
         let paragraphs = [&decision.context, refusal].into_iter().filter(|text| !text.is_empty());
         let stdout = paragraphs.map(|text| format!("{text}\n")).collect::<Vec<_>>().join("\n");
-        Reply {
+        HookReply {
             stdout,
             stderr: decision.toast.iter().map(|toast| format!("{toast}\n")).collect(),
             status,
@@ -74,7 +74,7 @@ fn parse(arguments: &[String]) -> Option<(&str, Event, Option<u32>)> {
     }
     let event = match name? {
         "start" => Event::Start,
-        "prompt" => Event::Prompt(Origin::Person),
+        "prompt" => Event::Prompt(PromptAuthor::Person),
         "before-tool" => Event::BeforeTool { tool: tool.into(), batch: None },
         "after-tool" => Event::AfterTool,
         "turn-end" => Event::TurnEnd { max_streak: None },

@@ -6,12 +6,12 @@ use std::panic;
 use std::process::ExitCode;
 
 use super::adapter::Adapter;
-use super::call::{Call, Command, Request};
+use super::call::{HookCall, HookRequest, TypedCommand};
 use super::supported::adapter_for;
 use super::who_calls::tool_call_sign;
 use crate::gate::{Decision, Event};
 use crate::ops::caller::Caller;
-use crate::ops::delivery::{self, Quirks, enrol};
+use crate::ops::delivery::{self, Quirks, find_or_register};
 use crate::ops::steering::{self, Target};
 use crate::report::{IoContext, Result};
 use crate::sessions::{Session, State, fault_log};
@@ -44,42 +44,42 @@ fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
     let Some(call) = adapter.receive(state, arguments)? else { return Ok(0) };
     let answer = |session: &Session, decision: &Decision| answer(adapter, &call, session, decision);
     let (session, toast) = match &call.request {
-        Request::Step(step) if step.event == Event::End => {
-            return delivery::end_session(state, &call.visitor.process).map(|()| 0);
+        HookRequest::Step(step) if step.event == Event::End => {
+            return delivery::end_session(state, &call.source.process).map(|()| 0);
         }
-        Request::Step(step) => {
-            let mut session = enrol(state, &call.visitor, Some(step))?;
+        HookRequest::Step(step) => {
+            let mut session = find_or_register(state, &call.source, Some(step))?;
             let quirks = Quirks {
                 extends_as_user: adapter.extends_turns_as_user(),
-                patience: adapter.patience(),
-                rebatch: adapter.batch_after_pause(),
+                pause_limit: adapter.pause_limit(),
+                current_batch: adapter.batch_after_pause(),
                 drops_replies: adapter.drops_replies(),
             };
             return delivery::run_step(state, &mut session, step, &quirks, answer);
         }
-        Request::Command(command) => {
-            let session = enrol(state, &call.visitor, None)?;
-            let toast = obey(state, &session, command);
+        HookRequest::Command(command) => {
+            let session = find_or_register(state, &call.source, None)?;
+            let toast = run_command(state, &session, command);
             (session, toast)
         }
-        Request::Greeting => (enrol(state, &call.visitor, None)?, None),
+        HookRequest::Register => (find_or_register(state, &call.source, None)?, None),
     };
     Ok(answer(&session, &Decision { toast, ..Decision::default() })
         .context("answer", "the agent")?)
 }
 
 /// Carries out a person's command, and words the toast.
-fn obey(state: &State, session: &Session, command: &Command) -> Option<String> {
+fn run_command(state: &State, session: &Session, command: &TypedCommand) -> Option<String> {
     let caller = Caller::new(state.clone(), Some(session.clone()), tool_call_sign());
     let own = &Target::Calling;
     let outcome = match command {
-        Command::Typed(_) if session.record.memory.looping.is_none() => return None,
-        Command::Note(text) => steering::note(&caller, own, text),
-        Command::Guide(text) => steering::guide(&caller, own, text),
+        TypedCommand::Typed(_) if session.record.memory.looping.is_none() => return None,
+        TypedCommand::Steer(text) => steering::steer(&caller, own, text),
+        TypedCommand::Guide(text) => steering::guide(&caller, own, text),
         // Text that cannot be queued stays with the agent, and is not lost.
-        Command::Typed(text) => Ok(steering::guide(&caller, own, text).ok()?),
-        Command::Pause => steering::pause(&caller, own),
-        Command::Resume => steering::resume(&caller, own),
+        TypedCommand::Typed(text) => Ok(steering::guide(&caller, own, text).ok()?),
+        TypedCommand::Pause => steering::pause(&caller, own),
+        TypedCommand::Resume => steering::resume(&caller, own),
     };
     Some(outcome.map_or_else(
         |error| format!("taskpost: failed: {error}"),
@@ -89,7 +89,7 @@ fn obey(state: &State, session: &Session, command: &Command) -> Option<String> {
 
 fn answer(
     adapter: &dyn Adapter,
-    call: &Call,
+    call: &HookCall,
     session: &Session,
     decision: &Decision,
 ) -> io::Result<u8> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::call::Reply;
+use super::call::HookReply;
 use crate::gate::{Action, Decision};
 
 pub struct HookOutput {
@@ -33,7 +33,7 @@ impl HookOutput {
     }
 
     /// With nothing to say, the reply is empty, which spares the agent parsing it.
-    pub fn into_reply(self, event_name: &str) -> Reply {
+    pub fn into_reply(self, event_name: &str) -> HookReply {
         let (mut reply, mut specific) = (Value::Null, Value::Null);
         if let Some(reason) = self.block {
             reply = json!({ "decision": "block", "reason": reason });
@@ -55,6 +55,6 @@ impl HookOutput {
             reply["hookSpecificOutput"] = specific;
         }
         let stdout = if reply.is_null() { String::new() } else { reply.to_string() };
-        Reply { stdout, ..Reply::default() }
+        HookReply { stdout, ..HookReply::default() }
     }
 }

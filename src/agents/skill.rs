@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::install::Site;
+use crate::install::Locations;
 
 pub const TEXT: &str = include_str!("SKILL.md");
 
@@ -10,8 +10,9 @@ pub const TEXT: &str = include_str!("SKILL.md");
 pub const PATH: &str = "skills/aitask-note/SKILL.md";
 
 /// Where an agent that reads these folders of the home and the project would find another.
-pub fn rivals(site: &Site, in_home: &[&str], in_project: &[&str]) -> Vec<PathBuf> {
-    let home = in_home.iter().map(|folder| site.home.join(folder));
-    let project = in_project.iter().filter_map(|folder| Some(site.project.as_ref()?.join(folder)));
+pub fn namesakes(locations: &Locations, in_home: &[&str], in_project: &[&str]) -> Vec<PathBuf> {
+    let home = in_home.iter().map(|folder| locations.home.join(folder));
+    let project =
+        in_project.iter().filter_map(|folder| Some(locations.project.as_ref()?.join(folder)));
     home.chain(project).map(|folder| folder.join(PATH)).collect()
 }

@@ -15,13 +15,13 @@ const TAR_LIMIT: Duration = Duration::from_secs(10);
 /// As an error, the refusal to write to the task.
 #[derive(Debug, thiserror::Error)]
 #[error("task {task} is archived inside {}, where nothing can be added", bundle.display())]
-pub struct Bundled {
+pub struct BundledTask {
     task: TaskId,
     bundle: PathBuf,
     member: String,
 }
 
-impl Explain for Bundled {
+impl Explain for BundledTask {
     fn reason(&self) -> String {
         format!("task-in-bundle:{}", self.task)
     }
@@ -31,7 +31,7 @@ impl Explain for Bundled {
     }
 }
 
-impl Bundled {
+impl BundledTask {
     /// Runs `tar`, as aitasks does, but only where a bundle exists.
     pub fn find(folder: &Path, task: &TaskId) -> Option<Self> {
         let number = task.parent().as_ref().unwrap_or(task).as_str().parse::<u64>().ok()?;
@@ -57,12 +57,12 @@ pub fn highest_bundled_id(folder: &Path) -> Result<Option<TaskId>> {
         Ok(String::from_utf8_lossy(&listing).lines().filter_map(task_in).max())
     };
     let mut numbered = Vec::new();
-    for shelf in names_in(folder)?.iter().filter(|name| name.starts_with("_b")) {
+    for thousand in names_in(folder)?.iter().filter(|name| name.starts_with("_b")) {
         let bundle = |name: String| {
             let number = name.strip_prefix("old")?.strip_suffix(".tar.zst")?.parse::<u32>().ok()?;
-            Some((u64::from(number), folder.join(shelf).join(name)))
+            Some((u64::from(number), folder.join(thousand).join(name)))
         };
-        numbered.extend(names_in(&folder.join(shelf))?.into_iter().filter_map(bundle));
+        numbered.extend(names_in(&folder.join(thousand))?.into_iter().filter_map(bundle));
     }
     // Without `zstd` it cannot be listed, but its name tells which hundred ids it may hold.
     let mut highest = numbered.iter().max().and_then(|(number, bundle)| {

@@ -11,9 +11,9 @@ const ASK_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, thiserror::Error)]
 #[error("aitasks hands out the task ids here, from its `aitask-ids` branch")]
-pub struct HandedOut;
+pub struct IdsFromAitasks;
 
-impl Explain for HandedOut {
+impl Explain for IdsFromAitasks {
     fn reason(&self) -> String {
         "ids-from-aitasks".into()
     }
@@ -33,5 +33,5 @@ pub fn refuse_if_counted(git: Git, is_standalone: bool) -> Result<()> {
         Ok::<_, GitError>(may_be && ask().is_ok_and(|listed| !listed.is_empty()))
     };
     let is_known = reader.resolve(COUNTER)?.is_some() || reader.resolve(FETCHED_COUNTER)?.is_some();
-    if is_known || is_on_origin()? { Err(HandedOut.into()) } else { Ok(()) }
+    if is_known || is_on_origin()? { Err(IdsFromAitasks.into()) } else { Ok(()) }
 }

@@ -1,11 +1,11 @@
 //! The provenance of an old note, which its migrator supplies and nobody can observe.
 
-use crate::model::inbox::{Base, Origin, Sender};
+use crate::model::inbox::{Base, Provenance, Sender};
 use crate::model::is_date_or_time;
 use crate::report::{Explain, Result};
 
 #[derive(Debug, thiserror::Error)]
-pub enum BadClaim {
+pub enum BadMigration {
     #[error("--migrate needs --{0}")]
     Missing(&'static str),
     #[error("--claimed-from takes a task id or PROJECT#ID, not `{0}`")]
@@ -20,7 +20,7 @@ pub enum BadClaim {
     Branch(String),
 }
 
-impl Explain for BadClaim {
+impl Explain for BadMigration {
     fn reason(&self) -> String {
         match self {
             Self::Missing(option) => format!("migrate-requires-{option}"),
@@ -34,35 +34,37 @@ impl Explain for BadClaim {
 }
 
 /// As typed.
-pub struct Claims<'a> {
+pub struct MigrationOptions<'a> {
     pub from: Option<&'a str>,
     pub at: Option<&'a str>,
     pub base: Option<&'a str>,
     pub branch: Option<&'a str>,
 }
 
-impl Claims<'_> {
-    pub fn check(&self) -> Result<(Sender, Origin)> {
-        let from = self.from.ok_or(BadClaim::Missing("claimed-from"))?;
-        let from = Sender::parse(from).ok_or_else(|| BadClaim::From(from.into()))?;
-        let at = self.at.ok_or(BadClaim::Missing("claimed-at"))?;
+impl MigrationOptions<'_> {
+    pub fn check(&self) -> Result<(Sender, Provenance)> {
+        let from = self.from.ok_or(BadMigration::Missing("claimed-from"))?;
+        let from = Sender::parse(from).ok_or_else(|| BadMigration::From(from.into()))?;
+        let at = self.at.ok_or(BadMigration::Missing("claimed-at"))?;
         if !is_date_or_time(at) {
-            return Err(BadClaim::At(at.into()).into());
+            return Err(BadMigration::At(at.into()).into());
         }
-        Ok((from, Origin::Migrated { claimed_at: at.into(), base: self.base()? }))
+        Ok((from, Provenance::Migrated { claimed_at: at.into(), base: self.base()? }))
     }
 
-    fn base(&self) -> Result<Base, BadClaim> {
+    fn base(&self) -> Result<Base, BadMigration> {
         let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._/-".contains(c);
-        match (self.base.ok_or(BadClaim::Missing("base"))?, self.branch) {
+        match (self.base.ok_or(BadMigration::Missing("base"))?, self.branch) {
             ("none", None) => Ok(Base::None),
             ("unknown", None) => Ok(Base::Unknown),
-            (base @ ("none" | "unknown"), Some(_)) => Err(BadClaim::NeedlessBranch(base.into())),
+            (base @ ("none" | "unknown"), Some(_)) => {
+                Err(BadMigration::NeedlessBranch(base.into()))
+            }
             (id, branch) => {
-                let id = id.parse().map_err(|_| BadClaim::Base(id.into()))?;
-                let branch = branch.ok_or(BadClaim::Missing("base-branch"))?;
+                let id = id.parse().map_err(|_| BadMigration::Base(id.into()))?;
+                let branch = branch.ok_or(BadMigration::Missing("base-branch"))?;
                 if !branch.chars().all(is_allowed) {
-                    return Err(BadClaim::Branch(branch.into()));
+                    return Err(BadMigration::Branch(branch.into()));
                 }
                 Ok(Base::Commit { id, branch: branch.into(), merge_base: None })
             }

@@ -10,9 +10,9 @@ mod projects;
 mod task_locks;
 mod tmux_server;
 
-pub use self::bundles::{Bundled, highest_bundled_id};
+pub use self::bundles::{BundledTask, highest_bundled_id};
 pub use self::id_counter::refuse_if_counted;
-pub use self::migration::Claims;
+pub use self::migration::MigrationOptions;
 pub use self::projects::{ProjectError, ProjectNames, check_project_name, first_root_named};
 pub use self::task_locks::{LockHolder, TaskLocks};
 pub use self::tmux_server::tmux_server;

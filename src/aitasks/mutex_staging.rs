@@ -33,31 +33,31 @@ fn cksum(path: &Path) -> u32 {
     CRC.checksum(&[bytes, &length[..used]].concat())
 }
 
-pub struct Aside {
+pub struct Staging {
     pub base: PathBuf,
     /// `h.<pid>.<nonce>`: the name in a guard, and the owner token of a mutex.
     pub record: String,
     /// Starts the nonce of every taskpost in this project.
-    kin: String,
+    project_tag: String,
     folder: PathBuf,
     /// A lock on the folder shows that it is in use, even to those who cannot see this pid.
     in_use: Option<File>,
 }
 
-impl Aside {
+impl Staging {
     pub fn new(root: &Path) -> Self {
-        let (base, kin) = (base_of(root), format!("taskpost{}x", cksum(root)));
-        let record = format!("h.{}.{kin}{}", std::process::id(), random_hex(4));
+        let (base, project_tag) = (base_of(root), format!("taskpost{}x", cksum(root)));
+        let record = format!("h.{}.{project_tag}{}", std::process::id(), random_hex(4));
         let folder = base.join(format!("{TEMP_PREFIX}{record}"));
-        Self { base, record, kin, folder, in_use: None }
+        Self { base, record, project_tag, folder, in_use: None }
     }
 
     pub fn part(&self, name: &str) -> PathBuf {
         self.folder.join(name)
     }
 
-    pub fn is_kin(&self, record: &str) -> bool {
-        record.splitn(3, '.').nth(2).is_some_and(|nonce| nonce.starts_with(&self.kin))
+    pub fn is_from_taskpost(&self, record: &str) -> bool {
+        record.splitn(3, '.').nth(2).is_some_and(|nonce| nonce.starts_with(&self.project_tag))
     }
 
     /// Makes the guard and both mutexes, unless they are there.
@@ -92,7 +92,7 @@ impl Aside {
     }
 }
 
-impl Drop for Aside {
+impl Drop for Staging {
     /// Also removes the folders that dead writers left.
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.folder);

@@ -1,23 +1,23 @@
 //! What happens at each event, given what waits for the session.
 
-use super::event::{Action, Decision, Event, Origin, Step};
+use super::event::{Action, Decision, Event, PromptAuthor, Step};
 use super::frame;
-use super::pending::{Activity, Item, Memory, Peer, Pending, Words};
+use super::pending::{Activity, Item, Memory, Pending, PendingNote, UserText};
 use crate::report::text::{counted, one_line};
 
 const TOAST_WIDTH: usize = 60;
 
 /// What the gate needs in order to word its text.
-pub struct Voice<'a> {
+pub struct Wording<'a> {
     /// The session's secret, which only a person's words carry.
     pub mark: &'a str,
     /// Remarks to show beside a peer note. Asked only for notes that are about to be delivered.
-    pub remarks: &'a dyn Fn(&Peer) -> Vec<String>,
+    pub remarks: &'a dyn Fn(&PendingNote) -> Vec<String>,
 }
 
 /// Decides one step, and updates `memory` to what holds once the decision has been carried out.
-pub fn decide(step: &Step, pending: &Pending, memory: &mut Memory, voice: &Voice) -> Decision {
-    let mut gate = Gate { step, pending, memory, voice, decision: Decision::default() };
+pub fn decide(step: &Step, pending: &Pending, memory: &mut Memory, wording: &Wording) -> Decision {
+    let mut gate = Gate { step, pending, memory, wording, decision: Decision::default() };
     gate.decision.action = if step.subagent { gate.subagent() } else { gate.main_agent() };
     gate.decision
 }
@@ -26,7 +26,7 @@ struct Gate<'a> {
     step: &'a Step,
     pending: &'a Pending,
     memory: &'a mut Memory,
-    voice: &'a Voice<'a>,
+    wording: &'a Wording<'a>,
     decision: Decision,
 }
 
@@ -35,7 +35,7 @@ impl Gate<'_> {
     fn subagent(&self) -> Action {
         match &self.step.event {
             Event::BeforeTool { .. } if self.pending.paused => Action::Wait,
-            Event::BeforeTool { tool, .. } if self.pending.user_note.is_some() => {
+            Event::BeforeTool { tool, .. } if self.pending.steer.is_some() => {
                 Action::Refuse(frame::subagent_refusal(tool))
             }
             _ => Action::Proceed,
@@ -44,46 +44,46 @@ impl Gate<'_> {
 
     fn main_agent(&mut self) -> Action {
         match &self.step.event {
-            Event::Prompt(origin) => return self.prompt(*origin),
+            Event::Prompt(author) => return self.prompt(*author),
             Event::BeforeTool { tool, batch } => return self.before_tool(tool, batch.as_ref()),
             Event::TurnEnd { max_streak } => return self.turn_end(*max_streak),
-            Event::Bell => return self.bell(),
+            Event::WakeCheck => return self.wake_check(),
             Event::Start => {
                 // A compaction can come in the middle of a turn.
                 if self.memory.activity == Activity::Unknown {
                     self.memory.activity = Activity::Idle;
                 }
-                self.advise();
+                self.add_notices_and_notes();
             }
             // A background command can finish after its turn, when no request follows.
             Event::AfterTool if self.is_same_turn() && !self.memory.is_busy() => {}
             Event::AfterTool => {
-                self.work();
-                self.advise();
+                self.become_working();
+                self.add_notices_and_notes();
             }
             Event::BatchEnd => {
-                self.work();
-                self.memory.held_batch = None;
-                self.advise();
+                self.become_working();
+                self.memory.steered_batch = None;
+                self.add_notices_and_notes();
             }
             Event::Watching => self.memory.watched = true,
             Event::PermissionWait => self.memory.activity = Activity::AwaitingPermission,
             Event::Interrupt => {
                 self.interrupted();
-                self.decision.ring = self.has_urgent_note();
+                self.decision.needs_wake = self.has_urgent_note();
             }
             Event::End => {}
         }
         Action::Proceed
     }
 
-    fn prompt(&mut self, origin: Origin) -> Action {
-        if origin == Origin::Person {
+    fn prompt(&mut self, author: PromptAuthor) -> Action {
+        if author == PromptAuthor::Person {
             self.memory.wakes = 0;
         }
         if self.is_same_turn() && self.memory.is_busy() {
             // It joins a running turn, whose own next step delivers what is pending.
-            return if origin == Origin::Wake { Action::CancelWake } else { Action::Proceed };
+            return if author == PromptAuthor::Wake { Action::CancelWake } else { Action::Proceed };
         }
         if self.memory.is_busy() && self.memory.turn.is_some() && self.step.turn.is_some() {
             // The last turn never ended: the agent kept an interrupt to itself. That is no
@@ -92,63 +92,63 @@ impl Gate<'_> {
             self.interrupted();
             self.memory.looping = unbegun;
         }
-        self.rest();
-        if origin == Origin::Wake {
+        self.become_idle();
+        if author == PromptAuthor::Wake {
             if !self.has_reason_for_turn() {
                 return Action::CancelWake;
             }
             self.next_turn();
         } else {
-            self.notices();
-            self.user_note();
-            self.peer_notes();
+            self.add_notices();
+            self.add_steer();
+            self.add_notes();
         }
         self.memory.epoch += 1;
-        self.work();
+        self.become_working();
         Action::Proceed
     }
 
     fn before_tool(&mut self, tool: &str, batch: Option<&String>) -> Action {
-        self.work();
+        self.become_working();
         self.memory.streak = 0;
         if self.pending.paused {
             return Action::Wait;
         }
-        if let Some(note) = &self.pending.user_note {
-            self.notices();
-            self.memory.held_batch = batch.cloned();
-            self.spend_user_note(note);
+        if let Some(steer) = &self.pending.steer {
+            self.add_notices();
+            self.memory.steered_batch = batch.cloned();
+            self.use_steer(steer);
             // No step need follow a call that did not run.
-            self.peer_notes();
-            return Action::Refuse(frame::replaced_call(note, tool, self.voice.mark));
+            self.add_notes();
+            return Action::Refuse(frame::replaced_call(steer, tool, self.wording.mark));
         }
-        if batch.is_some() && batch == self.memory.held_batch.as_ref() {
-            return Action::Refuse(frame::held_call(tool));
+        if batch.is_some() && batch == self.memory.steered_batch.as_ref() {
+            return Action::Refuse(frame::call_in_steered_batch(tool));
         }
-        self.memory.held_batch = None;
-        self.advise();
+        self.memory.steered_batch = None;
+        self.add_notices_and_notes();
         Action::Proceed
     }
 
     fn turn_end(&mut self, max_streak: Option<u32>) -> Action {
-        self.memory.held_batch = None;
+        self.memory.steered_batch = None;
         if let Some(finished) = self.memory.looping.take_if(|it| it.iteration >= it.max) {
             let iterations = counted(finished.max as usize, "iteration");
             self.toast(format!("loop finished after {iterations}"));
         }
         let wanted = self.has_reason_for_turn();
         if !wanted || max_streak.is_some_and(|max| self.memory.streak >= max) {
-            self.rest();
-            self.decision.ring = wanted;
+            self.become_idle();
+            self.decision.needs_wake = wanted;
             return Action::Proceed;
         }
         self.next_turn();
         self.memory.streak += 1;
-        self.work();
+        self.become_working();
         Action::Continue
     }
 
-    fn bell(&self) -> Action {
+    fn wake_check(&self) -> Action {
         let turn_will_deliver = self.memory.is_busy() && self.memory.watched;
         if self.has_reason_for_turn() && !turn_will_deliver {
             Action::Wake
@@ -161,20 +161,20 @@ impl Gate<'_> {
         self.step.turn.is_some() && self.step.turn == self.memory.turn
     }
 
-    fn work(&mut self) {
+    fn become_working(&mut self) {
         self.memory.activity = Activity::Working;
         self.memory.turn.clone_from(&self.step.turn);
     }
 
-    fn rest(&mut self) {
+    fn become_idle(&mut self) {
         self.memory.activity = Activity::Idle;
         self.memory.watched = false;
-        self.memory.held_batch = None;
+        self.memory.steered_batch = None;
         self.memory.streak = 0;
     }
 
     fn interrupted(&mut self) {
-        self.rest();
+        self.become_idle();
         self.memory.epoch += 1;
         if self.memory.looping.take().is_some() {
             self.toast("loop stopped".into());
@@ -182,7 +182,8 @@ impl Gate<'_> {
     }
 
     fn has_urgent_note(&self) -> bool {
-        self.memory.has_wakes_left() && self.pending.peers.iter().any(|peer| peer.urgent)
+        self.memory.has_wakes_left()
+            && self.pending.notes.iter().any(|pending_note| pending_note.urgent)
     }
 
     fn person_wants_turn(&self) -> bool {
@@ -199,28 +200,28 @@ impl Gate<'_> {
         if !self.person_wants_turn() {
             self.memory.wakes += 1;
         }
-        self.notices();
-        self.user_note();
+        self.add_notices();
+        self.add_steer();
         if let Some(guidance) = &self.pending.guidance
-            && self.add(&frame::guidance(guidance, self.voice.mark))
+            && self.add(&frame::guidance(guidance, self.wording.mark))
         {
             self.decision.used.push(Item::Guidance(guidance.written));
         }
         if let Some(mut next) = self.memory.looping.clone().filter(|it| it.iteration < it.max) {
             next.iteration += 1;
-            if self.add(&frame::iteration(&next, self.voice.mark)) {
+            if self.add(&frame::iteration(&next, self.wording.mark)) {
                 self.memory.looping = Some(next);
             }
         }
-        self.peer_notes();
+        self.add_notes();
     }
 
-    fn advise(&mut self) {
-        self.notices();
-        self.peer_notes();
+    fn add_notices_and_notes(&mut self) {
+        self.add_notices();
+        self.add_notes();
     }
 
-    fn notices(&mut self) {
+    fn add_notices(&mut self) {
         for (topic, text) in &self.pending.notices {
             if self.add(text) {
                 self.decision.used.push(Item::Notice(*topic));
@@ -228,35 +229,40 @@ impl Gate<'_> {
         }
     }
 
-    fn user_note(&mut self) {
-        if let Some(note) = &self.pending.user_note
-            && self.add(&frame::user_note(note, self.voice.mark))
+    fn add_steer(&mut self) {
+        if let Some(steer) = &self.pending.steer
+            && self.add(&frame::steer(steer, self.wording.mark))
         {
-            self.spend_user_note(note);
+            self.use_steer(steer);
         }
     }
 
-    fn spend_user_note(&mut self, note: &Words) {
-        self.decision.used.push(Item::UserNote);
-        self.toast(format!("note injected: {}", one_line(&note.text, TOAST_WIDTH)));
+    fn use_steer(&mut self, steer: &UserText) {
+        self.decision.used.push(Item::Steer);
+        self.toast(format!("steer injected: {}", one_line(&steer.text, TOAST_WIDTH)));
     }
 
-    fn peer_notes(&mut self) {
+    fn add_notes(&mut self) {
         if self.step.room == 0 {
             return;
         }
         let mut delivered = 0;
-        for peer in &self.pending.peers {
-            let remarks = (self.voice.remarks)(peer);
+        for pending_note in &self.pending.notes {
+            let remarks = (self.wording.remarks)(pending_note);
             // Stopping at the first that does not fit keeps them in order.
-            if !self.add(&frame::peer_note(peer, &remarks, delivered == 0, self.step.room)) {
+            if !self.add(&frame::quoted_note(
+                pending_note,
+                &remarks,
+                delivered == 0,
+                self.step.room,
+            )) {
                 break;
             }
-            self.decision.used.push(Item::Peer(delivered));
+            self.decision.used.push(Item::Note(delivered));
             delivered += 1;
         }
         if delivered > 0 {
-            self.toast(format!("{} injected", counted(delivered, "peer note")));
+            self.toast(format!("{} injected", counted(delivered, "note")));
         }
     }
 

@@ -7,7 +7,7 @@ use super::pending::Item;
 pub enum Event {
     /// The model's context is new: a start, a resume, a clear or a compaction.
     Start,
-    Prompt(Origin),
+    Prompt(PromptAuthor),
     /// The adapter is sure to hear how the running turn ends, even by an interrupt.
     Watching,
     BeforeTool {
@@ -27,13 +27,13 @@ pub enum Event {
         max_streak: Option<u32>,
     },
     /// The session's bell rang: is there a reason to start a turn?
-    Bell,
+    WakeCheck,
     End,
 }
 
 /// Who wrote a prompt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum PromptAuthor {
     Person,
     /// taskpost, after [`Action::Wake`].
     Wake,
@@ -69,7 +69,7 @@ pub enum Action {
     Wait,
     /// Take another turn, with the decision's context as its text.
     Continue,
-    /// Start a turn whose prompt is reported as [`Origin::Wake`].
+    /// Start a turn whose prompt is reported as [`PromptAuthor::Wake`].
     Wake,
     /// The reason for a wake is gone: drop its prompt.
     CancelWake,
@@ -91,5 +91,5 @@ pub struct Decision {
     /// What leaves the queue once the reply has been handed over.
     pub used: Vec<Item>,
     /// Something is left that only a wake can deliver.
-    pub ring: bool,
+    pub needs_wake: bool,
 }

@@ -7,6 +7,6 @@ mod pending;
 #[cfg(test)]
 mod tests;
 
-pub use self::decide::{Voice, decide};
-pub use self::event::{Action, Decision, Event, Origin, Step};
-pub use self::pending::{Activity, Item, Loop, Memory, Peer, Pending, Topic, Words};
+pub use self::decide::{Wording, decide};
+pub use self::event::{Action, Decision, Event, PromptAuthor, Step};
+pub use self::pending::{Activity, Item, Loop, Memory, Pending, PendingNote, Topic, UserText};

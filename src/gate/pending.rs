@@ -13,23 +13,23 @@ pub const WAKE_BUDGET: u32 = 8;
 pub struct Pending {
     pub paused: bool,
     pub notices: Vec<(Topic, String)>,
-    pub user_note: Option<Words>,
+    pub steer: Option<UserText>,
     /// The oldest piece of guidance.
-    pub guidance: Option<Words>,
+    pub guidance: Option<UserText>,
     /// In inbox order.
-    pub peers: Vec<Peer>,
+    pub notes: Vec<PendingNote>,
 }
 
 /// What taskpost itself tells a session. A newer notice replaces an older one on its topic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
-    Channel,
+    Introduction,
     Task,
 }
 
 /// Text that a person wrote.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Words {
+pub struct UserText {
     pub text: String,
     pub written: Timestamp,
     /// Its age in seconds, if it was written before this session could have received it.
@@ -37,7 +37,7 @@ pub struct Words {
 }
 
 #[derive(Clone, Debug)]
-pub struct Peer {
+pub struct PendingNote {
     pub task: TaskId,
     pub note: Note,
     pub urgent: bool,
@@ -47,10 +47,10 @@ pub struct Peer {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Item {
     Notice(Topic),
-    UserNote,
+    Steer,
     Guidance(Timestamp),
-    /// By its place in [`Pending::peers`].
-    Peer(usize),
+    /// By its place in [`Pending::notes`].
+    Note(usize),
 }
 
 /// What a session was last seen doing. It is a belief: agents leave some changes unreported.
@@ -82,7 +82,8 @@ pub struct Memory {
     /// The end of the running turn will be reported, so a wake need not race it.
     pub watched: bool,
     /// The batch in which a user note replaced a call.
-    pub held_batch: Option<String>,
+    #[serde(rename = "held_batch")]
+    pub steered_batch: Option<String>,
     /// Spent of [`WAKE_BUDGET`].
     pub wakes: u32,
     /// Extensions of the running turn since its last tool call.

@@ -2,10 +2,10 @@ use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::decide::{Voice, decide};
-use super::event::{Action, Decision, Event, Origin, Step};
+use super::decide::{Wording, decide};
+use super::event::{Action, Decision, Event, PromptAuthor, Step};
 use super::frame;
-use super::pending::{Item, Loop, Memory, Peer, Pending, WAKE_BUDGET, Words};
+use super::pending::{Item, Loop, Memory, Pending, PendingNote, UserText, WAKE_BUDGET};
 use crate::model::NoteId;
 use crate::model::inbox::{Base, Body, Note, Sender};
 
@@ -21,11 +21,11 @@ fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
 
-fn words(text: &str) -> Words {
-    Words { text: text.into(), written: Timestamp::UNIX_EPOCH, waited: None }
+fn words(text: &str) -> UserText {
+    UserText { text: text.into(), written: Timestamp::UNIX_EPOCH, waited: None }
 }
 
-fn peer(body: &str, urgent: bool) -> Peer {
+fn peer(body: &str, urgent: bool) -> PendingNote {
     let note = Note {
         id: NoteId::new(Timestamp::UNIX_EPOCH, "6b86b273ff34fce19d6b804e").unwrap(),
         from: Sender::local("7".parse().unwrap()),
@@ -35,7 +35,7 @@ fn peer(body: &str, urgent: bool) -> Peer {
         dirty: Some("no".into()),
         body: body.into(),
     };
-    Peer { task: "12".parse().unwrap(), note, urgent }
+    PendingNote { task: "12".parse().unwrap(), note, urgent }
 }
 
 fn tool(batch: &str) -> Event {
@@ -48,21 +48,21 @@ const TURN_END: Event = Event::TurnEnd { max_streak: None };
 #[derive(Clone, Default)]
 struct Model {
     pending: Pending,
-    guidance: Vec<Words>,
+    guidance: Vec<UserText>,
     memory: Memory,
 }
 
 impl Model {
     fn ask(&mut self, step: &Step) -> Decision {
         self.pending.guidance = self.guidance.first().cloned();
-        let voice = Voice { mark: MARK, remarks: &|_| Vec::new() };
-        let decision = decide(step, &self.pending, &mut self.memory, &voice);
+        let wording = Wording { mark: MARK, remarks: &|_| Vec::new() };
+        let decision = decide(step, &self.pending, &mut self.memory, &wording);
         for item in decision.used.iter().rev() {
             match item {
                 Item::Notice(topic) => self.pending.notices.retain(|(kept, _)| kept != topic),
-                Item::UserNote => self.pending.user_note = None,
+                Item::Steer => self.pending.steer = None,
                 Item::Guidance(_) => drop(self.guidance.remove(0)),
-                Item::Peer(index) => drop(self.pending.peers.remove(*index)),
+                Item::Note(index) => drop(self.pending.notes.remove(*index)),
             }
         }
         decision
@@ -84,7 +84,7 @@ impl Model {
 #[test]
 fn a_user_note_replaces_a_call_with_the_promised_text() {
     let mut model = Model::default();
-    model.pending.user_note = Some(words("don't modify the schema"));
+    model.pending.steer = Some(words("don't modify the schema"));
     let text = "[USER NOTE]\ndon't modify the schema\n[/USER NOTE]\n\n\
         Tool \"Bash\" was not executed -- address the user's note first.\n\
         (taskpost session mark: 7f3a9c1e)";
@@ -92,34 +92,42 @@ fn a_user_note_replaces_a_call_with_the_promised_text() {
 }
 
 #[test]
-fn siblings_are_held_until_the_batch_is_over_however_it_ends() {
-    let endings =
-        [Event::BatchEnd, Event::Interrupt, TURN_END, Event::Prompt(Origin::Person), tool("b")];
+fn the_other_calls_are_refused_until_the_batch_is_over_however_it_ends() {
+    let endings = [
+        Event::BatchEnd,
+        Event::Interrupt,
+        TURN_END,
+        Event::Prompt(PromptAuthor::Person),
+        tool("b"),
+    ];
     for ending in endings {
         let mut model = Model::default();
-        model.pending.user_note = Some(words("stop"));
+        model.pending.steer = Some(words("stop"));
         model.on(tool("a"));
-        assert_eq!(model.on(tool("a")).action, Action::Refuse(frame::held_call("Bash")));
+        assert_eq!(
+            model.on(tool("a")).action,
+            Action::Refuse(frame::call_in_steered_batch("Bash"))
+        );
         assert_eq!(model.on(ending).action, Action::Proceed);
         assert_eq!(model.on(tool("a")).action, Action::Proceed);
     }
 }
 
 #[test]
-fn text_typed_into_a_running_turn_neither_takes_the_note_nor_lifts_the_hold() {
+fn text_typed_into_a_running_turn_neither_takes_the_steer_nor_ends_the_refusals() {
     let mut model = Model::default();
-    model.in_turn("1", Event::Prompt(Origin::Person));
-    model.pending.user_note = Some(words("stop"));
-    assert_eq!(model.in_turn("1", Event::Prompt(Origin::Person)), Decision::default());
+    model.in_turn("1", Event::Prompt(PromptAuthor::Person));
+    model.pending.steer = Some(words("stop"));
+    assert_eq!(model.in_turn("1", Event::Prompt(PromptAuthor::Person)), Decision::default());
     model.in_turn("1", tool("1"));
-    model.in_turn("1", Event::Prompt(Origin::Person));
+    model.in_turn("1", Event::Prompt(PromptAuthor::Person));
     assert!(matches!(model.in_turn("1", tool("1")).action, Action::Refuse(_)));
 }
 
 #[test]
 fn an_iteration_has_the_note_then_one_piece_of_guidance_then_the_prompt() {
     let mut model = Model { guidance: vec![words("first"), words("second")], ..Model::default() };
-    model.pending.user_note = Some(words("careful"));
+    model.pending.steer = Some(words("careful"));
     model.start_loop(1);
     let context = model.on(TURN_END).context;
     let places = ["careful", "first", "again"].map(|text| context.find(text).unwrap());
@@ -133,7 +141,7 @@ fn an_unreported_interrupt_ends_the_loop_at_the_next_prompt() {
     let mut model = Model::default();
     model.start_loop(5);
     model.in_turn("1", TURN_END);
-    model.in_turn("2", Event::Prompt(Origin::Person));
+    model.in_turn("2", Event::Prompt(PromptAuthor::Person));
     assert_eq!(model.memory.looping, None);
 }
 
@@ -146,57 +154,57 @@ fn a_turn_that_cannot_be_extended_again_rings_instead() {
         [(); 2].map(|()| model.on(end.clone()).action),
         [Action::Continue, Action::Continue]
     );
-    assert_eq!(model.on(end), Decision { ring: true, ..Decision::default() });
-    assert_eq!(model.on(Event::Bell).action, Action::Wake);
-    assert!(model.on(Event::Prompt(Origin::Wake)).context.contains("iteration 3 of 3"));
+    assert_eq!(model.on(end), Decision { needs_wake: true, ..Decision::default() });
+    assert_eq!(model.on(Event::WakeCheck).action, Action::Wake);
+    assert!(model.on(Event::Prompt(PromptAuthor::Wake)).context.contains("iteration 3 of 3"));
 }
 
 #[test]
 fn the_wake_budget_is_refilled_only_by_a_person() {
     let mut model = Model::default();
     for _ in 0..WAKE_BUDGET {
-        model.pending.peers.push(peer("ping", true));
+        model.pending.notes.push(peer("ping", true));
         assert_eq!(model.on(TURN_END).action, Action::Continue);
     }
-    model.on(Event::Prompt(Origin::Agent));
-    model.pending.peers.push(peer("ping", true));
+    model.on(Event::Prompt(PromptAuthor::Agent));
+    model.pending.notes.push(peer("ping", true));
     assert_eq!(
-        [TURN_END, Event::Bell].map(|event| model.on(event).action),
+        [TURN_END, Event::WakeCheck].map(|event| model.on(event).action),
         [Action::Proceed, Action::Proceed]
     );
-    assert!(model.on(Event::Prompt(Origin::Person)).context.contains("ping"));
+    assert!(model.on(Event::Prompt(PromptAuthor::Person)).context.contains("ping"));
     assert!(model.memory.has_wakes_left());
 }
 
 #[test]
 fn a_bell_wakes_unless_the_turn_is_sure_to_report_its_end() {
     let mut model = Model::default();
-    model.on(Event::Prompt(Origin::Person));
-    model.pending.peers.push(peer("now", true));
-    assert_eq!(model.on(Event::Bell).action, Action::Wake);
+    model.on(Event::Prompt(PromptAuthor::Person));
+    model.pending.notes.push(peer("now", true));
+    assert_eq!(model.on(Event::WakeCheck).action, Action::Wake);
     model.on(Event::Watching);
-    assert_eq!(model.on(Event::Bell).action, Action::Proceed);
-    assert!(model.on(Event::Interrupt).ring);
+    assert_eq!(model.on(Event::WakeCheck).action, Action::Proceed);
+    assert!(model.on(Event::Interrupt).needs_wake);
 }
 
 #[test]
 fn the_largest_ordinary_body_arrives_whole() {
     let body = format!("{}\n", "x".repeat(31)).repeat(Body::MAX_BYTES / 32);
-    let text = frame::peer_note(&peer(body.trim_end(), true), &[], true, ROOM);
+    let text = frame::quoted_note(&peer(body.trim_end(), true), &[], true, ROOM);
     assert!(text.len() <= ROOM);
     assert_eq!(text.matches("| xxx").count(), Body::MAX_BYTES / 32);
 }
 
 #[test]
 fn a_body_that_cannot_fit_is_visibly_cut() {
-    let text = frame::peer_note(&peer(&"é\n".repeat(2700), false), &[], true, ROOM);
+    let text = frame::quoted_note(&peer(&"é\n".repeat(2700), false), &[], true, ROOM);
     assert!(text.len() <= ROOM);
     assert!(text.contains("(cut to fit; read all of it with: taskpost show 12)\n[/PEER NOTE]"));
 }
 
 #[derive(Clone, Debug)]
 enum Move {
-    Peer {
+    PendingNote {
         urgent: bool,
         bytes: usize,
     },
@@ -214,9 +222,9 @@ enum Move {
 fn any_move() -> impl Strategy<Value = Move> {
     let event = proptest::sample::select(vec![
         Event::Start,
-        Event::Prompt(Origin::Person),
-        Event::Prompt(Origin::Wake),
-        Event::Prompt(Origin::Agent),
+        Event::Prompt(PromptAuthor::Person),
+        Event::Prompt(PromptAuthor::Wake),
+        Event::Prompt(PromptAuthor::Agent),
         Event::Watching,
         tool("a"),
         tool("a"),
@@ -228,7 +236,7 @@ fn any_move() -> impl Strategy<Value = Move> {
         Event::Interrupt,
         TURN_END,
         Event::TurnEnd { max_streak: Some(1) },
-        Event::Bell,
+        Event::WakeCheck,
     ]);
     let rare = || proptest::bool::weighted(0.15);
     let hook = (event, rare(), proptest::option::of("[12]"), rare(), rare()).prop_map(
@@ -240,7 +248,7 @@ fn any_move() -> impl Strategy<Value = Move> {
         },
     );
     prop_oneof![
-        3 => (any::<bool>(), 0..8_000_usize).prop_map(|(urgent, bytes)| Move::Peer { urgent, bytes }),
+        3 => (any::<bool>(), 0..8_000_usize).prop_map(|(urgent, bytes)| Move::PendingNote { urgent, bytes }),
         1 => Just(Move::Note),
         1 => Just(Move::Guide),
         1 => rare().prop_map(Move::Pause),
@@ -282,7 +290,7 @@ proptest! {
     #![proptest_config(seeded(400))]
 
     #[test]
-    fn nothing_is_lost_or_repeated_and_no_peer_blocks(moves in proptest::collection::vec(any_move(), 1..80)) {
+    fn nothing_is_lost_or_repeated_and_no_note_blocks(moves in proptest::collection::vec(any_move(), 1..80)) {
         let mut model = Model::default();
         let (mut owed, mut heard) = (Vec::new(), Vec::new());
         for (serial, next) in moves.into_iter().enumerate() {
@@ -291,10 +299,10 @@ proptest! {
                 format!("<{kind}{serial}>")
             };
             match next {
-                Move::Peer { urgent, bytes } => model.pending.peers.push(peer(&(owe("p") + &"x".repeat(bytes)), urgent)),
+                Move::PendingNote { urgent, bytes } => model.pending.notes.push(peer(&(owe("p") + &"x".repeat(bytes)), urgent)),
                 Move::Guide => model.guidance.push(words(&owe("g"))),
                 Move::Note => {
-                    let replaced = model.pending.user_note.replace(words(&owe("n")));
+                    let replaced = model.pending.steer.replace(words(&owe("n")));
                     owed.retain(|tag| replaced.as_ref().is_none_or(|old| old.text != format!("<{tag}>")));
                 }
                 Move::Pause(paused) => model.pending.paused = paused,
@@ -306,10 +314,10 @@ proptest! {
                     prop_assert!(!step.subagent || tags(&decision).is_empty());
                     if let Event::BeforeTool { .. } = step.event {
                         prop_assert_eq!(decision.action == Action::Wait, before.pending.paused);
-                        prop_assert!(before.pending.user_note.is_none() || decision.action != Action::Proceed);
-                        let mut without_peers = before.clone();
-                        without_peers.pending.peers.clear();
-                        prop_assert_eq!(&without_peers.ask(&step).action, &decision.action);
+                        prop_assert!(before.pending.steer.is_none() || decision.action != Action::Proceed);
+                        let mut without_notes = before.clone();
+                        without_notes.pending.notes.clear();
+                        prop_assert_eq!(&without_notes.ask(&step).action, &decision.action);
                     }
                     if crashes {
                         model = before;
@@ -321,7 +329,7 @@ proptest! {
         }
         for _ in 0..=owed.len() {
             heard.extend(tags(&model.on(TURN_END)));
-            heard.extend(tags(&model.on(Event::Prompt(Origin::Person))));
+            heard.extend(tags(&model.on(Event::Prompt(PromptAuthor::Person))));
         }
         for kind in ["p", "g", "n"] {
             let of_kind = |tags: &[String]| tags.iter().filter(|tag| tag.starts_with(kind)).cloned().collect::<Vec<_>>();
@@ -333,7 +341,7 @@ proptest! {
     fn no_body_or_field_can_forge_a_frame(body in hostile_text(), field in hostile_text(), room in 1_500..ROOM) {
         let mut hostile = peer(&body, false);
         hostile.note.base = on_branch(&field);
-        let text = frame::peer_note(&hostile, &[field], true, room);
+        let text = frame::quoted_note(&hostile, &[field], true, room);
         let breaks = ['\n', '\r', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}'];
         let unquoted: Vec<_> = text.split(breaks).filter(|line| !line.starts_with('|')).collect();
         let bracketed: Vec<_> = unquoted.iter().filter(|line| line.contains(['[', ']'])).collect();

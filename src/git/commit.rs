@@ -4,15 +4,15 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::command::{STAND_IN_NAME, literal, stand_in_email};
 use super::error::GitError;
-use super::locked_index::Index;
+use super::locked_index::LockedIndex;
+use super::runner::{FALLBACK_NAME, fallback_email, literal};
 
 /// For another git that is moving the same branch.
-const PATIENCE: Duration = Duration::from_secs(3);
+const WAIT_LIMIT: Duration = Duration::from_secs(3);
 const RETRY_EVERY: Duration = Duration::from_millis(20);
 
-pub struct Commit<'a> {
+pub struct PathCommit<'a> {
     /// Relative to the work tree.
     pub paths: &'a [PathBuf],
     pub message: &'a str,
@@ -22,12 +22,12 @@ pub struct Commit<'a> {
     pub is_confined: bool,
 }
 
-impl Commit<'_> {
+impl PathCommit<'_> {
     /// One `git commit` in the usual case. What is rarely needed is done when git asks for it.
-    pub fn make(&self, index: &Index) -> Result<(), GitError> {
+    pub fn make(&self, index: &LockedIndex) -> Result<(), GitError> {
         let mut identity = Vec::new();
         let mut added = false;
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + WAIT_LIMIT;
         loop {
             let mut commit =
                 vec!["commit", "-q", "--cleanup=whitespace", "-m", self.message, "--only"];
@@ -44,8 +44,8 @@ impl Commit<'_> {
                 let force = if self.adds_ignored { "--force" } else { "--no-force" };
                 index.git(&self.with_paths(&["add", force]))?;
             } else if said.contains("Please tell me who you are") && identity.is_empty() {
-                let name = format!("user.name={STAND_IN_NAME}");
-                let email = format!("user.email={}", stand_in_email());
+                let name = format!("user.name={FALLBACK_NAME}");
+                let email = format!("user.email={}", fallback_email());
                 identity.extend(["-c", &name, "-c", &email].map(OsString::from));
             } else if said.contains("cannot lock ref") && Instant::now() < deadline {
                 std::thread::sleep(RETRY_EVERY);

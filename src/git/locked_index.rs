@@ -18,9 +18,9 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
-use super::command::{LOCAL_LIMIT, literal, verb_in};
 use super::error::GitError;
 use super::reader::Reader;
+use super::runner::{LOCAL_LIMIT, literal, verb_in};
 use super::{folder_sync, stale_locks};
 use crate::model::CommitId;
 use crate::report::{Error, Explain, IoContext, IoError, Result};
@@ -33,9 +33,9 @@ use crate::sys::signals::Deferred;
 pub const WRITING: &str = "TASKPOST_WRITING";
 
 /// A lock that has stood this long is not about to go.
-const LOCK_PATIENCE: Duration = Duration::from_secs(8);
+const LOCK_AGE_LIMIT: Duration = Duration::from_secs(8);
 /// For a stream of short locks.
-const TOTAL_PATIENCE: Duration = Duration::from_secs(30);
+const TOTAL_WAIT_LIMIT: Duration = Duration::from_secs(30);
 const RETRY_EVERY: Duration = Duration::from_millis(3);
 const MAX_RECORD_BYTES: u64 = 64 << 20;
 
@@ -72,28 +72,28 @@ impl Attempt {
 
 /// What the next writer needs to know of a run that died.
 #[derive(Serialize, Deserialize)]
-struct Record {
+struct RunRecord {
     token: String,
     head: Option<CommitId>,
     paths: Vec<PathBuf>,
 }
 
-impl Record {
+impl RunRecord {
     fn new(reader: &Reader, paths: &[PathBuf]) -> Result<Self, GitError> {
         Ok(Self { token: random_hex(8), head: reader.resolve("HEAD")?, paths: paths.into() })
     }
 }
 
 /// Git's index lock, held for a private copy of the index. Needs the exclusive turn.
-pub struct Index<'a> {
+pub struct LockedIndex<'a> {
     reader: &'a Reader,
     record: File,
-    files: Files,
+    files: IndexFiles,
     /// Git cleans up when interrupted, and so must whoever holds its lock.
     signals: Deferred,
 }
 
-struct Files {
+struct IndexFiles {
     folder: PathBuf,
     record: PathBuf,
     private: PathBuf,
@@ -101,7 +101,7 @@ struct Files {
     lock: PathBuf,
 }
 
-impl Files {
+impl IndexFiles {
     fn of(reader: &Reader) -> Self {
         let repo = reader.git().repo();
         let folder = repo.taskpost_folder();
@@ -115,7 +115,7 @@ impl Files {
     }
 
     /// A failed read is no "no": the record would go, and the lock would stay for good.
-    fn holds_lock(&self) -> Result<bool, IoError> {
+    fn owns_lock(&self) -> Result<bool, IoError> {
         use io::ErrorKind::{FileTooLarge, InvalidInput, NotFound};
         let read = |path: &Path, limit| match read_regular(path, limit) {
             Err(error) if matches!(error.kind(), NotFound | InvalidInput | FileTooLarge) => {
@@ -125,11 +125,11 @@ impl Files {
         };
         let Some(record) = read(&self.record, MAX_RECORD_BYTES)? else { return Ok(false) };
         let lock = read(&self.lock, record.len() as u64)?;
-        Ok(serde_json::from_slice::<Record>(&record).is_ok() && lock == Some(record))
+        Ok(serde_json::from_slice::<RunRecord>(&record).is_ok() && lock == Some(record))
     }
 }
 
-impl<'a> Index<'a> {
+impl<'a> LockedIndex<'a> {
     /// Runs `work`, then makes what it did visible and durable. `paths` are those that a new
     /// commit would change, relative to the work tree. If `work` fails without moving `HEAD`, the
     /// index stays as it was. An error means that cleaning up failed, so `HEAD` may not be durable.
@@ -139,8 +139,8 @@ impl<'a> Index<'a> {
         work: impl FnOnce(&Self) -> Result<()>,
     ) -> Result<Attempt> {
         Self::recover(reader)?;
-        let record = Record::new(reader, paths)?;
-        let files = Files::of(reader);
+        let record = RunRecord::new(reader, paths)?;
+        let files = IndexFiles::of(reader);
         let create = || {
             make_plain_folder(&files.folder)?;
             let mut file = File::create_new(&files.record)?;
@@ -161,7 +161,7 @@ impl<'a> Index<'a> {
 
     /// Clears up after a run that died.
     pub fn recover(reader: &'a Reader) -> Result<()> {
-        let Files { folder, record: path, .. } = Files::of(reader);
+        let IndexFiles { folder, record: path, .. } = IndexFiles::of(reader);
         let Some(bytes) = if_found(read_regular(&path, MAX_RECORD_BYTES)).context("read", &path)?
         else {
             return Ok(());
@@ -169,7 +169,7 @@ impl<'a> Index<'a> {
         make_plain_folder(&folder).context("use", &folder)?;
         drop(Flock::take(&path, Share::Exclusive, LOCAL_LIMIT).context("wait for git on", &path)?);
         // A record is only incomplete if its run never got as far as the lock.
-        let record = serde_json::from_slice(&bytes).or_else(|_| Record::new(reader, &[]))?;
+        let record = serde_json::from_slice(&bytes).or_else(|_| RunRecord::new(reader, &[]))?;
         Self::new(reader, File::open(&path).context("read", &path)?)?.repair(&record)
     }
 
@@ -229,13 +229,13 @@ impl<'a> Index<'a> {
     }
 
     fn new(reader: &'a Reader, record: File) -> Result<Self, IoError> {
-        let files = Files::of(reader);
+        let files = IndexFiles::of(reader);
         record.lock().context("lock", &files.record)?;
         Ok(Self { reader, record, files, signals: Deferred::start() })
     }
 
     fn lock(&self) -> Result<()> {
-        let Files { record, lock, .. } = &self.files;
+        let IndexFiles { record, lock, .. } = &self.files;
         self.discard_copy()?;
         let started = Instant::now();
         loop {
@@ -243,7 +243,7 @@ impl<'a> Index<'a> {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 linked => break linked.context("create", lock)?,
             }
-            if is_older(lock, LOCK_PATIENCE) || started.elapsed() > TOTAL_PATIENCE {
+            if is_older(lock, LOCK_AGE_LIMIT) || started.elapsed() > TOTAL_WAIT_LIMIT {
                 return Err(IndexBusy(lock.clone()).into());
             }
             self.signals.lifted(|| std::thread::sleep(RETRY_EVERY));
@@ -253,7 +253,7 @@ impl<'a> Index<'a> {
 
     /// Git never writes into an index, it replaces it; so a link is as good as a copy.
     fn copy(&self) -> Result<(), IoError> {
-        let Files { index, private, .. } = &self.files;
+        let IndexFiles { index, private, .. } = &self.files;
         if_found(link_or_copy(index, private)).map(drop).context("link", index)
     }
 
@@ -263,16 +263,16 @@ impl<'a> Index<'a> {
     }
 
     /// After a failure or a crash: the index follows `HEAD` if that moved, else stays as it was.
-    fn repair(self, record: &Record) -> Result<()> {
+    fn repair(self, record: &RunRecord) -> Result<()> {
         let repo = self.reader.git().repo();
-        if self.files.holds_lock()? {
+        if self.files.owns_lock()? {
             stale_locks::clear_locks(repo, self.started()?);
         }
         if self.reader.resolve("HEAD")? == record.head || record.paths.is_empty() {
             self.discard_copy()?;
             return self.finish();
         }
-        if !self.files.holds_lock()? {
+        if !self.files.owns_lock()? {
             self.lock()?;
         } else if !self.files.private.exists() {
             self.copy()?;
@@ -284,8 +284,8 @@ impl<'a> Index<'a> {
     }
 
     fn finish(self) -> Result<()> {
-        let Files { record, private, index, lock, .. } = &self.files;
-        if self.files.holds_lock()? {
+        let IndexFiles { record, private, index, lock, .. } = &self.files;
+        if self.files.owns_lock()? {
             // `git commit` does not sync the index, whatever `core.fsync` says.
             if_found(File::open(private).and_then(|it| it.sync_all())).context("sync", private)?;
             if_found(fs::rename(private, index)).context("replace", index)?;

@@ -1,6 +1,5 @@
 //! Running git, reading a repository and committing to it. Nothing here knows of tasks.
 
-mod command;
 mod commit;
 mod commit_builder;
 mod confinement;
@@ -10,20 +9,21 @@ mod locked_index;
 mod reader;
 mod repo;
 mod revisions;
+mod runner;
 pub mod stale_locks;
 mod tree;
 mod unfinished;
 pub mod unpushed_commits;
 
-pub use self::command::{Git, literal};
-pub use self::commit::Commit;
-pub use self::commit_builder::{Aside, Content, Label};
+pub use self::commit::PathCommit;
+pub use self::commit_builder::{CommitBuilder, CommitDetails, NewContent};
 pub use self::error::GitError;
-pub use self::locked_index::{Attempt, Index, WRITING};
+pub use self::locked_index::{Attempt, LockedIndex, WRITING};
 pub use self::reader::{Blob, Reader};
 pub use self::repo::{
     Repo, checkout_around, checkout_at, follow_link, is_bare, is_git_dir, main_top,
 };
 pub use self::revisions::{CommitSummary, Revision, revisions};
-pub use self::tree::{Object, TreeFile, files_of};
+pub use self::runner::{Git, literal};
+pub use self::tree::{TreeEntry, TreeFile, files_of};
 pub use self::unfinished::unfinished_operation;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use git2::{AttrCheckFlags, ErrorCode, Repository, RepositoryOpenFlags};
 
-use super::command::Git;
 use super::error::GitError;
+use super::runner::Git;
 use crate::model::CommitId;
 
 pub struct Reader {

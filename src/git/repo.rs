@@ -80,8 +80,8 @@ fn config(git_dir: &Path) -> Option<git2::Config> {
 }
 
 /// The physical path that a link file names, which may be relative to the file.
-pub fn follow_link(link: &Path, label: &str) -> Option<PathBuf> {
+pub fn follow_link(link: &Path, details: &str) -> Option<PathBuf> {
     let bytes = read_regular(link, MAX_LINK_BYTES).ok()?;
-    let target = OsStr::from_bytes(bytes.strip_prefix(label.as_bytes())?.trim_ascii_end());
+    let target = OsStr::from_bytes(bytes.strip_prefix(details.as_bytes())?.trim_ascii_end());
     link.parent()?.join(target).canonicalize().ok()
 }

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use super::command::Git;
+use super::runner::Git;
 use crate::model::CommitId;
 use crate::report::Result;
 
@@ -12,7 +12,7 @@ pub const PLAIN_FILE: &str = "100644";
 
 /// A file in a commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Object {
+pub struct TreeEntry {
     pub mode: String,
     pub id: String,
 }
@@ -20,7 +20,7 @@ pub struct Object {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TreeFile {
     pub path: PathBuf,
-    pub blob: Object,
+    pub blob: TreeEntry,
 }
 
 impl TreeFile {
@@ -33,7 +33,7 @@ pub fn files_of(git: &Git, commit: &CommitId) -> Result<Vec<TreeFile>> {
     let file = |record: &OsStr| {
         let (about, path) = record.as_bytes().split_at(memchr::memchr(b'\t', record.as_bytes())?);
         let (mode, rest) = str::from_utf8(about).ok()?.split_once(' ')?;
-        let blob = Object { mode: mode.into(), id: rest.split_once(' ')?.1.into() };
+        let blob = TreeEntry { mode: mode.into(), id: rest.split_once(' ')?.1.into() };
         Some(TreeFile { path: OsStr::from_bytes(&path[1..]).into(), blob })
     };
     let records = git.records(&["ls-tree", "-r", "-z", "--full-tree", commit.as_str()])?;

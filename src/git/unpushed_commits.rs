@@ -3,16 +3,16 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::commit_builder::Label;
+use super::commit_builder::CommitDetails;
 use super::reader::Reader;
-use super::tree::Object;
+use super::tree::TreeEntry;
 use crate::model::CommitId;
 use crate::report::Result;
 
 pub struct CommitChanges {
-    pub label: Label,
+    pub details: CommitDetails,
     /// Each changed path, with its new file unless it is gone.
-    pub changes: Vec<(PathBuf, Option<Object>)>,
+    pub changes: Vec<(PathBuf, Option<TreeEntry>)>,
 }
 
 /// Oldest first. A merge that a person made counts as one change to its first parent.
@@ -29,24 +29,28 @@ pub fn between(reader: &Reader, theirs: &CommitId, mine: &CommitId) -> Result<Ve
         let words: Vec<_> = record.split_whitespace().collect();
         match (&words[..], commits.last_mut()) {
             (&[_, mode, _, id, status], Some(commit)) => {
-                let blob = (status != "D").then(|| Object { mode: mode.into(), id: id.into() });
+                let blob = (status != "D").then(|| TreeEntry { mode: mode.into(), id: id.into() });
                 commit.changes.extend(records.next().map(|path: OsString| (path.into(), blob)));
             }
             _ => {
-                let label = label_of(&reader.object("commit", record.trim())?);
-                commits.push(CommitChanges { label, changes: Vec::new() });
+                let details = details_of(&reader.object("commit", record.trim())?);
+                commits.push(CommitChanges { details, changes: Vec::new() });
             }
         }
     }
     Ok(commits)
 }
 
-fn label_of(commit: &[u8]) -> Label {
+fn details_of(commit: &[u8]) -> CommitDetails {
     let end = memchr::memmem::find(commit, b"\n\n").map_or(commit.len(), |at| at + 2);
     let (headers, message) = commit.split_at(end);
     let header = |name: &[u8]| {
         let value = headers.split(|&byte| byte == b'\n').find_map(|line| line.strip_prefix(name));
         value.unwrap_or_default().to_vec()
     };
-    Label { author: header(b"author "), committer: header(b"committer "), message: message.into() }
+    CommitDetails {
+        author: header(b"author "),
+        committer: header(b"committer "),
+        message: message.into(),
+    }
 }

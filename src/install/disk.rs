@@ -6,28 +6,28 @@ use std::path::{Path, PathBuf};
 use nix::errno::Errno;
 use nix::unistd::{AccessFlags, access};
 
-use super::error::Fault;
+use super::error::InstallError;
 use crate::report::{IoContext, Result};
 use crate::sys::fs::{if_found, write_durably};
 
 /// One file, before and after. `None` is no file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct SettingsChange {
     pub path: PathBuf,
     pub before: Option<String>,
     pub after: Option<String>,
 }
 
-impl Change {
-    pub(super) fn is_idle(&self) -> bool {
+impl SettingsChange {
+    pub(super) fn changes_nothing(&self) -> bool {
         self.before == self.after
     }
 
     /// A rename would replace a file that the user has made read-only, so ask first.
-    pub(super) fn check_allowed(&self) -> Result<(), Fault> {
+    pub(super) fn check_allowed(&self) -> Result<(), InstallError> {
         match access(&self.path, AccessFlags::W_OK) {
             Err(Errno::EACCES | Errno::EROFS | Errno::EPERM) => {
-                Err(Fault::ReadOnly(self.path.clone()))
+                Err(InstallError::ReadOnly(self.path.clone()))
             }
             _ => Ok(()),
         }
@@ -35,7 +35,7 @@ impl Change {
 }
 
 /// Makes all of the changes or, as far as the disk allows, none.
-pub fn apply(changes: &[Change]) -> Result<()> {
+pub fn apply(changes: &[SettingsChange]) -> Result<()> {
     for (done, change) in changes.iter().enumerate() {
         if let Err(error) = set(&change.path, change.after.as_deref()) {
             for made in &changes[..done] {
@@ -59,7 +59,7 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     let bytes = if_found(fs::read(path)).context("read", path)?;
     let problem = "it is not UTF-8 text".to_owned();
     let text = bytes.map(String::from_utf8).transpose();
-    Ok(text.map_err(|_| Fault::Unreadable { path: path.into(), problem })?)
+    Ok(text.map_err(|_| InstallError::Unreadable { path: path.into(), problem })?)
 }
 
 /// Where `path` really is, or would be once made. Writing there keeps a dotfile's link a link.
@@ -76,7 +76,7 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
     };
     match real.to_str() {
         Some(_) => Ok(real),
-        None => Err(Fault::OddPath(real).into()),
+        None => Err(InstallError::OddPath(real).into()),
     }
 }
 

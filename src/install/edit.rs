@@ -18,7 +18,7 @@ pub enum Edit {
     Skill {
         text: String,
         #[serde(skip)]
-        rivals: Vec<PathBuf>,
+        namesakes: Vec<PathBuf>,
     },
     JsonItem {
         keys: Vec<String>,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::report::Explain;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum InstallError {
     #[error("cannot understand {}, so it is left as it is: {problem}", path.display())]
     Unreadable { path: PathBuf, problem: String },
     #[error("{} is read-only, so it is left as it is", .0.display())]
@@ -22,7 +22,7 @@ pub enum Fault {
     NoAgents(Vec<String>),
 }
 
-impl Explain for Fault {
+impl Explain for InstallError {
     fn reason(&self) -> String {
         match self {
             Self::Unreadable { path, .. } => format!("unparsable:{}", path.display()),

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::disk::{self, Change};
+use super::disk::{self, SettingsChange};
 use super::edit::Edit;
-use super::ledger::{Ledger, Part};
-use super::locations::Site;
+use super::ledger::{Ledger, PlacedEdit};
+use super::locations::Locations;
 use super::plan::Plan;
 use super::rewrite::{FileEdits, Rewrite};
 use crate::report::Result;
@@ -16,7 +16,7 @@ use crate::report::Result;
 /// How an agent's files compare with its plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Standing {
+pub enum InstallState {
     Absent,
     /// Some of ours is there, but `install` would change something.
     Outdated,
@@ -24,21 +24,21 @@ pub enum Standing {
 }
 
 #[derive(Debug, Default)]
-pub struct Outcome {
-    pub changes: Vec<Change>,
+pub struct InstallOutcome {
+    pub changes: Vec<SettingsChange>,
     /// Skills that are someone else's, and have the name of ours.
-    pub rival_skills: Vec<RivalSkill>,
+    pub skill_clashes: Vec<SkillClash>,
 }
 
 #[derive(Debug)]
-pub struct RivalSkill {
+pub struct SkillClash {
     pub path: PathBuf,
     /// Whether ours is installed all the same.
     pub overruled: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
+pub struct InstallOptions {
     /// Work out the changes, but make none.
     pub dry_run: bool,
     /// Install the skill even where it replaces or shadows another.
@@ -47,98 +47,112 @@ pub struct Options {
 
 pub struct Installer {
     ledger: Ledger,
-    options: Options,
+    options: InstallOptions,
 }
 
 impl Installer {
     /// Waits for any other installer of this user.
-    pub fn open(site: &Site, options: Options) -> Result<Self> {
-        Ok(Self { ledger: Ledger::open(site)?, options })
+    pub fn open(locations: &Locations, options: InstallOptions) -> Result<Self> {
+        Ok(Self { ledger: Ledger::open(locations)?, options })
     }
 
-    pub fn install(&mut self, agent: &str, plan: &Plan) -> Result<Outcome> {
-        let (wanted, rival_skills) = self.wanted(agent, plan)?;
-        let changes = self.carry_out(agent, &[], wanted)?;
-        Ok(Outcome { changes, rival_skills })
+    pub fn install(&mut self, agent: &str, plan: &Plan) -> Result<InstallOutcome> {
+        let (wanted, skill_clashes) = self.wanted(agent, plan)?;
+        let changes = self.apply(agent, &[], wanted)?;
+        Ok(InstallOutcome { changes, skill_clashes })
     }
 
     /// The plan finds what is ours where the ledger does not know of it.
-    pub fn uninstall(&mut self, agent: &str, plan: &Plan) -> Result<Outcome> {
-        let changes = self.carry_out(agent, &parts_of(plan)?, Vec::new())?;
-        Ok(Outcome { changes, ..Outcome::default() })
+    pub fn uninstall(&mut self, agent: &str, plan: &Plan) -> Result<InstallOutcome> {
+        let changes = self.apply(agent, &placed_edits_of(plan)?, Vec::new())?;
+        Ok(InstallOutcome { changes, ..InstallOutcome::default() })
     }
 
     /// Fails as `install` would, if a file cannot be understood.
-    pub fn standing(&self, agent: &str, plan: &Plan) -> Result<Standing> {
-        let is_idle = |known: &[Part], wanted: &[Part]| -> Result<bool> {
-            Ok(self.rewrites(agent, known, wanted)?.iter().all(|r| r.change.is_idle()))
+    pub fn install_state(&self, agent: &str, plan: &Plan) -> Result<InstallState> {
+        let changes_nothing = |known: &[PlacedEdit], wanted: &[PlacedEdit]| -> Result<bool> {
+            Ok(self.rewrites(agent, known, wanted)?.iter().all(|r| r.change.changes_nothing()))
         };
-        Ok(if is_idle(&[], &self.wanted(agent, plan)?.0)? {
-            Standing::Configured
-        } else if is_idle(&parts_of(plan)?, &[])? {
-            Standing::Absent
+        Ok(if changes_nothing(&[], &self.wanted(agent, plan)?.0)? {
+            InstallState::Configured
+        } else if changes_nothing(&placed_edits_of(plan)?, &[])? {
+            InstallState::Absent
         } else {
-            Standing::Outdated
+            InstallState::Outdated
         })
     }
 
     /// The plan's parts, without a skill that has to give way to someone else's.
-    fn wanted(&self, agent: &str, plan: &Plan) -> Result<(Vec<Part>, Vec<RivalSkill>)> {
-        let (mut wanted, mut rivals) = (Vec::new(), Vec::new());
-        for part in parts_of(plan)? {
-            if let Edit::Skill { text, rivals: others } = &part.edit {
+    fn wanted(&self, agent: &str, plan: &Plan) -> Result<(Vec<PlacedEdit>, Vec<SkillClash>)> {
+        let (mut wanted, mut namesakes) = (Vec::new(), Vec::new());
+        for placed in placed_edits_of(plan)? {
+            if let Edit::Skill { text, namesakes: others } = &placed.edit {
                 let is_foreign = |path: &Path| -> Result<bool> {
                     let found = disk::read(path)?;
                     Ok(found.is_some_and(|found| found != *text && !self.wrote_skill(&found)))
                 };
-                let installed = self.ledger.parts_of(agent).iter().any(|old| old.same_slot(&part));
-                let overruled = self.options.replace_skill || installed && !is_foreign(&part.file)?;
-                let known = rivals.len();
-                for path in [&part.file].into_iter().chain(others) {
+                let installed =
+                    self.ledger.placed_edits_of(agent).iter().any(|old| old.same_slot(&placed));
+                let overruled =
+                    self.options.replace_skill || installed && !is_foreign(&placed.file)?;
+                let known = namesakes.len();
+                for path in [&placed.file].into_iter().chain(others) {
                     if is_foreign(path)? {
-                        rivals.push(RivalSkill { path: path.clone(), overruled });
+                        namesakes.push(SkillClash { path: path.clone(), overruled });
                     }
                 }
-                if rivals.len() > known && !overruled {
+                if namesakes.len() > known && !overruled {
                     continue;
                 }
             }
-            wanted.push(part);
+            wanted.push(placed);
         }
-        Ok((wanted, rivals))
+        Ok((wanted, namesakes))
     }
 
     fn wrote_skill(&self, found: &str) -> bool {
-        let mut parts = self.ledger.book.agents.values().flatten();
-        parts.any(|part| matches!(&part.edit, Edit::Skill { text, .. } if text == found))
+        let mut placed_edits = self.ledger.contents.agents.values().flatten();
+        placed_edits.any(|placed| matches!(&placed.edit, Edit::Skill { text, .. } if text == found))
     }
 
     /// Makes `wanted` all that the agent has. `known` may be in the files though not in the ledger.
-    fn carry_out(&mut self, agent: &str, known: &[Part], wanted: Vec<Part>) -> Result<Vec<Change>> {
+    fn apply(
+        &mut self,
+        agent: &str,
+        known: &[PlacedEdit],
+        wanted: Vec<PlacedEdit>,
+    ) -> Result<Vec<SettingsChange>> {
         let rewrites = self.rewrites(agent, known, &wanted)?;
-        let mut book = self.ledger.book.clone();
-        book.agents.insert(agent.into(), wanted);
-        book.agents.retain(|_, parts| !parts.is_empty());
+        let mut contents = self.ledger.contents.clone();
+        contents.agents.insert(agent.into(), wanted);
+        contents.agents.retain(|_, placed_edits| !placed_edits.is_empty());
         let mut changes = Vec::new();
         for Rewrite { change, original } in rewrites {
             match original {
-                Some(original) => book.files.insert(change.path.clone(), original),
-                None => book.files.remove(&change.path),
+                Some(original) => contents.files.insert(change.path.clone(), original),
+                None => contents.files.remove(&change.path),
             };
-            changes.extend((!change.is_idle()).then_some(change));
+            changes.extend((!change.changes_nothing()).then_some(change));
         }
-        changes.iter().try_for_each(Change::check_allowed)?;
+        changes.iter().try_for_each(SettingsChange::check_allowed)?;
         if !self.options.dry_run {
-            self.ledger.commit(book, &changes)?;
+            self.ledger.commit(contents, &changes)?;
         }
         Ok(changes)
     }
 
-    fn rewrites(&self, agent: &str, known: &[Part], wanted: &[Part]) -> Result<Vec<Rewrite>> {
-        let others = self.ledger.book.agents.iter().filter(|(name, _)| *name != agent);
-        let staying: Vec<_> = others.flat_map(|(_, parts)| parts).chain(wanted).collect();
-        let had: Vec<_> = self.ledger.parts_of(agent).iter().chain(known).collect();
-        let files: BTreeSet<_> = had.iter().copied().chain(wanted).map(|part| &part.file).collect();
+    fn rewrites(
+        &self,
+        agent: &str,
+        known: &[PlacedEdit],
+        wanted: &[PlacedEdit],
+    ) -> Result<Vec<Rewrite>> {
+        let others = self.ledger.contents.agents.iter().filter(|(name, _)| *name != agent);
+        let staying: Vec<_> =
+            others.flat_map(|(_, placed_edits)| placed_edits).chain(wanted).collect();
+        let had: Vec<_> = self.ledger.placed_edits_of(agent).iter().chain(known).collect();
+        let files: BTreeSet<_> =
+            had.iter().copied().chain(wanted).map(|placed| &placed.file).collect();
 
         let rewrite = |file: &PathBuf| {
             let edits = FileEdits {
@@ -146,20 +160,27 @@ impl Installer {
                 wanted: edits_in(file, wanted),
                 staying: edits_in(file, staying.iter().copied()),
             };
-            edits.rewrite(file, &self.ledger.book.files)
+            edits.rewrite(file, &self.ledger.contents.files)
         };
         files.into_iter().map(rewrite).collect()
     }
 }
 
 /// The plan's edits, under the real paths of their files.
-fn parts_of(plan: &Plan) -> Result<Vec<Part>> {
-    let part = |(file, edit): &(PathBuf, Edit)| {
-        Ok(Part { file: disk::resolve(file)?, edit: edit.clone() })
+fn placed_edits_of(plan: &Plan) -> Result<Vec<PlacedEdit>> {
+    let placed = |(file, edit): &(PathBuf, Edit)| {
+        Ok(PlacedEdit { file: disk::resolve(file)?, edit: edit.clone() })
     };
-    plan.edits.iter().map(part).collect()
+    plan.edits.iter().map(placed).collect()
 }
 
-fn edits_in<'a>(file: &Path, parts: impl IntoIterator<Item = &'a Part>) -> Vec<&'a Edit> {
-    parts.into_iter().filter(|part| part.file == file).map(|part| &part.edit).collect()
+fn edits_in<'a>(
+    file: &Path,
+    placed_edits: impl IntoIterator<Item = &'a PlacedEdit>,
+) -> Vec<&'a Edit> {
+    placed_edits
+        .into_iter()
+        .filter(|placed| placed.file == file)
+        .map(|placed| &placed.edit)
+        .collect()
 }

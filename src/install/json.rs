@@ -44,7 +44,7 @@ pub fn cut_item(text: &str, keys: &[String], item: &Value) -> Revised {
         let ours = find_ours(&list, item);
         let found = !ours.is_empty();
         ours.into_iter().for_each(Ours::remove);
-        if found && is_hollow(&list.to_string()) {
+        if found && is_empty_container(&list.to_string()) {
             prune(property);
         }
         Ok(())
@@ -117,13 +117,13 @@ fn is_not(kind: &str, property: &CstObjectProp) -> String {
 fn prune(property: CstObjectProp) {
     let object = property.parent();
     property.remove();
-    let hollow = object.filter(|object| is_hollow(&object.to_string()));
-    if let Some(above) = hollow.and_then(|object| object.parent()?.as_object_prop()) {
+    let empty = object.filter(|object| is_empty_container(&object.to_string()));
+    if let Some(above) = empty.and_then(|object| object.parent()?.as_object_prop()) {
         prune(above);
     }
 }
 
-fn is_hollow(container: &str) -> bool {
+fn is_empty_container(container: &str) -> bool {
     container.chars().all(|c| c.is_whitespace() || "[]{}".contains(c))
 }
 

@@ -7,22 +7,22 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::disk::{self, Change};
+use super::disk::{self, SettingsChange};
 use super::edit::Edit;
-use super::error::Fault;
-use super::locations::Site;
+use super::error::InstallError;
+use super::locations::Locations;
 use crate::report::text::hex;
 use crate::report::{IoContext, Result};
 use crate::sys::fs::{if_found, make_private_folder, write_durably};
 
 /// An edit, and the real path of its file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Part {
+pub struct PlacedEdit {
     pub file: PathBuf,
     pub edit: Edit,
 }
 
-impl Part {
+impl PlacedEdit {
     pub fn same_slot(&self, other: &Self) -> bool {
         self.file == other.file && self.edit.same_slot(&other.edit)
     }
@@ -51,82 +51,86 @@ fn digest(text: &str) -> String {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Book {
-    pub agents: BTreeMap<String, Vec<Part>>,
+pub struct LedgerContents {
+    pub agents: BTreeMap<String, Vec<PlacedEdit>>,
     pub files: BTreeMap<PathBuf, Original>,
     /// Those that we made.
     folders: BTreeSet<PathBuf>,
 }
 
 pub struct Ledger {
-    pub book: Book,
+    pub contents: LedgerContents,
     path: PathBuf,
     _lock: Option<File>,
 }
 
 impl Ledger {
-    pub fn open(site: &Site) -> Result<Self> {
+    pub fn open(locations: &Locations) -> Result<Self> {
         // The home folder is the lock, so that looking makes no file. Some network file systems
         // cannot lock a folder, and one person's installs seldom overlap.
-        let lock = File::open(&site.home).ok().filter(|home| home.lock().is_ok());
-        let path = disk::resolve(&site.ledger)?;
+        let lock = File::open(&locations.home).ok().filter(|home| home.lock().is_ok());
+        let path = disk::resolve(&locations.ledger)?;
         let bytes = if_found(fs::read(&path)).context("read", &path)?;
-        let book =
+        let contents =
             bytes.map(|bytes| serde_json::from_slice(&bytes)).transpose().map_err(|error| {
-                Fault::DamagedLedger { path: path.clone(), problem: error.to_string() }
+                InstallError::DamagedLedger { path: path.clone(), problem: error.to_string() }
             })?;
-        Ok(Self { book: book.unwrap_or_default(), path, _lock: lock })
+        Ok(Self { contents: contents.unwrap_or_default(), path, _lock: lock })
     }
 
-    pub fn parts_of(&self, agent: &str) -> &[Part] {
-        self.book.agents.get(agent).map_or(&[], Vec::as_slice)
+    pub fn placed_edits_of(&self, agent: &str) -> &[PlacedEdit] {
+        self.contents.agents.get(agent).map_or(&[], Vec::as_slice)
     }
 
     /// Makes the changes, and makes `book` the record.
-    pub fn commit(&mut self, mut book: Book, changes: &[Change]) -> Result<()> {
-        if changes.is_empty() && book == self.book {
+    pub fn commit(
+        &mut self,
+        mut contents: LedgerContents,
+        changes: &[SettingsChange],
+    ) -> Result<()> {
+        if changes.is_empty() && contents == self.contents {
             return Ok(());
         }
         let written = changes.iter().filter(|change| change.after.is_some());
         let files = written.map(|change| &change.path).chain([&self.path]);
-        book.folders.extend(files.flat_map(|file| disk::missing_folders(file)));
+        contents.folders.extend(files.flat_map(|file| disk::missing_folders(file)));
 
         // Until the files have changed, the record covers both what was and what will be, so a
         // crash here loses no original.
-        let mut both = self.book.clone();
-        both.agents.extend(book.agents.clone());
-        both.files.extend(book.files.clone());
-        both.folders.clone_from(&book.folders);
+        let mut both = self.contents.clone();
+        both.agents.extend(contents.agents.clone());
+        both.files.extend(contents.files.clone());
+        both.folders.clone_from(&contents.folders);
         self.write(&both)?;
         let applied = disk::apply(changes);
         if applied.is_ok() {
-            self.book = book;
+            self.contents = contents;
         }
-        self.book.folders = both.folders;
-        let tidied = self.tidy();
-        applied.and(tidied)
+        self.contents.folders = both.folders;
+        let normalized = self.tidy();
+        applied.and(normalized)
     }
 
     /// Removes the folders of ours that are empty, and the ledger once it has nothing to tell.
     fn tidy(&mut self) -> Result<()> {
-        let is_over = self.book.agents.is_empty();
+        let is_over = self.contents.agents.is_empty();
         if is_over {
             fs::remove_file(&self.path).context("remove", &self.path)?;
         }
         // In reverse, each folder comes before the one that holds it.
-        for folder in self.book.folders.iter().rev() {
+        for folder in self.contents.folders.iter().rev() {
             let _ = fs::remove_dir(folder);
         }
-        self.book.folders.retain(|folder| folder.exists());
-        if is_over { Ok(()) } else { self.write(&self.book) }
+        self.contents.folders.retain(|folder| folder.exists());
+        if is_over { Ok(()) } else { self.write(&self.contents) }
     }
 
-    fn write(&self, book: &Book) -> Result<()> {
+    fn write(&self, contents: &LedgerContents) -> Result<()> {
         // Settings can hold keys, and the ledger holds settings.
         if let Some(folder) = self.path.parent() {
             make_private_folder(folder)?;
         }
-        let json = serde_json::to_vec_pretty(book).context("write", &self.path)?;
+        let json = serde_json::to_vec_pretty(contents).context("write", &self.path)?;
         Ok(write_durably(&self.path, &json)?)
     }
 }

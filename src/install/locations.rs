@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::error::Fault;
+use super::error::InstallError;
 use crate::report::{IoContext, Result};
 use crate::sessions::State;
 use crate::store::Project;
@@ -13,7 +13,7 @@ pub const HOOK_PROGRAM: &str = "taskpost-hook";
 
 /// Where things are on this machine.
 #[derive(Clone, Debug)]
-pub struct Site {
+pub struct Locations {
     pub home: PathBuf,
     /// The absolute path of `taskpost`.
     pub taskpost: String,
@@ -25,9 +25,10 @@ pub struct Site {
     pub(super) ledger: PathBuf,
 }
 
-impl Site {
+impl Locations {
     pub fn locate() -> Result<Self> {
-        let home = std::env::home_dir().filter(|home| home.is_absolute()).ok_or(Fault::NoHome)?;
+        let home =
+            std::env::home_dir().filter(|home| home.is_absolute()).ok_or(InstallError::NoHome)?;
         let running = std::env::current_exe().and_then(std::fs::canonicalize);
         let running = running.context("locate", PROGRAM)?;
         // A package manager's link outlives an upgrade; the versioned folder behind it does not.
@@ -37,7 +38,8 @@ impl Site {
                 && link.with_file_name(HOOK_PROGRAM).exists()
         });
         let taskpost = link.unwrap_or(running);
-        let text = |path: PathBuf| path.to_str().map(String::from).ok_or(Fault::OddPath(path));
+        let text =
+            |path: PathBuf| path.to_str().map(String::from).ok_or(InstallError::OddPath(path));
         Ok(Self {
             home,
             ledger: State::locate()?.root().join("install/ledger.json"),
@@ -47,9 +49,9 @@ impl Site {
         })
     }
 
-    /// Fails if hooks that name [`Site::hook`] could not run.
+    /// Fails if hooks that name [`Locations::hook`] could not run.
     pub fn check_hook(&self) -> Result<()> {
-        which::which(&self.hook).map_err(|_| Fault::NoHookProgram(self.hook.clone()))?;
+        which::which(&self.hook).map_err(|_| InstallError::NoHookProgram(self.hook.clone()))?;
         Ok(())
     }
 

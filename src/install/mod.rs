@@ -20,8 +20,8 @@ mod rewrite;
 mod tests;
 mod toml;
 
-pub use self::disk::Change;
-pub use self::error::Fault;
-pub use self::installer::{Installer, Options, Outcome, Standing};
-pub use self::locations::{HOOK_PROGRAM, Site};
+pub use self::disk::SettingsChange;
+pub use self::error::InstallError;
+pub use self::installer::{InstallOptions, InstallOutcome, InstallState, Installer};
+pub use self::locations::{HOOK_PROGRAM, Locations};
 pub use self::plan::Plan;

@@ -52,9 +52,12 @@ impl Plan {
         self,
         file: impl Into<PathBuf>,
         text: impl Into<String>,
-        rivals: impl IntoIterator<Item = PathBuf>,
+        namesakes: impl IntoIterator<Item = PathBuf>,
     ) -> Self {
-        self.edit(file, Edit::Skill { text: text.into(), rivals: rivals.into_iter().collect() })
+        self.edit(
+            file,
+            Edit::Skill { text: text.into(), namesakes: namesakes.into_iter().collect() },
+        )
     }
 
     /// Something that only the person can do, such as trusting the hooks.

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::disk::{self, Change};
+use super::disk::{self, SettingsChange};
 use super::edit::{self, Edit};
-use super::error::Fault;
+use super::error::InstallError;
 use super::ledger::Original;
 use super::revise::Edited;
 use crate::report::Result;
 
 pub struct Rewrite {
-    pub change: Change,
+    pub change: SettingsChange,
     /// What the ledger is to keep, while anything of ours is in the file.
     pub original: Option<Original>,
 }
@@ -29,15 +29,15 @@ pub struct FileEdits<'a> {
 impl FileEdits<'_> {
     pub fn rewrite(&self, path: &Path, originals: &BTreeMap<PathBuf, Original>) -> Result<Rewrite> {
         let before = disk::read(path)?;
-        let fault = |problem| Fault::Unreadable { path: path.into(), problem };
+        let fault = |problem| InstallError::Unreadable { path: path.into(), problem };
         let theirs = self.without_ours(before.clone(), originals.get(path)).map_err(fault)?;
         if self.staying.is_empty() {
-            let change = Change { path: path.into(), before, after: theirs };
+            let change = SettingsChange { path: path.into(), before, after: theirs };
             return Ok(Rewrite { change, original: None });
         }
         let after = self.with_wanted(before.clone()).map_err(fault)?;
         let original = Some(Original::new(theirs, after.as_deref()));
-        Ok(Rewrite { change: Change { path: path.into(), before, after }, original })
+        Ok(Rewrite { change: SettingsChange { path: path.into(), before, after }, original })
     }
 
     fn with_wanted(&self, mut text: Option<String>) -> Edited {

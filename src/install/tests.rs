@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::installer::{Installer, Options, Standing};
-use super::locations::Site;
+use super::installer::{InstallOptions, InstallState, Installer};
+use super::locations::Locations;
 use super::plan::Plan;
 
 struct Home(TempDir);
@@ -24,18 +24,18 @@ impl Home {
     }
 
     fn installer(&self) -> Installer {
-        self.installer_with(Options::default())
+        self.installer_with(InstallOptions::default())
     }
 
-    fn installer_with(&self, options: Options) -> Installer {
-        let site = Site {
+    fn installer_with(&self, options: InstallOptions) -> Installer {
+        let locations = Locations {
             home: self.path(""),
             taskpost: "/bin/taskpost".into(),
             hook: "/bin/taskpost-hook".into(),
             project: None,
             ledger: self.path("state/install/ledger.json"),
         };
-        Installer::open(&site, options).unwrap()
+        Installer::open(&locations, options).unwrap()
     }
 
     fn write(&self, name: &str, text: &str) {
@@ -82,10 +82,13 @@ fn an_upgrade_takes_out_what_the_new_plan_lacks() {
     let plan = |name: &str| {
         home.plan().file(home.path(name), "x").json_item(home.path("s.json"), &[name], json!(1))
     };
-    let standing = |name| home.installer().standing("a", &plan(name)).unwrap();
-    assert_eq!(standing("old"), Standing::Absent);
+    let install_state = |name| home.installer().install_state("a", &plan(name)).unwrap();
+    assert_eq!(install_state("old"), InstallState::Absent);
     home.installer().install("a", &plan("old")).unwrap();
-    assert_eq!([standing("old"), standing("new")], [Standing::Configured, Standing::Outdated]);
+    assert_eq!(
+        [install_state("old"), install_state("new")],
+        [InstallState::Configured, InstallState::Outdated]
+    );
 
     home.installer().install("a", &plan("new")).unwrap();
     assert_eq!(home.names(), ["new", "s.json", "state"]);
@@ -111,17 +114,17 @@ fn a_shared_file_goes_with_the_last_agent_even_through_a_link() {
 
 #[test]
 fn a_skill_gives_way_to_another_of_its_name_unless_asked() {
-    for rival in ["user/SKILL.md", "project/SKILL.md"] {
+    for clash in ["user/SKILL.md", "project/SKILL.md"] {
         let home = Home::new();
-        home.write(rival, "theirs");
+        home.write(clash, "theirs");
         let theirs = home.read("user/SKILL.md");
         let plan =
             home.plan().skill(home.path("user/SKILL.md"), "ours", [home.path("project/SKILL.md")]);
 
         let outcome = home.installer().install("a", &plan).unwrap();
-        assert_eq!((outcome.changes, &outcome.rival_skills[0].path), (vec![], &home.path(rival)));
+        assert_eq!((outcome.changes, &outcome.skill_clashes[0].path), (vec![], &home.path(clash)));
 
-        let asked = Options { replace_skill: true, ..Options::default() };
+        let asked = InstallOptions { replace_skill: true, ..InstallOptions::default() };
         home.installer_with(asked).install("a", &plan).unwrap();
         home.installer().install("a", &plan).unwrap();
         assert_eq!(home.read("user/SKILL.md").unwrap(), "ours");

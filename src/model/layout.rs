@@ -17,5 +17,5 @@ pub enum Layout {
     /// On a branch of its own, checked out in [`DATA_FOLDER`].
     Branch,
     /// Beside the code, on whichever branch the root is on.
-    Legacy,
+    BesideCode,
 }

@@ -99,14 +99,14 @@ pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lo
     let held = |process| Holder::at(state, project, process).map(Lookup::Held);
     let hidden = || Err(ResolveError::Hidden(task.clone()).into());
     let claim = Claims::of(state, project).get(task)?.unwrap_or_default();
-    if let Some(holder) = claim.standing_holder() {
+    if let Some(holder) = claim.live_holder() {
         let is_hidden = holder.liveness() == Liveness::Hidden;
         return if is_hidden { hidden() } else { held(holder.process.clone()) };
     }
     let vacancy = match project.task_locks().cached(task)?.map(|lock| lock.holder()) {
         Some(LockHolder::Alive(process)) => return held(process),
         // A sandbox that hides every session's process would hide the lock's process too.
-        Some(LockHolder::Dead) if registry::is_out_of_sight(state)? => return hidden(),
+        Some(LockHolder::Dead) if registry::are_all_hidden(state)? => return hidden(),
         Some(LockHolder::Dead) => Vacancy::HolderDead,
         Some(LockHolder::Remote) => Vacancy::RemoteHost,
         Some(LockHolder::Unknown) => Vacancy::HolderUnknown,
@@ -121,7 +121,7 @@ pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lo
 pub fn holders(state: &State, project: &Project) -> Result<BTreeMap<TaskId, Holder>> {
     let mut processes: BTreeMap<_, _> = project.task_locks().held_here()?.into_iter().collect();
     for (task, claim) in Claims::of(state, project).all()? {
-        match claim.standing_holder() {
+        match claim.live_holder() {
             Some(holder) if holder.liveness() == Liveness::Hidden => {
                 return Err(ResolveError::Hidden(task).into());
             }

@@ -5,31 +5,31 @@ use std::sync::Arc;
 use super::holders::{self, ResolveError};
 use super::vacancy::Vacancy;
 use crate::model::{NoteId, SessionId};
-use crate::report::{Error, IoError, Line, Result, Warning};
-use crate::sessions::{Journal, Stage, State, fault_log};
+use crate::report::{Error, IoError, Result, ResultLine, Warning};
+use crate::sessions::{DeliveryLog, Stage, State, fault_log};
 use crate::store::{Project, TaskFile};
 
 /// None of these is a failure of the note, or a reason to send it again.
 #[derive(Clone, Debug)]
-pub enum Live {
-    Queued { session: SessionId, note: NoteId, wake: Waking },
+pub enum QueueOutcome {
+    Queued { session: SessionId, note: NoteId, wake: WakeOutcome },
     Nobody(Vacancy),
     Failed(Arc<Error>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Waking {
+pub enum WakeOutcome {
     NotAsked,
-    Rung,
+    Sent,
     Impossible,
     OverBudget,
 }
 
-impl Waking {
+impl WakeOutcome {
     /// Why an urgent note will not start a turn.
     pub fn obstacle(self) -> Option<&'static str> {
         match self {
-            Self::NotAsked | Self::Rung => None,
+            Self::NotAsked | Self::Sent => None,
             Self::Impossible => Some(
                 "this agent cannot be woken, so if it is idle the note waits for its next prompt",
             ),
@@ -40,14 +40,14 @@ impl Waking {
     }
 }
 
-impl Live {
-    pub fn line(&self) -> Line {
+impl QueueOutcome {
+    pub fn line(&self) -> ResultLine {
         match self {
             Self::Queued { session, note, .. } => {
-                Line::new("LIVE_QUEUED").field("session", session).field("id", note)
+                ResultLine::new("LIVE_QUEUED").field("session", session).field("id", note)
             }
             Self::Nobody(vacancy) => vacancy.line(),
-            Self::Failed(error) => Line::error("LIVE_ERROR", error),
+            Self::Failed(error) => ResultLine::error("LIVE_ERROR", error),
         }
     }
 
@@ -73,8 +73,15 @@ impl Live {
 
 /// Queues a note to the task's holder as this machine knows it. It uses no network, and queuing
 /// the same note again changes nothing.
-pub fn queue(state: &State, project: &Project, file: &TaskFile, id: &NoteId, urgent: bool) -> Live {
-    try_queue(state, project, file, id, urgent).unwrap_or_else(|error| Live::Failed(error.into()))
+pub fn queue(
+    state: &State,
+    project: &Project,
+    file: &TaskFile,
+    id: &NoteId,
+    urgent: bool,
+) -> QueueOutcome {
+    try_queue(state, project, file, id, urgent)
+        .unwrap_or_else(|error| QueueOutcome::Failed(error.into()))
 }
 
 fn try_queue(
@@ -83,26 +90,26 @@ fn try_queue(
     file: &TaskFile,
     id: &NoteId,
     urgent: bool,
-) -> Result<Live> {
+) -> Result<QueueOutcome> {
     // While this is held, the task cannot change hands and the session cannot be retired.
     let settled = state.lock_for_reading()?;
     let mut session = match holders::holder_here(state, project, &file.id)?.into_session() {
         Ok(session) => session,
-        Err(vacancy) => return Ok(Live::Nobody(vacancy)),
+        Err(vacancy) => return Ok(QueueOutcome::Nobody(vacancy)),
     };
     let lock = session.lock()?;
     if session.enqueue(&lock, file, id, urgent)?
         && let Err(error) =
-            Journal::of(state, project, &file.id).record(Stage::Queued, &session.id(), [id])
+            DeliveryLog::of(state, project, &file.id).record(Stage::Queued, &session.id(), [id])
     {
         fault_log::record(state, "send", &error);
     }
     drop((lock, settled));
     let wake = match urgent {
-        false => Waking::NotAsked,
-        true if !session.record.memory.has_wakes_left() => Waking::OverBudget,
-        true if session.ring().unwrap_or(false) => Waking::Rung,
-        true => Waking::Impossible,
+        false => WakeOutcome::NotAsked,
+        true if !session.record.memory.has_wakes_left() => WakeOutcome::OverBudget,
+        true if session.wake().unwrap_or(false) => WakeOutcome::Sent,
+        true => WakeOutcome::Impossible,
     };
-    Ok(Live::Queued { session: session.id(), note: id.clone(), wake })
+    Ok(QueueOutcome::Queued { session: session.id(), note: id.clone(), wake })
 }

@@ -5,7 +5,7 @@ use super::vacancy::Vacancy;
 use crate::model::TaskId;
 use crate::model::task::Parts;
 use crate::mux::Pane;
-use crate::report::{Error, Line, Result};
+use crate::report::{Error, Result, ResultLine};
 use crate::sessions::State;
 use crate::store::{Project, TaskMissing};
 
@@ -17,15 +17,15 @@ pub enum Resolution {
 }
 
 impl Resolution {
-    pub fn line(&self) -> Line {
+    pub fn line(&self) -> ResultLine {
         match self {
-            Self::Pane { pane, pid, family } => Line::new("LIVE_PANE")
+            Self::Pane { pane, pid, family } => ResultLine::new("LIVE_PANE")
                 .field("pane", &pane.id)
                 .field("target", pane.target())
                 .field("pid", pid)
                 .keyed("agent", family),
             Self::None(vacancy) => vacancy.line(),
-            Self::Error(error) => Line::error("LIVE_ERROR", error),
+            Self::Error(error) => ResultLine::error("LIVE_ERROR", error),
         }
     }
 }

@@ -12,17 +12,17 @@ use crate::gate::{Activity, Loop};
 use crate::model::{AgentId, SessionId, TaskId};
 use crate::mux::{Pane, PaneFinder};
 use crate::report::{Result, Warning};
-use crate::sessions::{Claims, Entry, Mailbox, Session, State, registry};
+use crate::sessions::{Claims, Mail, Mailbox, Session, State, registry};
 use crate::store::exchange::{Unpushed, unpushed};
-use crate::store::{Project, TaskIndex};
+use crate::store::{Project, TaskFinder};
 use crate::sys::process::Process;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Status {
     /// Those with a task first, in task order.
-    pub agents: Vec<Agent>,
+    pub agents: Vec<AgentStatus>,
     /// Tasks with no session, for which a worktree or a person's words wait.
-    pub waiting: Vec<Waiting>,
+    pub waiting: Vec<UnheldTask>,
     /// `None` where task data is not shared.
     pub unpushed: Option<Unpushed>,
     /// What could not be looked at.
@@ -30,7 +30,7 @@ pub struct Status {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Agent {
+pub struct AgentStatus {
     pub session: SessionId,
     /// `None` for a holder that has run no hook.
     pub agent: Option<AgentId>,
@@ -42,7 +42,7 @@ pub struct Agent {
     #[serde(rename = "loop")]
     pub looping: Option<Loop>,
     #[serde(flatten)]
-    pub mail: Mail,
+    pub mail: MailSummary,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -53,29 +53,30 @@ pub struct TaskSummary {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Waiting {
+pub struct UnheldTask {
     pub task: TaskId,
     pub worktree: Option<PathBuf>,
     #[serde(flatten)]
-    pub mail: Mail,
+    pub mail: MailSummary,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Mail {
+pub struct MailSummary {
     pub paused: bool,
-    pub user_note: Option<UserNote>,
+    #[serde(rename = "user_note")]
+    pub steer: Option<WaitingSteer>,
     pub guidance: usize,
     /// Peer notes that are queued and not injected yet.
     pub queued: usize,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct UserNote {
+pub struct WaitingSteer {
     pub text: String,
     pub written: Timestamp,
 }
 
-impl Agent {
+impl AgentStatus {
     /// What it is doing, in a few words.
     pub fn doing(&self) -> String {
         let activity = match self.activity {
@@ -95,8 +96,8 @@ impl Agent {
 
 /// The status of one repository or, with `None`, of every session on this machine.
 pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
-    let mut survey = Survey { state, panes: pane_finder(), status: Status::default() };
-    let sessions = registry::standing(state)?;
+    let mut builder = StatusBuilder { state, panes: pane_finder(), status: Status::default() };
+    let sessions = registry::live(state)?;
     let mut projects: BTreeMap<_, _> =
         project.iter().map(|&project| (project.root(), project)).collect();
     if project.is_none() {
@@ -104,30 +105,30 @@ pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
             .extend(sessions.iter().flat_map(|it| &it.record.project).map(|it| (it.root(), it)));
     }
     for project in projects.values() {
-        survey.holders(project)?;
+        builder.holders(project)?;
     }
     for session in
         sessions.iter().filter(|session| project.is_none_or(|project| session.is_in(project)))
     {
-        if survey.status.agents.iter().all(|listed| listed.session != session.id()) {
+        if builder.status.agents.iter().all(|listed| listed.session != session.id()) {
             let holder = Holder {
                 process: session.identity.process.clone(),
                 session: Some(session.clone()),
             };
-            survey.agent(&holder, session.record.project.as_ref(), None)?;
+            builder.agent(&holder, session.record.project.as_ref(), None)?;
         }
     }
     if let Some(project) = project {
-        survey.waiting(project)?;
+        builder.waiting(project)?;
         if project.has_tasks() {
-            survey.status.unpushed = survey.or_warn(unpushed(project));
+            builder.status.unpushed = builder.or_warn(unpushed(project));
         }
     }
-    Ok(survey.status)
+    Ok(builder.status)
 }
 
 /// One session in brief, cheap enough for a status line.
-pub struct Glance {
+pub struct PaneStatus {
     pub session: SessionId,
     pub project: Option<Project>,
     pub task: Option<TaskSummary>,
@@ -135,37 +136,38 @@ pub struct Glance {
 }
 
 /// The session that runs in the pane whose own process is `pane`.
-pub fn glance(state: &State, pane: &Process) -> Result<Option<Glance>> {
+pub fn pane_status(state: &State, pane: &Process) -> Result<Option<PaneStatus>> {
     let Some(session) = registry::under(state, pane)? else { return Ok(None) };
-    let (name, paused) = (session.id(), session.mailbox().has(&Entry::Paused));
+    let (name, paused) = (session.id(), session.mailbox().has(&Mail::Paused));
     let (project, mut task) = (session.record.project.clone(), None);
     if let Some(project) = &project {
         let agent = Caller::new(state.clone(), Some(session), None).within(project.clone());
         if let Some(id) = agent.held_task()? {
-            let (title, unread) = brief(&mut TaskIndex::new(project), &id).unwrap_or_default();
+            let (title, unread) =
+                title_and_unread(&mut TaskFinder::new(project), &id).unwrap_or_default();
             task = Some(TaskSummary { id, title, unread });
         }
     }
-    Ok(Some(Glance { session: name, project, task, paused }))
+    Ok(Some(PaneStatus { session: name, project, task, paused }))
 }
 
 /// A task's title, and how many of its notes are unread.
-fn brief(index: &mut TaskIndex, task: &TaskId) -> Result<(String, usize)> {
-    let (title, inbox) = index.find(task)?.title_and_inbox()?;
+fn title_and_unread(finder: &mut TaskFinder, task: &TaskId) -> Result<(String, usize)> {
+    let (title, inbox) = finder.find(task)?.title_and_inbox()?;
     Ok((title, inbox.unread().count()))
 }
 
-struct Survey<'a> {
+struct StatusBuilder<'a> {
     state: &'a State,
     panes: PaneFinder,
     status: Status,
 }
 
-impl Survey<'_> {
+impl StatusBuilder<'_> {
     fn holders(&mut self, project: &Project) -> Result<()> {
-        let mut index = TaskIndex::new(project);
+        let mut finder = TaskFinder::new(project);
         for (id, holder) in holders::holders(self.state, project)? {
-            let (title, unread) = self.or_warn(brief(&mut index, &id));
+            let (title, unread) = self.or_warn(title_and_unread(&mut finder, &id));
             self.agent(&holder, Some(project), Some(TaskSummary { id, title, unread }))?;
         }
         Ok(())
@@ -179,7 +181,7 @@ impl Survey<'_> {
     ) -> Result<()> {
         let pane = self.panes.pane_of(holder.agent_process());
         let record = holder.session.as_ref().map(|session| &session.record);
-        let agent = Agent {
+        let agent = AgentStatus {
             session: holder.id(),
             agent: record.map(|record| record.agent.clone()),
             pid: holder.agent_process().pid,
@@ -204,19 +206,19 @@ impl Survey<'_> {
     fn waiting(&mut self, project: &Project) -> Result<()> {
         // Sweeping brings back what dead sessions left. It is not for a sandbox to do, or to need.
         if self.state.sessions().exists() {
-            let _ = registry::lock_swept(self.state);
+            let _ = registry::lock_and_remove_dead(self.state);
         }
         let mut worktrees: BTreeMap<_, _> =
-            self.state.held_tasks(project)?.into_iter().map(|task| (task, None)).collect();
+            self.state.tasks_with_mail(project)?.into_iter().map(|task| (task, None)).collect();
         for (task, claim) in Claims::of(self.state, project).all()? {
-            if claim.worktree.is_some() && claim.standing_holder().is_none() {
+            if claim.worktree.is_some() && claim.live_holder().is_none() {
                 worktrees.insert(task, claim.worktree);
             }
         }
         for (task, worktree) in worktrees {
-            let mail = mail(&Mailbox::at(self.state.held(project, &task)))?;
-            if worktree.is_some() || mail.user_note.is_some() || mail.guidance > 0 {
-                self.status.waiting.push(Waiting { task, worktree, mail });
+            let mail = mail(&Mailbox::at(self.state.task_mailbox(project, &task)))?;
+            if worktree.is_some() || mail.steer.is_some() || mail.guidance > 0 {
+                self.status.waiting.push(UnheldTask { task, worktree, mail });
             }
         }
         Ok(())
@@ -227,19 +229,19 @@ impl Survey<'_> {
     }
 }
 
-fn mail(mailbox: &Mailbox) -> Result<Mail> {
-    let mut mail = Mail::default();
+fn mail(mailbox: &Mailbox) -> Result<MailSummary> {
+    let mut mail = MailSummary::default();
     for entry in mailbox.entries()? {
         match entry {
-            Entry::Paused => mail.paused = true,
-            Entry::UserNote => {
-                let letter = mailbox.letter(&entry)?;
-                mail.user_note =
-                    letter.map(|letter| UserNote { text: letter.text, written: letter.written });
+            Mail::Paused => mail.paused = true,
+            Mail::Steer => {
+                let message = mailbox.message(&entry)?;
+                mail.steer = message
+                    .map(|message| WaitingSteer { text: message.text, written: message.written });
             }
-            Entry::Guidance(_) => mail.guidance += 1,
-            Entry::Peer(_) => mail.queued += 1,
-            Entry::Notice(_) => {}
+            Mail::Guidance(_) => mail.guidance += 1,
+            Mail::Note(_) => mail.queued += 1,
+            Mail::Notice(_) => {}
         }
     }
     Ok(mail)

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use super::claims::follow_renumbering;
 use super::holders;
-use super::queue::{Live, queue};
+use super::queue::{QueueOutcome, queue};
 use crate::model::TaskId;
 use crate::model::merge::three_way::Keep;
-use crate::report::{Error, Line, Result, Warning};
-use crate::sessions::{Entry, Session, State, fault_log};
-use crate::store::exchange::{self, Aim, Moved};
+use crate::report::{Error, Result, ResultLine, Warning};
+use crate::sessions::{Mail, Session, State, fault_log};
+use crate::store::exchange::{self, ExchangeMode, Transferred};
 use crate::store::remote::{self, SyncError, Upstream};
 use crate::store::{self, Project, Renumbered, begin_write};
 
@@ -26,7 +26,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 pub struct Synced {
     /// `None` where task data is not shared.
     pub upstream: Option<Upstream>,
-    pub moved: Moved,
+    pub transferred: Transferred,
     /// Notes newly queued to sessions on this machine.
     pub queued: usize,
     pub renumbered: Vec<Renumbered>,
@@ -36,14 +36,14 @@ pub struct Synced {
 }
 
 impl Synced {
-    pub fn line(&self) -> Line {
+    pub fn line(&self) -> ResultLine {
         if let Some(error) = &self.failure {
-            return Line::error(ERROR, error);
+            return ResultLine::error(ERROR, error);
         }
-        Line::new("SYNCED")
+        ResultLine::new("SYNCED")
             .field("upstream", self.upstream.as_ref().map_or("none".into(), Upstream::to_string))
-            .keyed("pulled", self.moved.pulled)
-            .keyed("pushed", self.moved.pushed)
+            .keyed("pulled", self.transferred.pulled)
+            .keyed("pushed", self.transferred.pushed)
             .keyed("queued", self.queued)
     }
 
@@ -63,9 +63,9 @@ impl Synced {
         Self { failure: outcome.err(), ..synced }
     }
 
-    fn exchange(&mut self, project: &Project, aim: Aim) -> Result<()> {
+    fn exchange(&mut self, project: &Project, mode: ExchangeMode) -> Result<()> {
         let Some(upstream) = self.upstream.clone() else { return Ok(()) };
-        self.moved = exchange::exchange(project, &upstream, aim, || self.catch_up(project))?;
+        self.transferred = exchange::exchange(project, &upstream, mode, || self.catch_up(project))?;
         Ok(())
     }
 
@@ -97,9 +97,9 @@ impl Synced {
 /// Pushes what was just committed, if task data is shared. A failure leaves it for the next push.
 pub fn publish(project: &Project) -> Synced {
     Synced::of(project, |synced| {
-        let outcome = synced.exchange(project, Aim::Publish);
+        let outcome = synced.exchange(project, ExchangeMode::Push);
         // A sandboxed sender could not queue its notes, which were committed along with this write.
-        if store::take_sandboxed(project)
+        if store::take_sandboxed_commit(project)
             || synced.upstream.is_some() && !Renumbered::unfollowed(project)?.is_empty()
         {
             synced.catch_up(project);
@@ -125,16 +125,16 @@ pub fn sync(project: &Project, keep: Option<Keep>) -> Synced {
         }
         drop(writer);
         synced.catch_up(project);
-        synced.exchange(project, Aim::Level(keep))
+        synced.exchange(project, ExchangeMode::Full(keep))
     })
 }
 
 /// Fetches, rebases and pushes, and commits no edit that may be half made.
-pub fn level(project: &Project) -> Synced {
+pub fn pull_and_push(project: &Project) -> Synced {
     Synced::of(project, |synced| {
         drop(begin_write(project)?);
         synced.catch_up(project);
-        synced.exchange(project, Aim::Level(None))
+        synced.exchange(project, ExchangeMode::Full(None))
     })
 }
 
@@ -149,8 +149,9 @@ pub fn watch(project: &Project, pause: Duration, mut tell: impl FnMut(&Synced)) 
     let (mut synced, mut told, mut wait) = (sync(project, None), None, pause);
     loop {
         let ending = Some(synced.failure.as_ref().map(Error::reason));
-        let is_news =
-            synced.moved != Moved::default() || synced.queued > 0 || !synced.renumbered.is_empty();
+        let is_news = synced.transferred != Transferred::default()
+            || synced.queued > 0
+            || !synced.renumbered.is_empty();
         if is_news || ending != told {
             tell(&synced);
         }
@@ -162,7 +163,7 @@ pub fn watch(project: &Project, pause: Duration, mut tell: impl FnMut(&Synced)) 
         };
         told = ending;
         std::thread::sleep(wait);
-        synced = level(project);
+        synced = pull_and_push(project);
     }
 }
 
@@ -173,12 +174,12 @@ fn queue_unread(
     task: &TaskId,
     session: &Session,
 ) -> Result<usize> {
-    let entries = [session.mailbox().entries()?, session.given().entries()?].concat();
-    let pointer = |entry| if let Entry::Peer(pointer) = entry { Some(pointer.id) } else { None };
-    let known: HashSet<_> = entries.into_iter().filter_map(pointer).collect();
+    let entries = [session.mailbox().entries()?, session.injected().entries()?].concat();
+    let queued = |entry| if let Mail::Note(queued) = entry { Some(queued.id) } else { None };
+    let known: HashSet<_> = entries.into_iter().filter_map(queued).collect();
     let file = project.task(task)?;
     let inbox = file.inbox()?;
     let new = inbox.unread().filter(|note| !known.contains(&note.id));
     let outcomes = new.map(|note| queue(state, project, &file, &note.id, false));
-    Ok(outcomes.filter(|live| matches!(live, Live::Queued { .. })).count())
+    Ok(outcomes.filter(|live| matches!(live, QueueOutcome::Queued { .. })).count())
 }

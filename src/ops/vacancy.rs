@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::report::Line;
+use crate::report::ResultLine;
 
 /// Why a task has no endpoint.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,8 +20,8 @@ pub enum Vacancy {
 }
 
 impl Vacancy {
-    pub fn line(&self) -> Line {
-        Line::new("LIVE_NONE").field("reason", self)
+    pub fn line(&self) -> ResultLine {
+        ResultLine::new("LIVE_NONE").field("reason", self)
     }
 
     pub fn hint(&self) -> Option<&'static str> {

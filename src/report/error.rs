@@ -100,19 +100,19 @@ impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
 /// An error's words alone, which can be given to several callers or to another process.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, thiserror::Error)]
 #[error("{message}")]
-pub struct Relayed {
+pub struct RelayedError {
     reason: String,
     message: String,
     hint: Option<String>,
 }
 
-impl Relayed {
+impl RelayedError {
     pub fn of(error: &Error) -> Self {
         Self { reason: error.reason(), message: error.to_string(), hint: error.hint() }
     }
 }
 
-impl Explain for Relayed {
+impl Explain for RelayedError {
     fn reason(&self) -> String {
         self.reason.clone()
     }

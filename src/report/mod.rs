@@ -5,6 +5,6 @@ mod result_line;
 pub mod text;
 mod warning;
 
-pub use self::error::{Error, Explain, IoContext, IoError, Relayed, Result};
-pub use self::result_line::Line;
+pub use self::error::{Error, Explain, IoContext, IoError, RelayedError, Result};
+pub use self::result_line::ResultLine;
 pub use self::warning::Warning;

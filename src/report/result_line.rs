@@ -9,7 +9,7 @@ use super::text::printable;
 
 /// One coded outcome of a command that acts.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Line {
+pub struct ResultLine {
     code: &'static str,
     fields: Vec<Field>,
 }
@@ -21,7 +21,7 @@ struct Field {
     keyed: bool,
 }
 
-impl Line {
+impl ResultLine {
     pub fn new(code: &'static str) -> Self {
         Self { code, fields: Vec::new() }
     }
@@ -46,7 +46,7 @@ impl Line {
     }
 }
 
-impl fmt::Display for Line {
+impl fmt::Display for ResultLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:", self.code)?;
         for (index, Field { name, value, keyed }) in self.fields.iter().enumerate() {
@@ -62,7 +62,7 @@ impl fmt::Display for Line {
     }
 }
 
-impl Serialize for Line {
+impl Serialize for ResultLine {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(Some(self.fields.len() + 1))?;
         map.serialize_entry("result", self.code)?;
@@ -79,13 +79,13 @@ mod tests {
 
     #[test]
     fn a_value_cannot_add_a_field_or_a_line() {
-        let line = Line::new("NOTE_ERROR").field("reason", "a|b\r\nc").field("task", 12);
+        let line = ResultLine::new("NOTE_ERROR").field("reason", "a|b\r\nc").field("task", 12);
         assert_eq!(line.to_string(), "NOTE_ERROR:a/b  c|12");
     }
 
     #[test]
     fn json_keeps_values_whole() {
-        let line = Line::new("CLAIMED").field("task", "a|b");
+        let line = ResultLine::new("CLAIMED").field("task", "a|b");
         let json = serde_json::to_string(&line).unwrap();
         assert_eq!(json, r#"{"result":"CLAIMED","task":"a|b"}"#);
     }

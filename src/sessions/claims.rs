@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::files::{read_json, replace, to_json};
-use super::identity::{Identity, Liveness};
+use super::identity::{Liveness, ProcessIdentity};
 use super::lock::Lock;
 use super::state::State;
 use crate::model::{ConversationId, TaskId};
@@ -17,7 +17,7 @@ use crate::sys::fs::{make_private_folder, names_in, remove};
 #[serde(default)]
 pub struct Claim {
     /// A session's process, or a pane's. It stays after its death, to be reported as dead.
-    pub holder: Option<Identity>,
+    pub holder: Option<ProcessIdentity>,
     /// The holder's session ended, even if its process lives on.
     pub ended: bool,
     /// What the holder was in when it ended. A session that resumes it gets the task back.
@@ -28,7 +28,7 @@ pub struct Claim {
 
 impl Claim {
     /// The holder, unless it is known to be gone.
-    pub fn standing_holder(&self) -> Option<&Identity> {
+    pub fn live_holder(&self) -> Option<&ProcessIdentity> {
         self.holder.as_ref().filter(|holder| !self.ended && holder.liveness() != Liveness::Dead)
     }
 

@@ -21,7 +21,7 @@ pub enum Stage {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct DeliveryEvent {
     pub at: Timestamp,
     pub note: NoteId,
     pub stage: Stage,
@@ -29,11 +29,11 @@ pub struct Sighting {
 }
 
 /// The live steps of one task's notes.
-pub struct Journal {
+pub struct DeliveryLog {
     path: PathBuf,
 }
 
-impl Journal {
+impl DeliveryLog {
     pub fn of(state: &State, project: &Project, task: &TaskId) -> Self {
         Self { path: state.project(project).join("journal").join(task.to_string()) }
     }
@@ -46,7 +46,7 @@ impl Journal {
     ) -> Result<(), IoError> {
         let at = Timestamp::now();
         let line = |note: &NoteId| {
-            json_line(&Sighting { at, note: note.clone(), stage, session: session.clone() })
+            json_line(&DeliveryEvent { at, note: note.clone(), stage, session: session.clone() })
         };
         match notes.into_iter().map(line).collect::<String>() {
             lines if lines.is_empty() => Ok(()),
@@ -59,7 +59,7 @@ impl Journal {
     }
 
     /// Oldest first.
-    pub fn sightings(&self) -> Result<Vec<Sighting>, IoError> {
+    pub fn events(&self) -> Result<Vec<DeliveryEvent>, IoError> {
         read_json_lines(self.path.clone())
     }
 }

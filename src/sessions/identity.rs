@@ -11,7 +11,7 @@ static HERE: LazyLock<(String, u64)> =
     LazyLock::new(|| (process::boot_id(), process::pid_namespace()));
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Identity {
+pub struct ProcessIdentity {
     pub process: Process,
     boot: String,
     namespace: u64,
@@ -25,7 +25,7 @@ pub enum Liveness {
     Hidden,
 }
 
-impl Identity {
+impl ProcessIdentity {
     pub fn of(process: Process) -> Self {
         let (boot, namespace) = HERE.clone();
         Self { process, boot, namespace }
@@ -55,7 +55,7 @@ impl Identity {
     }
 }
 
-impl fmt::Display for Identity {
+impl fmt::Display for ProcessIdentity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-{}-{}-{}", self.process.pid, self.process.start, self.boot, self.namespace)
     }
@@ -65,13 +65,13 @@ impl fmt::Display for Identity {
 mod tests {
     use super::*;
 
-    fn this_process() -> Identity {
-        Identity::of(Process::find(std::process::id()).unwrap())
+    fn this_process() -> ProcessIdentity {
+        ProcessIdentity::of(Process::find(std::process::id()).unwrap())
     }
 
     #[test]
     fn a_name_gives_its_identity_back() {
-        assert_eq!(Identity::parse(&this_process().to_string()), Some(this_process()));
+        assert_eq!(ProcessIdentity::parse(&this_process().to_string()), Some(this_process()));
     }
 
     #[test]
@@ -85,7 +85,7 @@ mod tests {
     #[test]
     #[cfg(target_os = "linux")]
     fn the_same_pid_and_start_time_of_an_earlier_boot_is_dead() {
-        let identity = Identity { boot: "earlier".into(), ..this_process() };
+        let identity = ProcessIdentity { boot: "earlier".into(), ..this_process() };
         assert_eq!(identity.liveness(), Liveness::Dead);
     }
 }

@@ -13,7 +13,7 @@ const LOCK_LIMIT: Duration = Duration::from_secs(5);
 /// A lock on a folder. Functions that change what it guards take it as proof.
 #[derive(Debug)]
 pub struct Lock {
-    _held: Flock,
+    _lock: Flock,
 }
 
 impl Lock {
@@ -22,6 +22,6 @@ impl Lock {
     }
 
     pub(super) fn take(folder: &Path, share: Share) -> Result<Self, IoError> {
-        Ok(Self { _held: Flock::take(folder, share, LOCK_LIMIT).context("lock", folder)? })
+        Ok(Self { _lock: Flock::take(folder, share, LOCK_LIMIT).context("lock", folder)? })
     }
 }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::files::{read_json, to_json};
-use super::identity::Identity;
+use super::identity::ProcessIdentity;
 use crate::gate::Topic;
 use crate::model::{NoteId, TaskId};
 use crate::report::{IoContext, IoError};
@@ -17,17 +17,17 @@ use crate::sys::fs::{TEMP_PREFIX, make_private_folder, names_in, remove, sync_fo
 
 /// One file, told by its name alone, so that an idle hook needs only the listing.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Entry {
+pub enum Mail {
     Paused,
     Notice(Topic),
-    UserNote,
+    Steer,
     Guidance(Timestamp),
-    Peer(Pointer),
+    Note(QueuedNote),
 }
 
 /// A peer note in a task's inbox. On disk it is a symlink to the task's file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Pointer {
+pub struct QueuedNote {
     pub task: TaskId,
     pub id: NoteId,
     pub urgent: bool,
@@ -35,28 +35,29 @@ pub struct Pointer {
 
 /// A person's words. They exist nowhere else, so they are synced to disk.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Letter {
+pub struct UserMessage {
     pub text: String,
     pub written: Timestamp,
     /// The mailbox it falls back to if its session dies.
-    pub home: Option<PathBuf>,
+    #[serde(rename = "home")]
+    pub fallback: Option<PathBuf>,
     /// The session that it was written to, if any. Another that gets it is told its age.
-    pub addressee: Option<Identity>,
+    pub addressee: Option<ProcessIdentity>,
 }
 
-impl Entry {
+impl Mail {
     fn parse(name: &str) -> Option<Self> {
         Some(match name.split_once('.').unwrap_or((name, "")) {
             ("paused", "") => Self::Paused,
-            ("notice", "channel") => Self::Notice(Topic::Channel),
+            ("notice", "channel") => Self::Notice(Topic::Introduction),
             ("notice", "task") => Self::Notice(Topic::Task),
-            ("note", "") => Self::UserNote,
+            ("note", "") => Self::Steer,
             ("guide", nanos) => {
                 Self::Guidance(Timestamp::from_nanosecond(nanos.parse().ok()?).ok()?)
             }
             (kind @ ("peer" | "urgent"), rest) => {
                 let (task, id) = rest.split_once('.')?;
-                Self::Peer(Pointer {
+                Self::Note(QueuedNote {
                     task: task.parse().ok()?,
                     id: id.parse().ok()?,
                     urgent: kind == "urgent",
@@ -66,20 +67,20 @@ impl Entry {
         })
     }
 
-    pub fn is_letter(&self) -> bool {
-        matches!(self, Self::UserNote | Self::Guidance(_))
+    pub fn is_user_message(&self) -> bool {
+        matches!(self, Self::Steer | Self::Guidance(_))
     }
 }
 
-impl fmt::Display for Entry {
+impl fmt::Display for Mail {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Paused => f.write_str("paused"),
-            Self::Notice(Topic::Channel) => f.write_str("notice.channel"),
+            Self::Notice(Topic::Introduction) => f.write_str("notice.channel"),
             Self::Notice(Topic::Task) => f.write_str("notice.task"),
-            Self::UserNote => f.write_str("note"),
+            Self::Steer => f.write_str("note"),
             Self::Guidance(written) => write!(f, "guide.{}", written.as_nanosecond()),
-            Self::Peer(Pointer { task, id, urgent }) => {
+            Self::Note(QueuedNote { task, id, urgent }) => {
                 write!(f, "{}.{task}.{id}", if *urgent { "urgent" } else { "peer" })
             }
         }
@@ -100,60 +101,60 @@ impl Mailbox {
         &self.folder
     }
 
-    pub fn path(&self, entry: &Entry) -> PathBuf {
+    pub fn path(&self, entry: &Mail) -> PathBuf {
         self.folder.join(entry.to_string())
     }
 
     /// Sorted: guidance oldest first, and pointers by task.
-    pub fn entries(&self) -> Result<Vec<Entry>, IoError> {
+    pub fn entries(&self) -> Result<Vec<Mail>, IoError> {
         let mut entries: Vec<_> =
-            names_in(&self.folder)?.iter().filter_map(|name| Entry::parse(name)).collect();
+            names_in(&self.folder)?.iter().filter_map(|name| Mail::parse(name)).collect();
         entries.sort();
         Ok(entries)
     }
 
-    pub fn has(&self, entry: &Entry) -> bool {
+    pub fn has(&self, entry: &Mail) -> bool {
         self.path(entry).symlink_metadata().is_ok()
     }
 
-    pub fn remove(&self, entry: &Entry) -> Result<(), IoError> {
+    pub fn remove(&self, entry: &Mail) -> Result<(), IoError> {
         remove(&self.path(entry))
     }
 
-    pub fn letter(&self, entry: &Entry) -> Result<Option<Letter>, IoError> {
+    pub fn message(&self, entry: &Mail) -> Result<Option<UserMessage>, IoError> {
         read_json(&self.path(entry))
     }
 
     /// Leaves a user note, and returns the one that it replaced.
-    pub fn put_note(&self, letter: &Letter) -> Result<Option<Letter>, IoError> {
-        let replaced = self.letter(&Entry::UserNote)?;
-        self.put(&Entry::UserNote, letter)?;
+    pub fn put_steer(&self, message: &UserMessage) -> Result<Option<UserMessage>, IoError> {
+        let replaced = self.message(&Mail::Steer)?;
+        self.put(&Mail::Steer, message)?;
         Ok(replaced)
     }
 
     /// Leaves guidance, and returns its place in the line, from 1.
-    pub fn put_guidance(&self, letter: &Letter) -> Result<usize, IoError> {
+    pub fn put_guidance(&self, message: &UserMessage) -> Result<usize, IoError> {
         let ahead = self.guidance()?;
         // A clock that was set back must not let it jump the line.
         let next =
             ahead.last().and_then(|last| Timestamp::from_nanosecond(last.as_nanosecond() + 1).ok());
-        let written = next.map_or(letter.written, |next| next.max(letter.written));
-        self.put(&Entry::Guidance(written), &Letter { written, ..letter.clone() })?;
+        let written = next.map_or(message.written, |next| next.max(message.written));
+        self.put(&Mail::Guidance(written), &UserMessage { written, ..message.clone() })?;
         Ok(ahead.len() + 1)
     }
 
     pub fn guidance(&self) -> Result<Vec<Timestamp>, IoError> {
         let written =
-            |entry| if let Entry::Guidance(written) = entry { Some(written) } else { None };
+            |entry| if let Mail::Guidance(written) = entry { Some(written) } else { None };
         Ok(self.entries()?.into_iter().filter_map(written).collect())
     }
 
-    fn put(&self, entry: &Entry, letter: &Letter) -> Result<(), IoError> {
+    fn put(&self, entry: &Mail, message: &UserMessage) -> Result<(), IoError> {
         let path = self.path(entry);
         make_private_folder(&self.folder)?;
         // Written beside the mailbox and under one name, so that a crash leaves nothing in it and
         // nothing that piles up.
-        let (draft, bytes) = (self.folder.with_file_name(TEMP_PREFIX), to_json(&path, letter)?);
+        let (draft, bytes) = (self.folder.with_file_name(TEMP_PREFIX), to_json(&path, message)?);
         let write = |mut file: File| file.write_all(&bytes).and_then(|()| file.sync_all());
         File::create(&draft)
             .and_then(write)
@@ -163,19 +164,21 @@ impl Mailbox {
     }
 
     /// Has the letters that would fall back to `old` fall back to `new`.
-    pub fn change_home(&self, old: &Path, new: &Path) -> Result<(), IoError> {
-        for entry in self.entries()?.iter().filter(|entry| entry.is_letter()) {
-            if let Some(letter) = self.letter(entry)?.filter(|it| it.home.as_deref() == Some(old)) {
-                self.put(entry, &Letter { home: Some(new.into()), ..letter })?;
+    pub fn change_fallback(&self, old: &Path, new: &Path) -> Result<(), IoError> {
+        for entry in self.entries()?.iter().filter(|entry| entry.is_user_message()) {
+            if let Some(message) =
+                self.message(entry)?.filter(|it| it.fallback.as_deref() == Some(old))
+            {
+                self.put(entry, &UserMessage { fallback: Some(new.into()), ..message })?;
             }
         }
         Ok(())
     }
 
     /// Moves an entry to another mailbox. Of two user notes, the later is kept.
-    pub fn hand_over(&self, entry: &Entry, to: &Self) -> Result<(), IoError> {
-        if *entry == Entry::UserNote
-            && let (Some(ours), Some(theirs)) = (self.letter(entry)?, to.letter(entry)?)
+    pub fn move_to(&self, entry: &Mail, to: &Self) -> Result<(), IoError> {
+        if *entry == Mail::Steer
+            && let (Some(ours), Some(theirs)) = (self.message(entry)?, to.message(entry)?)
             && theirs.written > ours.written
         {
             return self.remove(entry);
@@ -189,11 +192,11 @@ impl Mailbox {
 mod tests {
     use super::*;
 
-    fn letter(text: &str, second: i64) -> Letter {
-        Letter {
+    fn message(text: &str, second: i64) -> UserMessage {
+        UserMessage {
             text: text.into(),
             written: Timestamp::from_second(second).unwrap(),
-            home: None,
+            fallback: None,
             addressee: None,
         }
     }
@@ -201,11 +204,10 @@ mod tests {
     #[test]
     fn a_name_gives_its_entry_back() {
         let id = "2026-03-02T09:07:13Z.6b86b273ff34fce19d6b804e".parse().unwrap();
-        let pointer = Entry::Peer(Pointer { task: "12_3".parse().unwrap(), id, urgent: true });
-        let guidance = Entry::Guidance(Timestamp::from_nanosecond(17).unwrap());
-        for entry in [Entry::Paused, Entry::Notice(Topic::Task), Entry::UserNote, guidance, pointer]
-        {
-            assert_eq!(Entry::parse(&entry.to_string()), Some(entry));
+        let queued = Mail::Note(QueuedNote { task: "12_3".parse().unwrap(), id, urgent: true });
+        let guidance = Mail::Guidance(Timestamp::from_nanosecond(17).unwrap());
+        for entry in [Mail::Paused, Mail::Notice(Topic::Task), Mail::Steer, guidance, queued] {
+            assert_eq!(Mail::parse(&entry.to_string()), Some(entry));
         }
     }
 
@@ -213,9 +215,9 @@ mod tests {
     fn guidance_keeps_its_order_when_the_clock_goes_back() {
         let folder = tempfile::tempdir().unwrap();
         let mailbox = Mailbox::at(folder.path().join("new"));
-        mailbox.put_guidance(&letter("first", 100)).unwrap();
-        assert_eq!(mailbox.put_guidance(&letter("second", 50)).unwrap(), 2);
-        let text = |entry: &Entry| mailbox.letter(entry).unwrap().unwrap().text;
+        mailbox.put_guidance(&message("first", 100)).unwrap();
+        assert_eq!(mailbox.put_guidance(&message("second", 50)).unwrap(), 2);
+        let text = |entry: &Mail| mailbox.message(entry).unwrap().unwrap().text;
         assert_eq!(
             mailbox.entries().unwrap().iter().map(text).collect::<Vec<_>>(),
             ["first", "second"]
@@ -226,10 +228,10 @@ mod tests {
     fn an_older_note_does_not_displace_a_newer_one() {
         let folder = tempfile::tempdir().unwrap();
         let [old, new] = ["old", "new"].map(|name| Mailbox::at(folder.path().join(name)));
-        old.put_note(&letter("old", 1)).unwrap();
-        new.put_note(&letter("new", 2)).unwrap();
-        old.hand_over(&Entry::UserNote, &new).unwrap();
-        assert_eq!(new.letter(&Entry::UserNote).unwrap(), Some(letter("new", 2)));
+        old.put_steer(&message("old", 1)).unwrap();
+        new.put_steer(&message("new", 2)).unwrap();
+        old.move_to(&Mail::Steer, &new).unwrap();
+        assert_eq!(new.message(&Mail::Steer).unwrap(), Some(message("new", 2)));
         assert_eq!(old.entries().unwrap(), []);
     }
 }

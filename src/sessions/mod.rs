@@ -15,10 +15,10 @@ mod state;
 mod unconfirmed;
 
 pub use self::claims::{Claim, Claims};
-pub use self::delivery_log::{Journal, Stage};
-pub use self::identity::{Identity, Liveness};
+pub use self::delivery_log::{DeliveryLog, Stage};
+pub use self::identity::{Liveness, ProcessIdentity};
 pub use self::lock::Lock;
-pub use self::mailbox::{Entry, Letter, Mailbox, Pointer};
-pub use self::session::{Record, Session, Wake};
+pub use self::mailbox::{Mail, Mailbox, QueuedNote, UserMessage};
+pub use self::session::{Session, SessionRecord, WakeMethod};
 pub use self::state::State;
 pub use self::unconfirmed::{InFlight, Unconfirmed};

@@ -10,12 +10,12 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::stat::Mode;
 
-use super::mailbox::{Entry, Mailbox};
+use super::mailbox::{Mail, Mailbox};
 use crate::report::{IoContext, IoError};
 use crate::sys::fs::if_found;
 
 pub fn begin(mailbox: &Mailbox) -> Result<(), IoError> {
-    let path = mailbox.path(&Entry::Paused);
+    let path = mailbox.path(&Mail::Paused);
     match nix::unistd::mkfifo(&path, Mode::S_IRUSR | Mode::S_IWUSR) {
         Err(Errno::EEXIST) => Ok(()),
         other => other.context("create", path),
@@ -24,19 +24,19 @@ pub fn begin(mailbox: &Mailbox) -> Result<(), IoError> {
 
 /// Returns whether there was a pause to end.
 pub fn end(mailbox: &Mailbox) -> Result<bool, IoError> {
-    let Some(Sleeper(mut fifo)) = Sleeper::on(mailbox)? else { return Ok(false) };
+    let Some(PauseWaiter(mut fifo)) = PauseWaiter::on(mailbox)? else { return Ok(false) };
     // The byte goes first: once the name is gone, nothing could reach the sleepers again.
-    fifo.write_all(b".").context("write", mailbox.path(&Entry::Paused))?;
-    mailbox.remove(&Entry::Paused)?;
+    fifo.write_all(b".").context("write", mailbox.path(&Mail::Paused))?;
+    mailbox.remove(&Mail::Paused)?;
     Ok(true)
 }
 
 /// A place in the pause. Taken under the session's lock, it cannot miss the end.
-pub struct Sleeper(File);
+pub struct PauseWaiter(File);
 
-impl Sleeper {
+impl PauseWaiter {
     pub fn on(mailbox: &Mailbox) -> Result<Option<Self>, IoError> {
-        let path = mailbox.path(&Entry::Paused);
+        let path = mailbox.path(&Mail::Paused);
         // Opening both ends neither blocks nor ever reads as closed.
         let fifo = if_found(OpenOptions::new().read(true).write(true).open(&path));
         Ok(fifo.context("open", path)?.map(Self))

@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::claims::Claims;
-use super::identity::{Identity, Liveness};
+use super::identity::{Liveness, ProcessIdentity};
 use super::lock::Lock;
 use super::mailbox::Mailbox;
 use super::session::Session;
@@ -15,12 +15,15 @@ use crate::report::{IoContext, IoError};
 use crate::sys::fs::{if_found, names_in};
 use crate::sys::process::Process;
 
-fn identities(state: &State) -> Result<Vec<Identity>, IoError> {
-    Ok(names_in(&state.sessions())?.iter().filter_map(|name| Identity::parse(name)).collect())
+fn identities(state: &State) -> Result<Vec<ProcessIdentity>, IoError> {
+    Ok(names_in(&state.sessions())?
+        .iter()
+        .filter_map(|name| ProcessIdentity::parse(name))
+        .collect())
 }
 
 /// Every session that is not known to be dead, oldest first.
-pub fn standing(state: &State) -> Result<Vec<Session>, IoError> {
+pub fn live(state: &State) -> Result<Vec<Session>, IoError> {
     let mut sessions = Vec::new();
     for identity in identities(state)? {
         if identity.liveness() != Liveness::Dead {
@@ -32,8 +35,8 @@ pub fn standing(state: &State) -> Result<Vec<Session>, IoError> {
 }
 
 /// Whether there are sessions, and this process can see none of them, as in a sandbox.
-pub fn is_out_of_sight(state: &State) -> Result<bool, IoError> {
-    let seen: Vec<_> = identities(state)?.iter().map(Identity::liveness).collect();
+pub fn are_all_hidden(state: &State) -> Result<bool, IoError> {
+    let seen: Vec<_> = identities(state)?.iter().map(ProcessIdentity::liveness).collect();
     Ok(seen.contains(&Liveness::Hidden) && !seen.contains(&Liveness::Alive))
 }
 
@@ -43,7 +46,7 @@ pub fn in_conversation(
     conversation: &ConversationId,
 ) -> Result<Option<Session>, IoError> {
     let is_in_it = |session: &Session| session.record.conversation.as_ref() == Some(conversation);
-    Ok(standing(state)?.into_iter().rfind(is_in_it))
+    Ok(live(state)?.into_iter().rfind(is_in_it))
 }
 
 /// The session of `anchor` itself, else the newest top-level one that runs below it, as an agent
@@ -55,16 +58,16 @@ pub fn under(state: &State, anchor: &Process) -> Result<Option<Session>, IoError
     let below = |session: &Session| {
         !session.record.nested && session.identity.process.lineage().contains(anchor)
     };
-    Ok(standing(state)?.into_iter().rfind(below))
+    Ok(live(state)?.into_iter().rfind(below))
 }
 
 /// Takes the state's lock and retires every dead session. One that cannot be retired is logged,
 /// and stands in nobody's way.
-pub fn lock_swept(state: &State) -> Result<Lock, IoError> {
+pub fn lock_and_remove_dead(state: &State) -> Result<Lock, IoError> {
     let lock = state.lock()?;
     for identity in identities(state)? {
         if identity.liveness() == Liveness::Dead
-            && let Err(error) = retire(state, &lock, identity)
+            && let Err(error) = remove_session(state, &lock, identity)
         {
             fault_log::record(state, "sweep", &error);
         }
@@ -73,7 +76,11 @@ pub fn lock_swept(state: &State) -> Result<Lock, IoError> {
 }
 
 /// Removes a session. What a person left for it goes back to wait for its task's next holder.
-pub fn retire(state: &State, lock: &Lock, identity: Identity) -> Result<(), IoError> {
+pub fn remove_session(
+    state: &State,
+    lock: &Lock,
+    identity: ProcessIdentity,
+) -> Result<(), IoError> {
     let folder = Session::folder_of(state, &identity);
     let _session_lock = Lock::exclusive(&folder)?;
     let mailbox = Session::mailbox_in(&folder);
@@ -81,11 +88,11 @@ pub fn retire(state: &State, lock: &Lock, identity: Identity) -> Result<(), IoEr
     InFlight::in_folder(&folder).recover()?;
     Unconfirmed::in_folder(&folder).take_back()?;
 
-    let mut task_home = None;
+    let mut task_mailbox = None;
     if let Ok(Some(Session { record, identity, .. })) = Session::open(state, identity)
         && let (Some(project), Some(task)) = (&record.project, &record.task)
     {
-        task_home = Some(state.held(project, task));
+        task_mailbox = Some(state.task_mailbox(project, task));
         let claims = Claims::of(state, project);
         if let Some(mut claim) = claims.get(task)?.filter(|claim| claim.holder == Some(identity)) {
             claim.ended = true;
@@ -93,12 +100,12 @@ pub fn retire(state: &State, lock: &Lock, identity: Identity) -> Result<(), IoEr
             claims.put(lock, task, &claim)?;
         }
     }
-    for entry in mailbox.entries()?.iter().filter(|entry| entry.is_letter()) {
-        let Some(letter) = mailbox.letter(entry)? else { continue };
-        match letter.home.or_else(|| task_home.clone()) {
-            Some(home) => mailbox.hand_over(entry, &Mailbox::at(home))?,
+    for entry in mailbox.entries()?.iter().filter(|entry| entry.is_user_message()) {
+        let Some(message) = mailbox.message(entry)? else { continue };
+        match message.fallback.or_else(|| task_mailbox.clone()) {
+            Some(fallback) => mailbox.move_to(entry, &Mailbox::at(fallback))?,
             None => {
-                let words = letter.text;
+                let words = message.text;
                 fault_log::record(
                     state,
                     "sweep",

@@ -12,9 +12,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::files::{read_json, replace, to_json};
-use super::identity::Identity;
+use super::identity::ProcessIdentity;
 use super::lock::Lock;
-use super::mailbox::{Entry, Mailbox, Pointer};
+use super::mailbox::{Mail, Mailbox, QueuedNote};
 use super::state::State;
 use crate::gate::{Memory, Topic};
 use crate::model::{AgentId, ConversationId, NoteId, SessionId, TaskId};
@@ -26,7 +26,7 @@ use crate::sys::process::Process;
 /// How an idle session is made to look at its mailbox.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Wake {
+pub enum WakeMethod {
     #[default]
     Never,
     /// The agent watches the session's bell file.
@@ -36,7 +36,7 @@ pub enum Wake {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Record {
+pub struct SessionRecord {
     pub agent: AgentId,
     /// The agent's own id for what it is in now. One process can go through several.
     pub conversation: Option<ConversationId>,
@@ -49,32 +49,36 @@ pub struct Record {
     pub nested: bool,
     pub mark: String,
     pub since: Timestamp,
-    pub wake: Wake,
+    pub wake: WakeMethod,
     pub memory: Memory,
 }
 
 #[derive(Clone, Debug)]
 pub struct Session {
-    pub identity: Identity,
-    pub record: Record,
+    pub identity: ProcessIdentity,
+    pub record: SessionRecord,
     folder: PathBuf,
 }
 
 impl Session {
     /// A session that others cannot see until it is saved.
-    pub fn create(state: &State, identity: Identity, record: Record) -> Result<Self, IoError> {
+    pub fn create(
+        state: &State,
+        identity: ProcessIdentity,
+        record: SessionRecord,
+    ) -> Result<Self, IoError> {
         let session = Self { folder: Self::folder_of(state, &identity), identity, record };
         make_private_folder(session.mailbox().folder())?;
         Ok(session)
     }
 
-    pub fn open(state: &State, identity: Identity) -> Result<Option<Self>, IoError> {
+    pub fn open(state: &State, identity: ProcessIdentity) -> Result<Option<Self>, IoError> {
         let folder = Self::folder_of(state, &identity);
         Ok(read_json(&folder.join("record"))?.map(|record| Self { identity, record, folder }))
     }
 
     pub fn of(state: &State, process: &Process) -> Result<Option<Self>, IoError> {
-        Self::open(state, Identity::of(process.clone()))
+        Self::open(state, ProcessIdentity::of(process.clone()))
     }
 
     /// The session of the first of these processes that has one.
@@ -82,7 +86,7 @@ impl Session {
         lineage.iter().find_map(|process| Self::of(state, process).transpose()).transpose()
     }
 
-    pub(super) fn folder_of(state: &State, identity: &Identity) -> PathBuf {
+    pub(super) fn folder_of(state: &State, identity: &ProcessIdentity) -> PathBuf {
         state.sessions().join(identity.to_string())
     }
 
@@ -90,7 +94,7 @@ impl Session {
         Mailbox::at(folder.join("new"))
     }
 
-    pub(super) fn given_in(folder: &Path) -> Mailbox {
+    pub(super) fn injected_in(folder: &Path) -> Mailbox {
         Mailbox::at(folder.join("cur"))
     }
 
@@ -106,8 +110,8 @@ impl Session {
         Self::mailbox_in(&self.folder)
     }
 
-    pub fn given(&self) -> Mailbox {
-        Self::given_in(&self.folder)
+    pub fn injected(&self) -> Mailbox {
+        Self::injected_in(&self.folder)
     }
 
     pub fn bell(&self) -> PathBuf {
@@ -142,8 +146,8 @@ impl Session {
         self.folder.join("record").metadata().ok()?.modified().ok()?.elapsed().ok()
     }
 
-    pub fn notify(&self, _: &Lock, topic: Topic, text: &str) -> Result<(), IoError> {
-        replace(&self.mailbox().path(&Entry::Notice(topic)), text.as_bytes())
+    pub fn put_notice(&self, _: &Lock, topic: Topic, text: &str) -> Result<(), IoError> {
+        replace(&self.mailbox().path(&Mail::Notice(topic)), text.as_bytes())
     }
 
     /// Queues a peer note, unless it is queued or was given already. Says whether it was new.
@@ -154,9 +158,10 @@ impl Session {
         id: &NoteId,
         urgent: bool,
     ) -> Result<bool, IoError> {
-        let entry = |urgent| Entry::Peer(Pointer { task: file.id.clone(), id: id.clone(), urgent });
-        let (mailbox, given) = (self.mailbox(), self.given());
-        if given.has(&entry(false)) || given.has(&entry(true)) || mailbox.has(&entry(true)) {
+        let entry =
+            |urgent| Mail::Note(QueuedNote { task: file.id.clone(), id: id.clone(), urgent });
+        let (mailbox, injected) = (self.mailbox(), self.injected());
+        if injected.has(&entry(false)) || injected.has(&entry(true)) || mailbox.has(&entry(true)) {
             return Ok(false);
         }
         let path = mailbox.path(&entry(urgent));
@@ -170,16 +175,16 @@ impl Session {
     }
 
     /// Forgets which notes were given, for a context that no longer has them.
-    pub fn forget_given(&self, _: &Lock) -> Result<(), IoError> {
-        let given = self.given();
-        given.entries()?.iter().try_for_each(|entry| given.remove(entry))
+    pub fn forget_injected(&self, _: &Lock) -> Result<(), IoError> {
+        let injected = self.injected();
+        injected.entries()?.iter().try_for_each(|entry| injected.remove(entry))
     }
 
     /// Forgets every note of a task that this session no longer holds, queued or injected.
     pub fn forget_notes_of(&self, _: &Lock, task: &TaskId) -> Result<(), IoError> {
-        for mailbox in [self.mailbox(), self.given()] {
+        for mailbox in [self.mailbox(), self.injected()] {
             for entry in mailbox.entries()? {
-                if matches!(&entry, Entry::Peer(pointer) if pointer.task == *task) {
+                if matches!(&entry, Mail::Note(queued) if queued.task == *task) {
                     mailbox.remove(&entry)?;
                 }
             }
@@ -188,15 +193,15 @@ impl Session {
     }
 
     /// Asks an idle agent to look at its mailbox. Says whether this agent can be asked.
-    pub fn ring(&self) -> Result<bool, IoError> {
+    pub fn wake(&self) -> Result<bool, IoError> {
         match &self.record.wake {
-            Wake::Never => return Ok(false),
-            Wake::Bell => {
+            WakeMethod::Never => return Ok(false),
+            WakeMethod::Bell => {
                 // Watchers can pass over a write that leaves the file as it was.
                 let bell = self.bell();
                 fs::write(&bell, Timestamp::now().to_string()).context("write", bell)?;
             }
-            Wake::Run(command) => {
+            WakeMethod::Run(command) => {
                 let Some((program, arguments)) = command.split_first() else { return Ok(false) };
                 let mut command = Command::new(program);
                 command.args(arguments).process_group(0);

@@ -58,12 +58,12 @@ impl State {
     }
 
     /// Where a person's words wait while nobody holds the task.
-    pub fn held(&self, project: &Project, task: &TaskId) -> PathBuf {
+    pub fn task_mailbox(&self, project: &Project, task: &TaskId) -> PathBuf {
         self.project(project).join("held").join(task.to_string())
     }
 
     /// The tasks for which something is held.
-    pub fn held_tasks(&self, project: &Project) -> Result<Vec<TaskId>, IoError> {
+    pub fn tasks_with_mail(&self, project: &Project) -> Result<Vec<TaskId>, IoError> {
         let names = names_in(&self.project(project).join("held"))?;
         let mut tasks: Vec<_> = names.iter().filter_map(|name| name.parse().ok()).collect();
         tasks.sort();

@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::mailbox::{Entry, Mailbox};
+use super::mailbox::{Mail, Mailbox};
 use super::session::Session;
 use crate::report::{IoContext, IoError};
 use crate::sys::fs::{if_found, make_private_folder};
@@ -14,7 +14,7 @@ use crate::sys::fs::{if_found, make_private_folder};
 pub struct Unconfirmed {
     kept: Mailbox,
     mailbox: Mailbox,
-    given: Mailbox,
+    injected: Mailbox,
 }
 
 /// Makes taking several things off the queue a single step, a hook's last.
@@ -59,18 +59,18 @@ impl Unconfirmed {
 
     pub(super) fn in_folder(folder: &Path) -> Self {
         let kept = Mailbox::at(folder.join("unconfirmed"));
-        Self { kept, mailbox: Session::mailbox_in(folder), given: Session::given_in(folder) }
+        Self { kept, mailbox: Session::mailbox_in(folder), injected: Session::injected_in(folder) }
     }
 
     /// Comes before the entry leaves the mailbox.
-    pub fn keep(&self, entry: &Entry) -> Result<(), IoError> {
+    pub fn keep(&self, entry: &Mail) -> Result<(), IoError> {
         make_private_folder(self.kept.folder())?;
         self.kept.remove(entry)?;
         let path = self.kept.path(entry);
         fs::hard_link(self.mailbox.path(entry), &path).context("create", path)
     }
 
-    pub fn confirm(&self, arrived: impl Fn(&Entry) -> bool) -> Result<(), IoError> {
+    pub fn confirm(&self, arrived: impl Fn(&Mail) -> bool) -> Result<(), IoError> {
         let entries = self.kept.entries()?;
         entries.iter().filter(|entry| arrived(entry)).try_for_each(|entry| self.kept.remove(entry))
     }
@@ -78,10 +78,10 @@ impl Unconfirmed {
     /// Queues everything again, except where something newer has taken its place.
     pub fn take_back(&self) -> Result<(), IoError> {
         for entry in self.kept.entries()? {
-            self.given.remove(&entry)?;
+            self.injected.remove(&entry)?;
             match self.mailbox.has(&entry) {
                 true => self.kept.remove(&entry)?,
-                false => self.kept.hand_over(&entry, &self.mailbox)?,
+                false => self.kept.move_to(&entry, &self.mailbox)?,
             }
         }
         Ok(())

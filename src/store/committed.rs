@@ -14,7 +14,7 @@ pub fn left_out() -> Error {
 }
 
 /// Whether the file has a valid block with this id. Quoting the id in a body does not count.
-pub fn holds(file: &[u8], id: &NoteId) -> bool {
+pub fn has_block(file: &[u8], id: &NoteId) -> bool {
     let has_id = |entry: Entry| entry.id() == id;
     memchr::memmem::rfind_iter(file, id.as_str()).any(|at| {
         let start = memchr::memrchr2(b'\n', b'\r', &file[..at]).map_or(0, |end| end + 1);
@@ -38,7 +38,7 @@ pub fn are_committed(reader: &Reader, blocks: &[(&TaskFile, &NoteId)]) -> Result
     for (path, blocks) in by_file {
         let stored = reader.committed(path)?;
         for (id, committed) in blocks {
-            *committed = stored.as_ref().is_some_and(|file| holds(file, id));
+            *committed = stored.as_ref().is_some_and(|file| has_block(file, id));
         }
     }
     Ok(committed)

@@ -14,7 +14,7 @@ pub enum Document {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct DocumentPath {
     pub document: Document,
     pub task: TaskId,
     pub archived: bool,
@@ -46,7 +46,7 @@ impl Document {
     }
 }
 
-impl Place {
+impl DocumentPath {
     /// `path` is relative to the root. `None` if it is neither a task nor a plan.
     pub fn of(project: &Project, path: &Path) -> Option<Self> {
         let read = |document: Document, archived| {
@@ -61,8 +61,8 @@ impl Place {
             let task = TaskId::of_file(&name, parent.as_ref())?;
             Some(Self { document, archived, slug: task.slug_in(&name)?.into(), task })
         };
-        let shelves = [Document::Task, Document::Plan].map(|it| [(it, false), (it, true)]);
-        shelves.into_iter().flatten().find_map(|(document, archived)| read(document, archived))
+        let kinds = [Document::Task, Document::Plan].map(|it| [(it, false), (it, true)]);
+        kinds.into_iter().flatten().find_map(|(document, archived)| read(document, archived))
     }
 
     /// The plans that are on disk for a task.
@@ -71,8 +71,9 @@ impl Place {
         for archived in [false, true] {
             let folder = Document::Plan.folder(project, archived, task);
             let names = names_in(&project.folder(&folder)?)?;
-            let places = names.iter().filter_map(|name| Self::of(project, &folder.join(name)));
-            plans.extend(places.filter(|place| place.task == *task));
+            let document_paths =
+                names.iter().filter_map(|name| Self::of(project, &folder.join(name)));
+            plans.extend(document_paths.filter(|document_path| document_path.task == *task));
         }
         Ok(plans)
     }

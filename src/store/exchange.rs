@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::project::Project;
 use super::recovery::begin_write;
 use super::remote::replay::{self, Divergence};
-use super::remote::{Advance, Pushed, Rounds, Upstream};
+use super::remote::{BranchUpdate, NetworkLock, Pushed, Upstream};
 use crate::git::{GitError, Reader, folder_sync};
 use crate::model::CommitId;
 use crate::model::merge::three_way::Keep;
@@ -20,16 +20,16 @@ const RETRY_FOR: Duration = Duration::from_secs(30);
 const BACK_OFF: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Aim {
+pub enum ExchangeMode {
     /// Get local commits out. It fetches only if the remote turns out to be ahead.
-    Publish,
+    Push,
     /// Fetch in any case, and settle conflicts as told.
-    Level(Option<Keep>),
+    Full(Option<Keep>),
 }
 
 /// Commits that this process moved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Moved {
+pub struct Transferred {
     pub pulled: usize,
     pub pushed: usize,
 }
@@ -45,14 +45,16 @@ pub struct Unpushed {
 pub fn exchange(
     project: &Project,
     upstream: &Upstream,
-    aim: Aim,
+    mode: ExchangeMode,
     arrived: impl FnMut(),
-) -> Result<Moved> {
+) -> Result<Transferred> {
     upstream.check_confinement(project)?;
     let reader = Reader::open(project.data_git()?);
-    let mut exchange = Exchange { project, upstream, reader, aim, moved: Moved::default() };
-    Rounds::of(project, upstream)?.run(aim == Aim::Publish, || exchange.run(arrived))?;
-    Ok(exchange.moved)
+    let mut exchange =
+        Exchange { project, upstream, reader, mode, transferred: Transferred::default() };
+    NetworkLock::of(project, upstream)?
+        .run(mode == ExchangeMode::Push, || exchange.run(arrived))?;
+    Ok(exchange.transferred)
 }
 
 /// What waits to go out, without asking the remote. `None` where task data is not shared.
@@ -70,8 +72,8 @@ struct Exchange<'a> {
     project: &'a Project,
     upstream: &'a Upstream,
     reader: Reader,
-    aim: Aim,
-    moved: Moved,
+    mode: ExchangeMode,
+    transferred: Transferred,
 }
 
 impl Exchange<'_> {
@@ -80,7 +82,7 @@ impl Exchange<'_> {
         let mut theirs = self.reader.resolve(self.upstream.tracking())?;
         let mut pushes = 0;
         loop {
-            if pushes > 0 || self.aim != Aim::Publish || !self.has(theirs.as_ref())? {
+            if pushes > 0 || self.mode != ExchangeMode::Push || !self.has(theirs.as_ref())? {
                 let since = folder_sync::just_now();
                 let exists = self.upstream.fetch()?;
                 theirs = self.reader.resolve(self.upstream.tracking())?.filter(|_| exists);
@@ -97,7 +99,7 @@ impl Exchange<'_> {
             pushes += 1;
             match self.upstream.push(&self.reader, &head)? {
                 Pushed::Yes => {
-                    self.moved.pushed = ahead;
+                    self.transferred.pushed = ahead;
                     return Ok(());
                 }
                 Pushed::Behind(error) if pushes == MAX_PUSHES || Instant::now() > deadline => {
@@ -118,14 +120,14 @@ impl Exchange<'_> {
         } else if base.as_ref() == Some(&old) {
             Default::default()
         } else {
-            let keep = if let Aim::Level(keep) = self.aim { keep } else { None };
+            let keep = if let ExchangeMode::Full(keep) = self.mode { keep } else { None };
             let commits = Divergence { base: base.as_ref(), mine: &old, theirs };
             replay::replay(self.project, reader, commits, keep)?
         };
         folder_sync::sync_folders(reader, fetched_since)?;
         let pulled = count(reader, Some(&old), theirs)?;
-        Advance { old, new: tip.unwrap_or(theirs.clone()), renumbering }.run(&writer)?;
-        self.moved.pulled += pulled;
+        BranchUpdate { old, new: tip.unwrap_or(theirs.clone()), renumbering }.run(&writer)?;
+        self.transferred.pulled += pulled;
         Ok(())
     }
 

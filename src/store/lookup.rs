@@ -8,7 +8,7 @@ use super::error::{TaskMissing, Why};
 use super::project::{Project, checked_folder};
 use super::renumbered::Renumbered;
 use super::task_file::{LookupContext, TaskFile};
-use crate::aitasks::Bundled;
+use crate::aitasks::BundledTask;
 use crate::model::TaskId;
 use crate::model::inbox::Inbox;
 use crate::report::{Error, Result};
@@ -17,27 +17,27 @@ use crate::sys::fs::names_in;
 impl Project {
     /// Fails with [`TaskMissing`] if there is not exactly one such task.
     pub fn task(&self, id: &TaskId) -> Result<TaskFile> {
-        TaskIndex::new(self).find(id)
+        TaskFinder::new(self).find(id)
     }
 
     /// Every task, archived ones too, in the order of their ids.
     pub fn tasks(&self) -> Result<Vec<TaskFile>> {
-        TaskIndex::new(self).all()
+        TaskFinder::new(self).all()
     }
 
     /// The task at a remembered `path` or `shown_path`, without listing its folder. If the file
     /// has moved, or the path is not one that this task could have, the task is looked up anew.
     pub fn task_at(&self, id: TaskId, path: &Path) -> Result<TaskFile> {
-        let mut index = TaskIndex::new(self);
-        let shown_path = path.strip_prefix(&index.top).unwrap_or(path);
+        let mut finder = TaskFinder::new(self);
+        let relative_path = path.strip_prefix(&finder.top).unwrap_or(path);
         let is_in = |top: &Path| {
             let folder = id.folder_in(top);
-            shown_path.parent() == Some(&folder) && checked_folder(&index.top, &folder).is_ok()
+            relative_path.parent() == Some(&folder) && checked_folder(&finder.top, &folder).is_ok()
         };
-        let file = index.file(id.clone(), shown_path.into());
+        let file = finder.file(id.clone(), relative_path.into());
         let fits = id.slug_in(file.name()).is_some()
             && (is_in(self.task_dir()) || is_in(self.archived_dir()));
-        if fits && file.path.exists() { Ok(file) } else { index.find(&id) }
+        if fits && file.path.exists() { Ok(file) } else { finder.find(&id) }
     }
 
     /// The same task where it is now. Since `file` was looked up, another writer may have retitled
@@ -53,7 +53,7 @@ impl Project {
 }
 
 /// Looks up any number of tasks, listing each folder once.
-pub struct TaskIndex<'a> {
+pub struct TaskFinder<'a> {
     project: &'a Project,
     top: PathBuf,
     context: Arc<LookupContext>,
@@ -61,7 +61,7 @@ pub struct TaskIndex<'a> {
     folders: HashMap<PathBuf, Vec<String>>,
 }
 
-impl<'a> TaskIndex<'a> {
+impl<'a> TaskFinder<'a> {
     pub fn new(project: &'a Project) -> Self {
         // Read before any folder is listed, so that a renumbering in between counts as a later one.
         let context = Arc::new(LookupContext::of(project));
@@ -105,10 +105,11 @@ impl<'a> TaskIndex<'a> {
     }
 
     /// The bundle that explains why no file was found, or else that failure.
-    fn bundled(&self, id: &TaskId, error: Error) -> Result<Bundled> {
+    fn bundled(&self, id: &TaskId, error: Error) -> Result<BundledTask> {
         let has_no_file =
             matches!(error.downcast_ref(), Some(TaskMissing { why: Why::NoFile, .. }));
-        let find = || Bundled::find(&self.project.folder(self.project.archived_dir()).ok()?, id);
+        let find =
+            || BundledTask::find(&self.project.folder(self.project.archived_dir()).ok()?, id);
         has_no_file.then(find).flatten().ok_or(error)
     }
 
@@ -161,10 +162,10 @@ impl<'a> TaskIndex<'a> {
         Ok(())
     }
 
-    fn file(&self, id: TaskId, shown_path: PathBuf) -> TaskFile {
-        let archived = shown_path.starts_with(self.project.archived_dir());
-        let (path, context) = (self.top.join(&shown_path), self.context.clone());
-        TaskFile { id, path, shown_path, archived, context }
+    fn file(&self, id: TaskId, relative_path: PathBuf) -> TaskFile {
+        let archived = relative_path.starts_with(self.project.archived_dir());
+        let (path, context) = (self.top.join(&relative_path), self.context.clone());
+        TaskFile { id, path, relative_path, archived, context }
     }
 
     fn listing(&mut self, folder: &Path) -> Result<&[String]> {

@@ -23,12 +23,12 @@ mod task_history;
 mod write_lock;
 mod writer;
 
-pub use self::document_path::Place;
+pub use self::document_path::DocumentPath;
 pub use self::error::TaskMissing;
-pub use self::intents::take_sandboxed;
-pub use self::lookup::TaskIndex;
+pub use self::intents::take_sandboxed_commit;
+pub use self::lookup::TaskFinder;
 pub use self::new_id::next_task_id;
-pub use self::note_batch::{Addition, Batch, Fate};
+pub use self::note_batch::{Addition, CommitOutcome, NoteBatch};
 pub use self::project::Project;
 pub use self::recovery::begin_write;
 pub use self::renumbered::Renumbered;

@@ -3,10 +3,10 @@
 use std::fs::{self, File};
 use std::sync::Arc;
 
-use super::committed::{holds, is_committed};
+use super::committed::{has_block, is_committed};
 use super::error::AppendFailed;
-use super::intents::{Journal, Kind};
-use super::note_commits::Waiting;
+use super::intents::{IntentKind, Intents};
+use super::note_commits::UncommittedNote;
 use super::project::Project;
 use super::recovery::recovered_writer;
 use super::task_file::TaskFile;
@@ -30,7 +30,7 @@ pub enum Addition {
 
 /// What became of an appended note.
 #[derive(Debug)]
-pub enum Fate {
+pub enum CommitOutcome {
     Committed,
     /// It is in the task file, and the next writer will commit it.
     Uncommitted(Arc<Error>),
@@ -39,23 +39,23 @@ pub enum Fate {
 }
 
 /// Notes that go into one commit.
-pub struct Batch<'a> {
+pub struct NoteBatch<'a> {
     project: &'a Project,
     /// `None` outside a repository.
     reader: Option<Reader>,
     mutex: TaskMutex,
-    turn: Option<Flock>,
-    notes: Vec<Waiting>,
+    lock: Option<Flock>,
+    notes: Vec<UncommittedNote>,
     /// Kept open, so that the disk frees its blocks during the commit and not under the locks.
     replaced: Option<File>,
 }
 
-impl<'a> Batch<'a> {
+impl<'a> NoteBatch<'a> {
     /// Locks nothing yet.
     pub fn new(project: &'a Project) -> Self {
         let reader = project.data_git().ok().map(Reader::open);
         let mutex = TaskMutex::new(project.root());
-        Self { project, reader, mutex, turn: None, notes: Vec::new(), replaced: None }
+        Self { project, reader, mutex, lock: None, notes: Vec::new(), replaced: None }
     }
 
     /// Puts a note into the file, durably. `make` sees the file's bytes. On an error nothing was
@@ -66,7 +66,7 @@ impl<'a> Batch<'a> {
         make: impl FnOnce(&[u8]) -> Result<Addition>,
     ) -> Result<NoteId> {
         let _one_at_a_time =
-            mutex::patiently(self.project.root(), &file.id, || self.try_lock(file))?;
+            mutex::wait_for_mutex(self.project.root(), &file.id, || self.try_lock(file))?;
         let appended = self.project.follow(file).and_then(|followed| {
             *file = followed;
             self.append_locked(file, make)
@@ -76,40 +76,40 @@ impl<'a> Batch<'a> {
     }
 
     /// The fate of each note, in the order appended.
-    pub fn commit(self) -> Vec<Fate> {
-        let Self { project, reader, mutex, turn, notes, replaced } = self;
-        drop(turn);
+    pub fn commit(self) -> Vec<CommitOutcome> {
+        let Self { project, reader, mutex, lock, notes, replaced } = self;
+        drop(lock);
         if notes.is_empty() {
             return Vec::new();
         }
-        let settled = std::thread::scope(|scope| {
+        let committed = std::thread::scope(|scope| {
             scope.spawn(|| drop((mutex, replaced)));
-            settle(project, reader, &notes)
+            commit_or_wait(project, reader, &notes)
         });
-        let Err(error) = settled.map_err(Arc::new) else {
-            return notes.iter().map(|_| Fate::Committed).collect();
+        let Err(error) = committed.map_err(Arc::new) else {
+            return notes.iter().map(|_| CommitOutcome::Committed).collect();
         };
         let reader = project.data_git().ok().map(Reader::open);
-        let fate = |note: &Waiting| {
+        let outcome = |note: &UncommittedNote| {
             let in_head =
                 reader.as_ref().and_then(|it| is_committed(it, &note.file, &note.id).ok());
-            let in_file = note.file.read().map(|bytes| holds(&bytes, &note.id));
+            let in_file = note.file.read().map(|bytes| has_block(&bytes, &note.id));
             match (in_head, in_file) {
-                (Some(true), _) if note.is_ticked_off() => Fate::Committed,
-                (Some(false), Ok(false)) => Fate::Erased,
-                _ => Fate::Uncommitted(error.clone()),
+                (Some(true), _) if note.is_confirmed() => CommitOutcome::Committed,
+                (Some(false), Ok(false)) => CommitOutcome::Erased,
+                _ => CommitOutcome::Uncommitted(error.clone()),
             }
         };
-        notes.iter().map(fate).collect()
+        notes.iter().map(outcome).collect()
     }
 
     /// While aitasks holds the mutex, nothing is kept locked, so other tasks' notes go on.
     fn try_lock(&mut self, file: &TaskFile) -> Result<Option<Flock>> {
-        if let (None, Some(reader)) = (&self.turn, &self.reader) {
-            let turn = write_lock::take(&reader.git().repo().git_dir, Share::Shared)?;
-            reader.git().check_pinned()?;
+        if let (None, Some(reader)) = (&self.lock, &self.reader) {
+            let lock = write_lock::take(&reader.git().repo().git_dir, Share::Shared)?;
+            reader.git().check_not_redirected()?;
             write_lock::check_ready(reader, self.project.layout())?;
-            self.turn = Some(turn);
+            self.lock = Some(lock);
         }
         // The mutexes depend on `TMPDIR`, which agents' sandboxes change; this lock does not.
         let folder = self.project.folder(self.project.task_dir())?;
@@ -117,7 +117,7 @@ impl<'a> Batch<'a> {
         if self.mutex.try_take(&file.id)? {
             return Ok(Some(one_at_a_time));
         }
-        self.turn = None;
+        self.lock = None;
         Ok(None)
     }
 
@@ -129,46 +129,50 @@ impl<'a> Batch<'a> {
         let old = file.read()?;
         let addition = make(&old)?;
         let (Addition::New { id, .. } | Addition::Present(id)) = &addition;
-        let ticket = file.ticket(Kind::Note(id.clone()));
-        let journal = |reader: &Reader| Journal::new(self.project, reader.git().repo());
-        let ticket = self.reader.as_ref().map(|reader| journal(reader).add(&ticket));
-        let ticket = ticket.transpose().map_err(AppendFailed)?;
+        let intent = file.intent(IntentKind::Note(id.clone()));
+        let intents = |reader: &Reader| Intents::new(self.project, reader.git().repo());
+        let intent = self.reader.as_ref().map(|reader| intents(reader).add(&intent));
+        let intent = intent.transpose().map_err(AppendFailed)?;
         self.replaced = open_regular(&file.path).ok().map(|(file, _)| file);
         if let Addition::New { block, .. } = &addition
             && let Err(error) = file.append(&old, block)
             // A failure after the rename leaves the note in place, and must not invite a resend.
-            && !file.read().is_ok_and(|bytes| holds(&bytes, id))
+            && !file.read().is_ok_and(|bytes| has_block(&bytes, id))
         {
-            let _ = ticket.map(fs::remove_file);
+            let _ = intent.map(fs::remove_file);
             return Err(error);
         }
         let is_fresh = matches!(addition, Addition::New { .. });
-        self.notes.push(Waiting { file: file.clone(), id: id.clone(), ticket, is_fresh });
+        self.notes.push(UncommittedNote { file: file.clone(), id: id.clone(), intent, is_fresh });
         Ok(id.clone())
     }
 }
 
 /// Waits until another process has committed these notes, or it is this one's turn to.
-fn settle(project: &Project, reader: Option<Reader>, own: &[Waiting]) -> Result<()> {
+fn commit_or_wait(
+    project: &Project,
+    reader: Option<Reader>,
+    own: &[UncommittedNote],
+) -> Result<()> {
     let reader = reader.map_or_else(|| project.data_git().map(Reader::open), Ok)?;
     let git_dir = &reader.git().repo().git_dir;
-    let are_ticked_off = || own.iter().all(Waiting::is_ticked_off);
-    let turn = write_lock::take_unless(git_dir, Share::Exclusive, are_ticked_off)?;
-    let turn = turn.filter(|_| !are_ticked_off());
+    let are_confirmed = || own.iter().all(UncommittedNote::is_confirmed);
+    let lock = write_lock::take_unless(git_dir, Share::Exclusive, are_confirmed)?;
+    let lock = lock.filter(|_| !are_confirmed());
     // A ticket also goes when its note has vanished, so only `HEAD` proves a commit.
-    let is_done = |note: &&Waiting| {
-        note.is_ticked_off() && is_committed(&reader, &note.file, &note.id).unwrap_or(false)
+    let is_done = |note: &&UncommittedNote| {
+        note.is_confirmed() && is_committed(&reader, &note.file, &note.id).unwrap_or(false)
     };
     let mut own: Vec<_> = own.iter().filter(|note| !is_done(note)).cloned().collect();
     if own.is_empty() {
         return Ok(());
     }
-    let turn = turn.map_or_else(|| write_lock::take(git_dir, Share::Exclusive), Ok)?;
-    let writer = recovered_writer(project, reader, turn)?;
+    let lock = lock.map_or_else(|| write_lock::take(git_dir, Share::Exclusive), Ok)?;
+    let writer = recovered_writer(project, reader, lock)?;
     for note in &mut own {
         note.file = project.follow(&note.file)?;
     }
-    let others = writer.waiting_notes(&own)?;
+    let others = writer.recover_notes(&own)?;
     let own =
         if own.iter().all(|note| note.is_fresh) { own } else { writer.uncommitted_notes(own)? };
     match writer.commit_notes(&[&others[..], &own].concat()) {

@@ -97,7 +97,7 @@ impl Project {
     }
 
     pub fn layout(&self) -> Layout {
-        if self.data_checkout().is_some() { Layout::Branch } else { Layout::Legacy }
+        if self.data_checkout().is_some() { Layout::Branch } else { Layout::BesideCode }
     }
 
     /// The physical folder that holds `aitasks/`: [`DATA_FOLDER`], or the root.
@@ -120,7 +120,7 @@ impl Project {
     }
 
     /// Where a write to the task data is recorded until it is committed.
-    pub fn journal_folder(&self) -> Option<PathBuf> {
+    pub fn taskpost_folder(&self) -> Option<PathBuf> {
         self.data_git().ok().map(|git| git.repo().taskpost_folder())
     }
 

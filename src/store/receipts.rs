@@ -5,7 +5,7 @@ use std::fs;
 
 use super::committed::{is_committed, left_out};
 use super::error::AppendFailed;
-use super::intents::Kind;
+use super::intents::IntentKind;
 use super::task_file::TaskFile;
 use super::writer::Writer;
 use crate::model::NoteId;
@@ -26,7 +26,7 @@ impl Explain for RollbackFailed {
     }
 
     fn hint(&self) -> Option<String> {
-        Some("it hides no note from taskpost, whose next write removes it".into())
+        Some("taskpost still counts these notes as unread, and its next write removes the receipt from the file".into())
     }
 }
 
@@ -38,36 +38,36 @@ impl Writer<'_> {
         file: &TaskFile,
         make: impl FnOnce(&Inbox) -> Result<Option<Receipt>>,
     ) -> Result<Option<Receipt>> {
-        let mut mutex = self.hold(&file.id)?;
+        let mut mutex = self.lock_task(&file.id)?;
         let old = file.read()?;
         let Some(receipt) = make(&Inbox::parse(&old))? else { return Ok(None) };
-        let kind = Kind::Receipt(receipt.id.clone());
-        let ticket = file.ticket(kind);
-        let ticket = self.journal.add(&ticket).map_err(AppendFailed)?;
+        let kind = IntentKind::Receipt(receipt.id.clone());
+        let intent = file.intent(kind);
+        let intent = self.intents.add(&intent).map_err(AppendFailed)?;
 
         let written = file.append(&old, &inbox::receipt_block(&receipt));
         mutex.release_gate();
         let subject = format!("ait: Record note read receipt for {}", file.id.marker());
         let outcome =
-            written.and_then(|()| self.try_commit(&[&file.shown_path], &subject)?.into_result());
+            written.and_then(|()| self.try_commit(&[&file.relative_path], &subject)?.into_result());
         drop(mutex);
 
         let outcome = if is_committed(&self.reader, file, &receipt.id)? {
             Ok(Some(receipt))
         } else {
             let commit = outcome.err().unwrap_or_else(left_out);
-            if let Err(rollback) = self.cut(file, &receipt.id) {
+            if let Err(rollback) = self.remove_receipt(file, &receipt.id) {
                 return Err(RollbackFailed { id: receipt.id, commit, rollback }.into());
             }
             Err(commit)
         };
         // While the ticket stands, readers would ignore the receipt; so try twice.
-        let _ = fs::remove_file(&ticket).or_else(|_| fs::remove_file(&ticket));
+        let _ = fs::remove_file(&intent).or_else(|_| fs::remove_file(&intent));
         outcome
     }
 
-    pub(super) fn cut(&self, file: &TaskFile, receipt: &NoteId) -> Result<()> {
-        let _held = self.hold(&file.id)?;
+    pub(super) fn remove_receipt(&self, file: &TaskFile, receipt: &NoteId) -> Result<()> {
+        let _mutex = self.lock_task(&file.id)?;
         inbox::remove(&file.read()?, receipt).map_or(Ok(()), |bytes| file.replace(&bytes))
     }
 }

@@ -1,7 +1,7 @@
 //! Starting a write. Every writer first finishes or undoes what an earlier one left when it died.
 
 use super::project::Project;
-use super::remote::{Advance, Rounds, Upstream};
+use super::remote::{BranchUpdate, NetworkLock, Upstream};
 use super::write_lock;
 use super::writer::Writer;
 use crate::git::Reader;
@@ -14,7 +14,7 @@ pub fn begin_write(project: &Project) -> Result<Writer<'_>> {
     let lock = write_lock::take(&reader.git().repo().git_dir, Share::Exclusive)?;
     let writer = recovered_writer(project, reader, lock)?;
     // A note that cannot be committed must not stop this write. Its own sender reports the failure.
-    let _ = writer.commit_notes(&writer.waiting_notes(&[])?);
+    let _ = writer.commit_notes(&writer.recover_notes(&[])?);
     Ok(writer)
 }
 
@@ -26,8 +26,8 @@ pub fn recovered_writer(project: &Project, reader: Reader, lock: Flock) -> Resul
     if writer.git().repo().common_dir.join("reftable").is_dir()
         && let Some(upstream) = Upstream::of(project)?
     {
-        Rounds::of(project, &upstream)?.clear_if_idle();
+        NetworkLock::of(project, &upstream)?.clear_if_idle();
     }
-    Advance::resume(&writer)?;
+    BranchUpdate::resume(&writer)?;
     Ok(writer)
 }

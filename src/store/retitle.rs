@@ -1,6 +1,6 @@
 //! Giving a task another title, which is the name of its file and of its plan's.
 
-use super::document_path::Place;
+use super::document_path::DocumentPath;
 use super::task_file::TaskFile;
 use super::writer::Writer;
 use crate::report::Result;
@@ -10,13 +10,19 @@ impl Writer<'_> {
     /// and so need no change. If the commit fails, the old names are back.
     pub fn commit_as(&self, file: &TaskFile, slug: &str, message: &str) -> Result<TaskFile> {
         let (project, id) = (self.project, &file.id);
-        let Some(task) = Place::of(project, &file.shown_path).filter(|it| it.slug != slug) else {
-            return self.commit(&[&file.shown_path], message).map(|()| file.clone());
+        let Some(task) =
+            DocumentPath::of(project, &file.relative_path).filter(|it| it.slug != slug)
+        else {
+            return self.commit(&[&file.relative_path], message).map(|()| file.clone());
         };
-        let plans = Place::plans_of(project, id)?.into_iter().filter(|it| it.slug == task.slug);
+        let plans =
+            DocumentPath::plans_of(project, id)?.into_iter().filter(|it| it.slug == task.slug);
         let (mut moves, mut paths) = (Vec::new(), Vec::new());
-        for place in plans.chain([task.clone()]) {
-            let step = [place.path(project), Place { slug: slug.into(), ..place }.path(project)];
+        for document_path in plans.chain([task.clone()]) {
+            let step = [
+                document_path.path(project),
+                DocumentPath { slug: slug.into(), ..document_path }.path(project),
+            ];
             // A plan that git does not know is renamed, but stays out of the commit.
             if self.reader.committed(&project.data_top().join(&step[0]))?.is_some() {
                 paths.extend(step.clone());

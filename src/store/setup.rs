@@ -9,7 +9,9 @@ use super::project::Project;
 use super::recovery::begin_write;
 use super::remote::Upstream;
 use super::write_lock;
-use crate::git::{Aside, Content, Git, Label, Reader, checkout_at, folder_sync, stale_locks};
+use crate::git::{
+    CommitBuilder, CommitDetails, Git, NewContent, Reader, checkout_at, folder_sync, stale_locks,
+};
 use crate::model::{CommitId, DATA_BRANCH, DATA_FOLDER, Layout, PLAN_DIR, SETUP_MARK};
 use crate::report::{Error, Explain, IoContext, Result};
 use crate::sys::flock::Share;
@@ -26,7 +28,7 @@ const METADATA: [(&str, &str); 3] = [
 
 /// Where the task data came from.
 #[derive(Debug)]
-pub enum Source {
+pub enum TaskDataSource {
     /// It was in this repository already.
     Here,
     Remote(String),
@@ -69,11 +71,11 @@ impl Explain for SetupError {
 
 /// Sets up the data branch, its worktree and the links into it. With `share`, the branch also gets
 /// an upstream; nothing is pushed here.
-pub fn init(project: &Project, share: bool) -> Result<Source> {
+pub fn init(project: &Project, share: bool) -> Result<TaskDataSource> {
     let is_plain = fs::symlink_metadata(project.root().join(project.task_dir()))
         .is_ok_and(|found| found.is_dir());
-    if is_plain && project.layout() == Layout::Legacy {
-        return if share { Err(SetupError::BesideCode.into()) } else { Ok(Source::Here) };
+    if is_plain && project.layout() == Layout::BesideCode {
+        return if share { Err(SetupError::BesideCode.into()) } else { Ok(TaskDataSource::Here) };
     }
     let reader = Reader::open(project.root_git()?.without_hooks());
     let _alone = write_lock::take(&reader.git().repo().common_dir, Share::Exclusive)?;
@@ -87,7 +89,7 @@ pub fn init(project: &Project, share: bool) -> Result<Source> {
     check_free(project, project.task_dir())?;
 
     let source = match reader.resolve(&branch())? {
-        Some(_) => Source::Here,
+        Some(_) => TaskDataSource::Here,
         None => start_branch(project, &reader, remote.as_deref())?,
     };
     exclude(reader.git(), project, &[&format!("{DATA_FOLDER}/")])?;
@@ -128,7 +130,11 @@ fn choose_remote(reader: &Reader) -> Result<RemoteChoice> {
     })
 }
 
-fn start_branch(project: &Project, reader: &Reader, remote: Option<&str>) -> Result<Source> {
+fn start_branch(
+    project: &Project,
+    reader: &Reader,
+    remote: Option<&str>,
+) -> Result<TaskDataSource> {
     let (git, since) = (reader.git(), folder_sync::just_now());
     let (mut tip, mut unasked) = (None, None);
     if let Some(remote) = remote {
@@ -139,16 +145,17 @@ fn start_branch(project: &Project, reader: &Reader, remote: Option<&str>) -> Res
     let source = match (remote, &tip) {
         (Some(remote), Some(_)) => {
             track(git, remote)?;
-            Source::Remote(remote.into())
+            TaskDataSource::Remote(remote.into())
         }
         _ => {
-            let mut aside = Aside::new(reader, None)?;
+            let mut builder = CommitBuilder::new(reader, None)?;
             let file = |(name, text): (&str, &str)| {
-                (project.task_dir().join(name), Content::New(text.into()))
+                (project.task_dir().join(name), NewContent::New(text.into()))
             };
-            aside.add(Label::new(reader, "ait: Start the task data"), &METADATA.map(file))?;
-            tip = aside.finish()?;
-            Source::New(unasked)
+            builder
+                .add(CommitDetails::new(reader, "ait: Start the task data"), &METADATA.map(file))?;
+            tip = builder.finish()?;
+            TaskDataSource::New(unasked)
         }
     };
     // The branch does not exist, so its lock can only be that of an `init` that died.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::error::{AppendFailed, TaskMissing, UnusableFile};
-use super::intents::{self, Kind, Ticket};
+use super::intents::{self, Intent, IntentKind};
 use super::project::{Project, SYNC_FOLDER};
 use super::renumbered::Renumbered;
 use crate::model::inbox::{self, Inbox};
@@ -20,7 +20,7 @@ pub struct TaskFile {
     /// Absolute and physical.
     pub path: PathBuf,
     /// Relative to the root.
-    pub shown_path: PathBuf,
+    pub relative_path: PathBuf,
     pub archived: bool,
     pub(super) context: Arc<LookupContext>,
 }
@@ -37,7 +37,7 @@ pub struct LookupContext {
 
 impl LookupContext {
     pub fn of(project: &Project) -> Self {
-        let taskpost_folder = project.journal_folder();
+        let taskpost_folder = project.taskpost_folder();
         let read = |folder: &PathBuf| Renumbered::all_in(&folder.join(SYNC_FOLDER)).ok();
         Self { renumbered: taskpost_folder.as_ref().and_then(read), taskpost_folder }
     }
@@ -62,7 +62,7 @@ impl TaskFile {
     }
 
     pub fn read(&self) -> Result<Vec<u8>> {
-        let shown = || self.shown_path.clone();
+        let shown = || self.relative_path.clone();
         let bytes = match read_regular(&self.path, MAX_TASK_FILE_BYTES) {
             Ok(bytes) => bytes,
             Err(error) => match error.kind() {
@@ -86,9 +86,8 @@ impl TaskFile {
     /// As [`Self::inbox`], for a file that was just read.
     pub fn inbox_in(&self, bytes: &[u8]) -> Inbox {
         let inbox = Inbox::parse(bytes);
-        let journal =
-            self.context.taskpost_folder.as_ref().filter(|_| !inbox.receipts().is_empty());
-        match journal.and_then(|journal| intents::unsettled_receipt(journal)) {
+        let folder = self.context.taskpost_folder.as_ref().filter(|_| !inbox.receipts().is_empty());
+        match folder.and_then(|folder| intents::uncommitted_receipt(folder)) {
             Some(receipt) => Inbox::parse_ignoring(bytes, Some(&receipt)),
             None => inbox,
         }
@@ -109,11 +108,11 @@ impl TaskFile {
 
     fn check_size(&self, new: &[u8]) -> Result<(), UnusableFile> {
         let fits = new.len() as u64 <= MAX_TASK_FILE_BYTES;
-        fits.then_some(()).ok_or_else(|| UnusableFile::TooLarge(self.shown_path.clone()))
+        fits.then_some(()).ok_or_else(|| UnusableFile::TooLarge(self.relative_path.clone()))
     }
 
-    pub(super) fn ticket(&self, kind: Kind) -> Ticket {
-        Ticket { task: self.id.clone(), path: self.shown_path.clone(), kind }
+    pub(super) fn intent(&self, kind: IntentKind) -> Intent {
+        Intent { task: self.id.clone(), path: self.relative_path.clone(), kind }
     }
 
     pub(super) fn name(&self) -> &str {

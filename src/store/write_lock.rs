@@ -14,7 +14,7 @@ use crate::report::{Explain, IoContext, Result};
 use crate::sys::env;
 use crate::sys::flock::{Flock, Share};
 
-const PATIENCE: Duration = Duration::from_secs(45);
+const WAIT_LIMIT: Duration = Duration::from_secs(45);
 
 #[derive(Debug, thiserror::Error)]
 pub enum NotReady {
@@ -22,7 +22,7 @@ pub enum NotReady {
     Unfinished { operation: &'static str, place: PathBuf },
     #[error("the task data in {} is on no branch", .0.display())]
     Detached(PathBuf),
-    #[error("another taskpost has been writing the task data for {} s", PATIENCE.as_secs())]
+    #[error("another taskpost has been writing the task data for {} s", WAIT_LIMIT.as_secs())]
     Busy,
     #[error("a git hook of taskpost's own commit cannot write task data")]
     Nested,
@@ -59,7 +59,7 @@ pub fn take_unless(
     if env::path(WRITING).as_deref() == Some(folder) {
         return Err(NotReady::Nested.into());
     }
-    match Flock::take_unless(folder, share, PATIENCE, needless) {
+    match Flock::take_unless(folder, share, WAIT_LIMIT, needless) {
         Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(NotReady::Busy.into()),
         taken => Ok(taken.context("lock", folder)?),
     }

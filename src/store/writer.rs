@@ -4,12 +4,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::intents::{Journal, Kind, Ticket};
+use super::intents::{Intent, IntentKind, Intents};
 use super::project::Project;
 use super::task_file::TaskFile;
 use super::write_lock;
 use crate::aitasks::mutex::TaskMutex;
-use crate::git::{Attempt, Commit, Git, Index, Reader, literal};
+use crate::git::{Attempt, Git, LockedIndex, PathCommit, Reader, literal};
 use crate::model::inbox::Inbox;
 use crate::model::{Layout, TaskId};
 use crate::report::{Explain, IoContext, Result};
@@ -35,7 +35,7 @@ impl Explain for InboxChanged {
 pub struct Writer<'a> {
     pub(super) project: &'a Project,
     pub(super) reader: Reader,
-    pub(super) journal: Journal,
+    pub(super) intents: Intents,
     _lock: Flock,
 }
 
@@ -43,11 +43,11 @@ impl<'a> Writer<'a> {
     /// Makes a writer for a caller that has the exclusive write lock, and undoes what a commit that
     /// crashed left in git. [`super::begin_write`] also recovers everything else.
     pub(super) fn new(project: &'a Project, reader: Reader, lock: Flock) -> Result<Self> {
-        reader.git().check_pinned()?;
-        Index::recover(&reader)?;
+        reader.git().check_not_redirected()?;
+        LockedIndex::recover(&reader)?;
         write_lock::check_ready(&reader, project.layout())?;
-        let journal = Journal::new(project, reader.git().repo());
-        Ok(Self { project, reader, journal, _lock: lock })
+        let intents = Intents::new(project, reader.git().repo());
+        Ok(Self { project, reader, intents, _lock: lock })
     }
 
     pub fn git(&self) -> &Git {
@@ -60,8 +60,8 @@ impl<'a> Writer<'a> {
 
     /// Takes one task's mutexes. Drop them before taking another task's, or calling
     /// [`Self::rewrite`].
-    pub fn hold(&self, task: &TaskId) -> Result<TaskMutex> {
-        TaskMutex::take_patiently(self.project.root(), task)
+    pub fn lock_task(&self, task: &TaskId) -> Result<TaskMutex> {
+        TaskMutex::wait_and_take(self.project.root(), task)
     }
 
     /// Replaces a task file, under its mutexes, with what `change` makes of its bytes. Its notes
@@ -71,28 +71,28 @@ impl<'a> Writer<'a> {
         file: &TaskFile,
         change: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
     ) -> Result<bool> {
-        let _held = self.hold(&file.id)?;
+        let _mutex = self.lock_task(&file.id)?;
         let old = file.read()?;
         let new = change(&old)?;
         if new == old {
             return Ok(false);
         }
         if Inbox::parse(&new).ids() != Inbox::parse(&old).ids() {
-            return Err(InboxChanged(file.shown_path.clone()).into());
+            return Err(InboxChanged(file.relative_path.clone()).into());
         }
-        self.as_edit(&file.id, &file.shown_path, || file.replace(&new)).map(|()| true)
+        self.as_edit(&file.id, &file.relative_path, || file.replace(&new)).map(|()| true)
     }
 
     /// Writes a new task's file, at a path relative to the root, and does not commit.
-    pub fn create(&self, task: &TaskId, shown_path: &Path, bytes: &[u8]) -> Result<()> {
-        let path = self.make_room(shown_path)?;
-        self.as_edit(task, shown_path, || Ok(write_durably(&path, bytes)?))
+    pub fn create(&self, task: &TaskId, relative_path: &Path, bytes: &[u8]) -> Result<()> {
+        let path = self.make_parent_folders(relative_path)?;
+        self.as_edit(task, relative_path, || Ok(write_durably(&path, bytes)?))
     }
 
     /// Moves one of a task's files, under its mutexes, and does not commit. It replaces no file.
     pub(super) fn rename(&self, task: &TaskId, from: &Path, to: &Path) -> Result<()> {
-        let _held = self.hold(task)?;
-        let (from, to) = (self.project.data_top().join(from), self.make_room(to)?);
+        let _mutex = self.lock_task(task)?;
+        let (from, to) = (self.project.data_top().join(from), self.make_parent_folders(to)?);
         if fs::symlink_metadata(&to).is_ok() {
             Err(io::ErrorKind::AlreadyExists).context("create", &to)?;
         }
@@ -105,13 +105,13 @@ impl<'a> Writer<'a> {
     }
 
     /// Makes the folders above a path, through no link, and gives the absolute path.
-    pub(super) fn make_room(&self, shown_path: &Path) -> Result<PathBuf> {
-        let above: Vec<_> = shown_path.ancestors().skip(1).collect();
+    pub(super) fn make_parent_folders(&self, relative_path: &Path) -> Result<PathBuf> {
+        let above: Vec<_> = relative_path.ancestors().skip(1).collect();
         for folder in above.into_iter().rev() {
             let folder = self.project.folder(folder)?;
             fs::create_dir_all(&folder).context("create", folder)?;
         }
-        Ok(self.project.data_top().join(shown_path))
+        Ok(self.project.data_top().join(relative_path))
     }
 
     /// The files at or below these paths that differ from `HEAD`, new and deleted ones too.
@@ -139,7 +139,7 @@ impl<'a> Writer<'a> {
     /// Commits these paths, which are relative to the root and may be new or gone, and no others.
     pub fn commit(&self, paths: &[impl AsRef<Path>], message: &str) -> Result<()> {
         self.try_commit(paths, message)?.into_result()?;
-        self.journal.forget_moves_to(paths);
+        self.intents.forget_moves_to(paths);
         Ok(())
     }
 
@@ -148,9 +148,9 @@ impl<'a> Writer<'a> {
     pub fn with_index(
         &self,
         paths: &[PathBuf],
-        work: impl FnOnce(&Index) -> Result<()>,
+        work: impl FnOnce(&LockedIndex) -> Result<()>,
     ) -> Result<()> {
-        Index::run(&self.reader, paths, work)?.into_result()
+        LockedIndex::run(&self.reader, paths, work)?.into_result()
     }
 
     /// As [`Self::commit`], for a caller that checks `HEAD` for its change even if git failed.
@@ -162,8 +162,8 @@ impl<'a> Writer<'a> {
         // The exclude rule that hides `aitasks` in the code's checkout applies to the data's too.
         let adds_ignored = self.project.layout() == Layout::Branch;
         let is_confined = self.git().is_confined();
-        let commit = Commit { paths: &paths, message, adds_ignored, is_confined };
-        Index::run(&self.reader, &paths, |index| Ok(commit.make(index)?))
+        let commit = PathCommit { paths: &paths, message, adds_ignored, is_confined };
+        LockedIndex::run(&self.reader, &paths, |index| Ok(commit.make(index)?))
     }
 
     /// The ticket lets the next writer find a temporary file that a crash left.
@@ -173,15 +173,15 @@ impl<'a> Writer<'a> {
         path: &Path,
         write: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
-        let ticket = Ticket { task: task.clone(), path: path.into(), kind: Kind::Edit };
-        let ticket = self.journal.add(&ticket)?;
+        let intent = Intent { task: task.clone(), path: path.into(), kind: IntentKind::Edit };
+        let intent = self.intents.add(&intent)?;
         write()?;
-        let _ = fs::remove_file(ticket);
+        let _ = fs::remove_file(intent);
         Ok(())
     }
 
-    pub(super) fn sweep(&self, ticket: &Ticket) {
-        if let Some(Ok(folder)) = ticket.path.parent().map(|folder| self.project.folder(folder)) {
+    pub(super) fn remove_temporaries_of(&self, intent: &Intent) {
+        if let Some(Ok(folder)) = intent.path.parent().map(|folder| self.project.folder(folder)) {
             remove_temporary_files(&folder);
         }
     }

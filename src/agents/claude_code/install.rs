@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::agents::skill;
-use crate::install::{Plan, Site};
+use crate::install::{Locations, Plan};
 
 const MOD: &str = include_str!("mod.js");
 
@@ -26,8 +26,8 @@ const EVENTS: [&str; 10] = [
     "FileChanged",
 ];
 
-pub fn plan(site: &Site) -> Plan {
-    let folder = site.folder("CLAUDE_CONFIG_DIR", ".claude");
+pub fn plan(locations: &Locations) -> Plan {
+    let folder = locations.folder("CLAUDE_CONFIG_DIR", ".claude");
     let settings = folder.join("settings.json");
     // A plugin in the skills folder loads with no marketplace and no prompt.
     let plugin = folder.join("skills/taskpost");
@@ -35,22 +35,23 @@ pub fn plan(site: &Site) -> Plan {
         "name": "taskpost",
         "version": env!("CARGO_PKG_VERSION"),
         "description": "Notes between tasks, and /note, /guide, /pause and /unpause",
-        "mcpServers": {"taskpost": {"command": site.taskpost, "args": ["mcp"]}},
+        "mcpServers": {"taskpost": {"command": locations.taskpost, "args": ["mcp"]}},
     });
     let project_skill =
-        site.project.iter().map(|project| project.join(".claude").join(skill::PATH));
+        locations.project.iter().map(|project| project.join(".claude").join(skill::PATH));
     let plan = Plan::new("claude", &folder)
         .file(plugin.join(".claude-plugin/plugin.json"), format!("{manifest:#}\n"))
         .file(plugin.join("hooks/hooks.json"), format!("{:#}\n", json!({"modules": ["./mod.js"]})))
         .file(
             plugin.join("hooks/mod.js"),
-            MOD.replace("\"{{hook}}\"", &json!(site.hook).to_string()),
+            MOD.replace("\"{{hook}}\"", &json!(locations.hook).to_string()),
         )
         .skill(folder.join(skill::PATH), skill::TEXT, project_skill)
         .json_item(&settings, &["permissions", "allow"], MCP_TOOLS.into());
     EVENTS.into_iter().fold(plan, |plan, event| {
         // With `args`, no shell stands between Claude Code and the hook.
-        let mut hook = json!({"type": "command", "command": site.hook, "args": ["claude-code"]});
+        let mut hook =
+            json!({"type": "command", "command": locations.hook, "args": ["claude-code"]});
         match event {
             "PreToolUse" => hook["timeout"] = HOOK_TIMEOUT.as_secs().into(),
             "FileChanged" => {

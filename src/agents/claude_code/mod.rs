@@ -10,16 +10,16 @@ use serde::de::IgnoredAny;
 
 use self::install::HOOK_TIMEOUT;
 use super::adapter::Adapter;
-use super::call::{Call, Command, Reply, Request};
+use super::call::{HookCall, HookReply, HookRequest, TypedCommand};
 use super::error::HookError;
 use super::hook_output::HookOutput;
 use super::payload::read_payload;
-use crate::gate::{Action, Decision, Event, Origin, Step};
-use crate::install::{Plan, Site};
+use crate::gate::{Action, Decision, Event, PromptAuthor, Step};
+use crate::install::{Locations, Plan};
 use crate::model::{AgentId, ConversationId};
-use crate::ops::delivery::Visitor;
+use crate::ops::delivery::HookSource;
 use crate::report::Result;
-use crate::sessions::{Liveness, Session, State, Wake, registry};
+use crate::sessions::{Liveness, Session, State, WakeMethod, registry};
 use crate::sys::env;
 use crate::sys::process::Process;
 
@@ -62,36 +62,36 @@ impl Adapter for ClaudeCode {
         AgentId::new("claude-code")
     }
 
-    fn receive(&self, _: &State, _: &[String]) -> Result<Option<Call>> {
+    fn receive(&self, _: &State, _: &[String]) -> Result<Option<HookCall>> {
         let payload: Payload = read_payload()?;
         let Some(request) = payload.request().filter(|_| !payload.is_foreign()) else {
             return Ok(None);
         };
-        let visitor = Visitor {
+        let source = HookSource {
             agent: self.id(),
             process: payload.process().ok_or(HookError::NoProcess)?,
             conversation: payload.session_id,
             folder: env::path("CLAUDE_PROJECT_DIR").or(payload.cwd).unwrap_or_else(|| ".".into()),
             shares_environment: true,
-            wake: arms_bell(&payload.hook_event_name).then_some(Wake::Bell),
+            wake: asks_to_watch_bell(&payload.hook_event_name).then_some(WakeMethod::Bell),
         };
-        Ok(Some(Call { visitor, event_name: payload.hook_event_name, request }))
+        Ok(Some(HookCall { source, event_name: payload.hook_event_name, request }))
     }
 
-    fn reply(&self, call: &Call, session: &Session, decision: &Decision) -> Reply {
+    fn reply(&self, call: &HookCall, session: &Session, decision: &Decision) -> HookReply {
         if decision.action == Action::Wake {
-            return Reply { stderr: WAKE_TEXT.into(), status: REWAKE, ..Reply::default() };
+            return HookReply { stderr: WAKE_TEXT.into(), status: REWAKE, ..HookReply::default() };
         }
         let mut output = HookOutput::of(decision);
-        output.watch_path = arms_bell(&call.event_name).then(|| session.bell());
+        output.watch_path = asks_to_watch_bell(&call.event_name).then(|| session.bell());
         output.into_reply(&call.event_name)
     }
 
-    fn plan(&self, site: &Site) -> Option<Plan> {
-        Some(install::plan(site))
+    fn plan(&self, locations: &Locations) -> Option<Plan> {
+        Some(install::plan(locations))
     }
 
-    fn patience(&self) -> Option<Duration> {
+    fn pause_limit(&self) -> Option<Duration> {
         Some(HOOK_TIMEOUT - Duration::from_secs(60))
     }
 
@@ -109,15 +109,15 @@ impl Adapter for ClaudeCode {
 }
 
 /// A `cd` drops the watch on the bell, so it is asked for again.
-fn arms_bell(event_name: &str) -> bool {
+fn asks_to_watch_bell(event_name: &str) -> bool {
     matches!(event_name, "SessionStart" | "CwdChanged")
 }
 
 impl Payload {
-    fn request(&self) -> Option<Request> {
+    fn request(&self) -> Option<HookRequest> {
         let (event, room) = match self.hook_event_name.as_str() {
             "SessionStart" => (Event::Start, ROOM),
-            "UserPromptSubmit" => (Event::Prompt(self.origin()), ROOM),
+            "UserPromptSubmit" => (Event::Prompt(self.author()), ROOM),
             "PreToolUse" => {
                 let batch = Some(self.prompt_id.clone().unwrap_or_default());
                 // Context given here is lost if the call is interrupted. The batch's end comes
@@ -130,20 +130,21 @@ impl Payload {
             "Stop" => (Event::TurnEnd { max_streak: Some(MAX_STREAK) }, ROOM),
             "StopFailure" => (Event::Interrupt, 0),
             // Other hooks watch files too.
-            "FileChanged" if self.file_path.ends_with("bell") => (Event::Bell, 0),
+            "FileChanged" if self.file_path.ends_with("bell") => (Event::WakeCheck, 0),
             // The process lives on, and a `SessionStart` follows.
             "SessionEnd" if matches!(self.reason.as_str(), "clear" | "resume") => return None,
             "SessionEnd" => (Event::End, 0),
-            "CwdChanged" => return Some(Request::Greeting),
+            "CwdChanged" => return Some(HookRequest::Register),
             // The rest come from the mod.
             "TurnStart" => (Event::Watching, 0),
             "TurnAbort" => (Event::Interrupt, 0),
             "Command" => {
-                return Command::named(&self.command, self.prompt.clone()).map(Request::Command);
+                return TypedCommand::named(&self.command, self.prompt.clone())
+                    .map(HookRequest::Command);
             }
             _ => return None,
         };
-        Some(Request::Step(Step {
+        Some(HookRequest::Step(Step {
             event,
             subagent: self.agent_id.is_some(),
             turn: self.prompt_id.clone(),
@@ -151,11 +152,11 @@ impl Payload {
         }))
     }
 
-    fn origin(&self) -> Origin {
+    fn author(&self) -> PromptAuthor {
         match self.prompt.starts_with("<task-notification>") {
-            true if self.prompt.contains(WAKE_TEXT) => Origin::Wake,
-            true => Origin::Agent,
-            false => Origin::Person,
+            true if self.prompt.contains(WAKE_TEXT) => PromptAuthor::Wake,
+            true => PromptAuthor::Agent,
+            false => PromptAuthor::Person,
         }
     }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::host::NAME;
 use super::rpc::Client;
 use crate::agents::skill;
-use crate::install::{Plan, Site};
+use crate::install::{Locations, Plan};
 use crate::report::Result;
 
 /// `SessionEnd` is left out. It comes a minute late, and for threads whose pane lives on.
@@ -38,22 +38,22 @@ const SERVER_VARIABLES: [&str; 10] = [
     "SSH_AUTH_SOCK",
 ];
 
-pub fn plan(site: &Site) -> Plan {
-    let folder = site.folder("CODEX_HOME", ".codex");
+pub fn plan(locations: &Locations) -> Plan {
+    let folder = locations.folder("CODEX_HOME", ".codex");
     let hooks = folder.join("hooks.json");
     let server = json!({
-        "command": site.taskpost,
+        "command": locations.taskpost,
         "args": ["mcp"],
         "env_vars": SERVER_VARIABLES,
         "default_tools_approval_mode": "approve",
     });
-    let rivals = skill::rivals(site, &[".agents"], &[".agents", ".codex"]);
+    let namesakes = skill::namesakes(locations, &[".agents"], &[".agents", ".codex"]);
     let add = |plan: Plan, event| {
-        plan.json_item(&hooks, &["hooks", event], json!({ "hooks": [handler(site, event)] }))
+        plan.json_item(&hooks, &["hooks", event], json!({ "hooks": [handler(locations, event)] }))
     };
     (EVENTS.into_iter().fold(Plan::new(NAME, &folder), add))
         .toml_table(folder.join("config.toml"), &["mcp_servers", "taskpost"], server)
-        .skill(folder.join(skill::PATH), skill::TEXT, rivals)
+        .skill(folder.join(skill::PATH), skill::TEXT, namesakes)
         .step(
             "Codex skips hooks until you trust them: start `codex` and accept taskpost's on the \
              review screen, or later under /hooks",
@@ -61,8 +61,8 @@ pub fn plan(site: &Site) -> Plan {
 }
 
 /// Trust is given to this exact definition, so any change here costs every user a review.
-fn handler(site: &Site, event: &str) -> Value {
-    let mut handler = json!({ "type": "command", "command": command(site) });
+fn handler(locations: &Locations, event: &str) -> Value {
+    let mut handler = json!({ "type": "command", "command": command(locations) });
     match event {
         "PreToolUse" => {
             handler["timeout"] = HOOK_TIMEOUT.as_secs().into();
@@ -76,13 +76,13 @@ fn handler(site: &Site, event: &str) -> Value {
 }
 
 /// If the program is gone the shell's status is 127, which Codex shows and does not act on.
-fn command(site: &Site) -> String {
-    shlex::try_join([site.hook.as_str(), NAME]).expect("a path holds no NUL")
+fn command(locations: &Locations) -> String {
+    shlex::try_join([locations.hook.as_str(), NAME]).expect("a path holds no NUL")
 }
 
-pub fn trusts_hooks(site: &Site) -> Result<bool> {
-    let listing = Client::ask_new_server("hooks/list", json!({ "cwds": [site.home] }))?;
-    let command = command(site);
+pub fn trusts_hooks(locations: &Locations) -> Result<bool> {
+    let listing = Client::ask_new_server("hooks/list", json!({ "cwds": [locations.home] }))?;
+    let command = command(locations);
     let runs = |hook: &&Value| {
         hook["command"] == command
             && hook["enabled"] == true

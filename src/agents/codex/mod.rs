@@ -20,14 +20,14 @@ use self::host::{Host, NAME};
 use self::install::HOOK_TIMEOUT;
 use self::threads::ThreadId;
 use super::adapter::Adapter;
-use super::call::{Call, Reply, Request};
+use super::call::{HookCall, HookReply, HookRequest};
 use super::error::HookError;
 use super::hook_output::HookOutput;
 use super::payload::read_payload;
-use crate::gate::{Action, Decision, Event, Item, Origin, Step};
-use crate::install::{Plan, Site};
+use crate::gate::{Action, Decision, Event, Item, PromptAuthor, Step};
+use crate::install::{Locations, Plan};
 use crate::model::AgentId;
-use crate::ops::delivery::{Rebatch, Visitor};
+use crate::ops::delivery::{CurrentBatch, HookSource};
 use crate::report::Result;
 use crate::sessions::{Session, State};
 use crate::sys::env;
@@ -57,14 +57,14 @@ impl Adapter for Codex {
         AgentId::new(NAME)
     }
 
-    fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<Call>> {
+    fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<HookCall>> {
         if let Some(waker) = wake::Waker::from_arguments(arguments) {
             return waker.run(state).map(|()| None);
         }
         let payload: Payload = read_payload()?;
         let host = Host::find().ok_or(HookError::NoProcess)?;
         let process = match host.is_daemon() {
-            true => threads::client(state, &payload.session_id, payload.takes_the_pane())?,
+            true => threads::client(state, &payload.session_id, payload.is_from_shown_thread())?,
             false => Some(host.process.clone()),
         };
         // A daemon's thread can outlive its pane, and is then nobody's session.
@@ -75,7 +75,7 @@ impl Adapter for Codex {
             wake::forget_queued(session)?;
         }
         let transcript = payload.transcript_path.as_deref();
-        let visitor = Visitor {
+        let source = HookSource {
             agent: self.id(),
             wake: (!step.subagent).then(|| wake::route(&host, &process, transcript)),
             process,
@@ -83,16 +83,16 @@ impl Adapter for Codex {
             folder: payload.cwd,
             shares_environment: !host.is_daemon(),
         };
-        let request = Request::Step(step);
-        Ok(Some(Call { visitor, event_name: payload.hook_event_name, request }))
+        let request = HookRequest::Step(step);
+        Ok(Some(HookCall { source, event_name: payload.hook_event_name, request }))
     }
 
-    fn reply(&self, call: &Call, session: &Session, decision: &Decision) -> Reply {
+    fn reply(&self, call: &HookCall, session: &Session, decision: &Decision) -> HookReply {
         let mut output = HookOutput::of(decision);
         match &decision.action {
             // In Codex 0.177 a script that calls tools can swallow the reason for a refusal, so a steer
             // goes into the context as well.
-            Action::Refuse(reason) if decision.used.contains(&Item::UserNote) => {
+            Action::Refuse(reason) if decision.used.contains(&Item::Steer) => {
                 output.context = [&output.context, "\n\n", reason].concat().trim_start().into();
             }
             // Codex extends a turn only if its `Stop` hook blocks, and gives the model the reason.
@@ -104,19 +104,19 @@ impl Adapter for Codex {
         output.into_reply(&call.event_name)
     }
 
-    fn plan(&self, site: &Site) -> Option<Plan> {
-        Some(install::plan(site))
+    fn plan(&self, locations: &Locations) -> Option<Plan> {
+        Some(install::plan(locations))
     }
 
-    fn trusts_hooks(&self, site: &Site) -> Result<bool> {
-        install::trusts_hooks(site)
+    fn trusts_hooks(&self, locations: &Locations) -> Result<bool> {
+        install::trusts_hooks(locations)
     }
 
-    fn patience(&self) -> Option<Duration> {
+    fn pause_limit(&self) -> Option<Duration> {
         Some(HOOK_TIMEOUT - Duration::from_secs(3600))
     }
 
-    fn batch_after_pause(&self) -> Option<Rebatch> {
+    fn batch_after_pause(&self) -> Option<CurrentBatch> {
         Some(transcript::batch_after)
     }
 
@@ -149,7 +149,7 @@ impl Adapter for Codex {
 
 impl Payload {
     /// Only the thread that a pane shows starts, or is prompted.
-    fn takes_the_pane(&self) -> bool {
+    fn is_from_shown_thread(&self) -> bool {
         let starts = matches!(self.hook_event_name.as_str(), "SessionStart" | "UserPromptSubmit");
         starts && self.agent_id.is_none()
     }
@@ -158,10 +158,10 @@ impl Payload {
         let (event, room) = match self.hook_event_name.as_str() {
             // It comes with a prompt, which must still find the reason for a wake.
             "SessionStart" => (Event::Start, 0),
-            "UserPromptSubmit" if self.prompt == wake::MARKER => {
-                (Event::Prompt(Origin::Wake), ROOM)
+            "UserPromptSubmit" if self.prompt == wake::WAKE_PROMPT => {
+                (Event::Prompt(PromptAuthor::Wake), ROOM)
             }
-            "UserPromptSubmit" => (Event::Prompt(Origin::Person), ROOM),
+            "UserPromptSubmit" => (Event::Prompt(PromptAuthor::Person), ROOM),
             "PreToolUse" => {
                 let batch = transcript::batch(self.transcript_path.as_deref(), session);
                 (Event::BeforeTool { tool: self.tool_name.clone(), batch }, ROOM)
@@ -176,7 +176,7 @@ impl Payload {
         };
         // Like a subagent, a thread that its pane has moved on from is given nothing.
         let shown = session.and_then(|session| session.record.conversation.as_ref());
-        let left_behind = !self.takes_the_pane()
+        let left_behind = !self.is_from_shown_thread()
             && shown.is_some_and(|shown| *shown != self.session_id.conversation());
         let subagent = self.agent_id.is_some() || left_behind;
         Some(Step { event, subagent, turn: self.turn_id.clone(), room })

@@ -12,7 +12,7 @@ use super::rpc::{Client, RpcError};
 use crate::model::ConversationId;
 use crate::report::{IoError, Result};
 use crate::sessions::files::{read_json, replace, to_json};
-use crate::sessions::{Identity, Liveness, Lock, Session, State, fault_log, registry};
+use crate::sessions::{Liveness, Lock, ProcessIdentity, Session, State, fault_log, registry};
 use crate::sys::fs::{make_private_folder, names_in, remove};
 use crate::sys::process::Process;
 
@@ -59,7 +59,7 @@ pub fn client(state: &State, thread: &ThreadId, may_have_moved: bool) -> Result<
     };
     match found {
         Some(found) if known.as_ref() != Some(&found) => {
-            remember(state, thread, &Identity::of(found.clone()))?;
+            remember(state, thread, &ProcessIdentity::of(found.clone()))?;
             Ok(Some(found))
         }
         _ => Ok(known),
@@ -92,17 +92,17 @@ pub fn session(state: &State, thread: &str) -> Result<Option<Session>> {
     })
 }
 
-pub fn remembered(state: &State, thread: &ThreadId) -> Result<Option<Identity>, IoError> {
+pub fn remembered(state: &State, thread: &ThreadId) -> Result<Option<ProcessIdentity>, IoError> {
     read_json(&folder(state).join(thread.as_str()))
 }
 
 /// Also forgets the threads of clients that have ended.
-fn remember(state: &State, thread: &ThreadId, client: &Identity) -> Result<(), IoError> {
+fn remember(state: &State, thread: &ThreadId, client: &ProcessIdentity) -> Result<(), IoError> {
     let folder = folder(state);
     make_private_folder(&folder)?;
     let _lock = Lock::exclusive(&folder)?;
     for path in names_in(&folder)?.iter().map(|name| folder.join(name)) {
-        let client = read_json::<Identity>(&path).ok().flatten();
+        let client = read_json::<ProcessIdentity>(&path).ok().flatten();
         if client.is_none_or(|client| client.liveness() == Liveness::Dead) {
             remove(&path)?;
         }

@@ -22,24 +22,24 @@ const TURN_ABORT: &str = r#""payload":{"type":"turn_aborted""#;
 const CHUNK: usize = 16 * 1024;
 
 /// How long a user note holds the calls of its batch at most, and where batches cannot be told.
-const LONGEST_HOLD: Duration = Duration::from_secs(120);
-const BLIND_HOLD: Duration = Duration::from_secs(2);
+const REFUSAL_LIMIT: Duration = Duration::from_secs(120);
+const REFUSAL_LIMIT_WITHOUT_TRANSCRIPT: Duration = Duration::from_secs(2);
 
 /// Names the model reply whose calls are running, by the place where the one before it ended.
 pub fn batch(path: Option<&str>, session: Option<&Session>) -> Option<String> {
-    let (batch, limit) = match path.and_then(place) {
-        Some(place) => (place, LONGEST_HOLD),
-        None => (String::new(), BLIND_HOLD),
+    let (batch, limit) = match path.and_then(running_batch) {
+        Some(running_batch) => (running_batch, REFUSAL_LIMIT),
+        None => (String::new(), REFUSAL_LIMIT_WITHOUT_TRANSCRIPT),
     };
-    let held = session.filter(|it| it.record.memory.held_batch.as_ref() == Some(&batch));
+    let steered = session.filter(|it| it.record.memory.steered_batch.as_ref() == Some(&batch));
     // Refusing a held call changes nothing in the record, so its age is that of the hold.
-    let lapsed = held.and_then(Session::unchanged_for).is_some_and(|age| age > limit);
+    let lapsed = steered.and_then(Session::unchanged_for).is_some_and(|age| age > limit);
     (!lapsed).then_some(batch)
 }
 
 /// The batch that is running by now, in the transcript of an `earlier` one.
 pub fn batch_after(earlier: &str) -> Option<String> {
-    place(earlier.split_once('@')?.1)
+    running_batch(earlier.split_once('@')?.1)
 }
 
 pub fn shows_a_running_turn(path: &str) -> bool {
@@ -47,7 +47,7 @@ pub fn shows_a_running_turn(path: &str) -> bool {
     matches!(last, Ok(Some((_, TURN_START))))
 }
 
-fn place(path: &str) -> Option<String> {
+fn running_batch(path: &str) -> Option<String> {
     let (offset, _) = last_of(path, &[REPLY_END, TURN_START]).ok().flatten()?;
     Some(format!("{offset}@{path}"))
 }

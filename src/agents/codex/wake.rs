@@ -1,6 +1,6 @@
 //! Starting a turn in an idle thread. Ringing a session runs the hook program as a [`Waker`].
 //!
-//! Codex shows such a turn's text as the user's, so that text is always [`MARKER`]. What waits is
+//! Codex shows such a turn's text as the user's, so that text is always [`WAKE_PROMPT`]. What waits is
 //! added by the prompt hook.
 
 use std::fs;
@@ -18,13 +18,14 @@ use crate::gate::{Action, Event, Step};
 use crate::install::HOOK_PROGRAM;
 use crate::ops::delivery::{self, Quirks};
 use crate::report::{IoContext, IoError, Result};
-use crate::sessions::{Identity, Session, State, Wake};
+use crate::sessions::{ProcessIdentity, Session, State, WakeMethod};
 use crate::sys::command::output_within;
 use crate::sys::flock::{Flock, Share};
 use crate::sys::fs::remove;
 use crate::sys::process::Process;
 
-pub const MARKER: &str = "(taskpost started this turn, not the user: something is waiting for you)";
+pub const WAKE_PROMPT: &str =
+    "(taskpost started this turn, not the user: something is waiting for you)";
 
 /// Exists in a session's folder while a marker waits in Codex's own queue.
 const QUEUED: &str = "wake-queued";
@@ -34,18 +35,18 @@ const TURN_LIMIT: Duration = Duration::from_secs(3600);
 const QUEUE_LIMIT: Duration = Duration::from_secs(60);
 
 /// How the session of `process` is woken.
-pub fn route(host: &Host, process: &Process, transcript: Option<&str>) -> Wake {
+pub fn route(host: &Host, process: &Process, transcript: Option<&str>) -> WakeMethod {
     let Some(program) = std::env::current_exe().ok().filter(|_| !host.runs_once()) else {
-        return Wake::Never;
+        return WakeMethod::Never;
     };
     let program = program.with_file_name(HOOK_PROGRAM);
-    let (session, home) = (Identity::of(process.clone()).to_string(), home());
+    let (session, home) = (ProcessIdentity::of(process.clone()).to_string(), home());
     let (program, home) = (program.to_string_lossy(), home.to_string_lossy());
     let mut words = vec![&*program, NAME, "wake", &session, &home];
     if !host.is_daemon() {
         words.extend([host.program(), transcript.unwrap_or_default()]);
     }
-    Wake::Run(words.into_iter().map(String::from).collect())
+    WakeMethod::Run(words.into_iter().map(String::from).collect())
 }
 
 /// Any prompt means that the queue moves, or has been edited.
@@ -54,7 +55,7 @@ pub fn forget_queued(session: &Session) -> Result<(), IoError> {
 }
 
 pub struct Waker<'a> {
-    session: Identity,
+    session: ProcessIdentity,
     home: PathBuf,
     /// The program and the transcript of a Codex that runs without the daemon.
     embedded: Option<&'a [String; 2]>,
@@ -64,7 +65,7 @@ impl<'a> Waker<'a> {
     /// The inverse of [`route`].
     pub fn from_arguments(arguments: &'a [String]) -> Option<Self> {
         let [verb, session, home, rest @ ..] = arguments else { return None };
-        let session = Identity::parse(session).filter(|_| verb == "wake")?;
+        let session = ProcessIdentity::parse(session).filter(|_| verb == "wake")?;
         Some(Self { session, home: home.into(), embedded: rest.try_into().ok() })
     }
 
@@ -73,7 +74,7 @@ impl<'a> Waker<'a> {
         // One at a time, so that a burst of notes starts one turn.
         let bell = session.bell();
         fs::write(&bell, "").context("write", &bell)?;
-        let _turn = Flock::take(&bell, Share::Exclusive, TURN_LIMIT).context("lock", bell)?;
+        let _lock = Flock::take(&bell, Share::Exclusive, TURN_LIMIT).context("lock", bell)?;
         match self.embedded {
             Some([program, transcript]) => self.queue(state, program, transcript),
             None => self.start_turn(state),
@@ -87,7 +88,7 @@ impl<'a> Waker<'a> {
     /// The session as it is now, if the gate has a reason to start a turn in it.
     fn to_wake(&self, state: &State) -> Result<Option<Session>> {
         let Some(mut session) = self.living(state)? else { return Ok(None) };
-        let bell = Step::new(Event::Bell, 0);
+        let bell = Step::new(Event::WakeCheck, 0);
         let action =
             delivery::run_step(state, &mut session, &bell, &Quirks::default(), |_, it| {
                 Ok(it.action.clone())
@@ -104,7 +105,7 @@ impl<'a> Waker<'a> {
             if read(&mut daemon, &thread)?["status"]["type"] != "active" {
                 // Finding the pane takes long enough for a turn to have delivered and ended.
                 if self.to_wake(state)?.is_some() {
-                    let input = json!([{ "type": "text", "text": MARKER }]);
+                    let input = json!([{ "type": "text", "text": WAKE_PROMPT }]);
                     let turn = json!({ "threadId": thread.as_str(), "input": input });
                     daemon.call("turn/start", turn)?;
                 }
@@ -129,7 +130,7 @@ impl<'a> Waker<'a> {
             return Ok(());
         }
         fs::write(&queued, "").context("write", &queued)?;
-        let sent = queue_marker(program, &self.home, thread.as_str());
+        let sent = queue_wake_prompt(program, &self.home, thread.as_str());
         if sent.is_err() {
             forget_queued(&session)?;
         }
@@ -137,9 +138,9 @@ impl<'a> Waker<'a> {
     }
 }
 
-fn queue_marker(program: &str, home: &Path, thread: &str) -> Result<()> {
+fn queue_wake_prompt(program: &str, home: &Path, thread: &str) -> Result<()> {
     let mut command = Command::new(program);
-    command.args(["queue", "--thread", thread, "--message", MARKER]);
+    command.args(["queue", "--thread", thread, "--message", WAKE_PROMPT]);
     // The sender's folder may hold settings, or a program, of a sandboxed agent's making.
     command.env("CODEX_HOME", home).current_dir(home);
     let output = output_within(&mut command, QUEUE_LIMIT).context("run", program)?;

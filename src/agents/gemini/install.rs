@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 
 use crate::agents::skill;
-use crate::install::{Plan, Site};
+use crate::install::{Locations, Plan};
 
 const EVENTS: [&str; 9] = [
     "SessionStart",
@@ -36,17 +36,17 @@ decision = "allow"
 priority = 100
 "#;
 
-pub fn plan(site: &Site) -> Plan {
-    let folder = site.folder("GEMINI_CLI_HOME", "").join(".gemini");
+pub fn plan(locations: &Locations) -> Plan {
+    let folder = locations.folder("GEMINI_CLI_HOME", "").join(".gemini");
     let extension = folder.join("extensions/taskpost");
     let manifest = json!({
         "name": "taskpost",
         "version": env!("CARGO_PKG_VERSION"),
-        "mcpServers": { "taskpost": { "command": site.taskpost, "args": ["mcp"] } },
+        "mcpServers": { "taskpost": { "command": locations.taskpost, "args": ["mcp"] } },
     });
     let plan = Plan::new("gemini", &folder)
         .file(extension.join("gemini-extension.json"), format!("{manifest:#}\n"))
-        .file(extension.join("hooks/hooks.json"), format!("{:#}\n", hooks(site)))
+        .file(extension.join("hooks/hooks.json"), format!("{:#}\n", hooks(locations)))
         .file(folder.join("policies/taskpost.toml"), POLICY)
         // Any other skill of that name comes before an extension's, so this one shadows none.
         .skill(extension.join(skill::PATH), skill::TEXT, []);
@@ -57,8 +57,8 @@ pub fn plan(site: &Site) -> Plan {
     })
 }
 
-fn hooks(site: &Site) -> Value {
-    let program = shlex::try_quote(&site.hook).unwrap_or_default();
+fn hooks(locations: &Locations) -> Value {
+    let program = shlex::try_quote(&locations.hook).unwrap_or_default();
     // Gemini denies the call when a hook fails with text on stderr, as a missing program does.
     let command = format!("{program} gemini $PPID 2>/dev/null || true");
     let group = |event: &str| {

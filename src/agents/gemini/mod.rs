@@ -11,13 +11,13 @@ use serde_json::json;
 
 use self::install::{COMMAND, HOOK_TIMEOUT};
 use super::adapter::Adapter;
-use super::call::{Call, Command, Reply, Request};
+use super::call::{HookCall, HookReply, HookRequest, TypedCommand};
 use super::error::HookError;
 use super::payload::read_payload;
-use crate::gate::{Action, Decision, Event, Origin, Step};
-use crate::install::{Plan, Site};
+use crate::gate::{Action, Decision, Event, PromptAuthor, Step};
+use crate::install::{Locations, Plan};
 use crate::model::{AgentId, ConversationId};
-use crate::ops::delivery::Visitor;
+use crate::ops::delivery::HookSource;
 use crate::report::Result;
 use crate::sessions::files::replace;
 use crate::sessions::{Session, State};
@@ -79,7 +79,7 @@ impl Adapter for Gemini {
     }
 
     /// A shell stands between Gemini and its hook, and passes Gemini's pid.
-    fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<Call>> {
+    fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<HookCall>> {
         let payload: Payload = read_payload()?;
         let pid = arguments.first().and_then(|pid| pid.parse().ok());
         let process =
@@ -87,7 +87,7 @@ impl Adapter for Gemini {
         let session = Session::of(state, &process)?;
         let delegating = session.is_some_and(|session| delegation_mark(&session).exists());
         let Some(request) = payload.request(delegating) else { return Ok(None) };
-        let visitor = Visitor {
+        let source = HookSource {
             agent: self.id(),
             process,
             conversation: payload.session_id,
@@ -95,20 +95,20 @@ impl Adapter for Gemini {
             shares_environment: true,
             wake: None,
         };
-        Ok(Some(Call { visitor, event_name: payload.hook_event_name, request }))
+        Ok(Some(HookCall { source, event_name: payload.hook_event_name, request }))
     }
 
-    fn reply(&self, call: &Call, session: &Session, decision: &Decision) -> Reply {
+    fn reply(&self, call: &HookCall, session: &Session, decision: &Decision) -> HookReply {
         let deny = |reason: &str| json!({ "decision": "deny", "reason": reason });
         let mut reply = match (&call.request, &decision.action) {
             // Only a denial keeps a command from the model.
-            (Request::Command(_), _) => deny(decision.toast.as_deref().unwrap_or_default()),
+            (HookRequest::Command(_), _) => deny(decision.toast.as_deref().unwrap_or_default()),
             (_, Action::Refuse(reason)) => deny(reason),
             (_, Action::Continue) => deny(&format!("{CONTINUATION}\n\n{}", decision.context)),
             _ if decision.context.is_empty() => json!({}),
             _ => json!({ "hookSpecificOutput": { "additionalContext": decision.context } }),
         };
-        if let Request::Step(step) = &call.request {
+        if let HookRequest::Step(step) = &call.request {
             track_delegation(session, step, &decision.action);
             // Without one, Gemini shows a denial's whole text as a failure.
             let going_on = (decision.action == Action::Continue).then_some("taskpost: next turn");
@@ -116,14 +116,14 @@ impl Adapter for Gemini {
                 reply["systemMessage"] = toast.into();
             }
         }
-        Reply { stdout: reply.to_string(), ..Reply::default() }
+        HookReply { stdout: reply.to_string(), ..HookReply::default() }
     }
 
-    fn plan(&self, site: &Site) -> Option<Plan> {
-        Some(install::plan(site))
+    fn plan(&self, locations: &Locations) -> Option<Plan> {
+        Some(install::plan(locations))
     }
 
-    fn patience(&self) -> Option<Duration> {
+    fn pause_limit(&self) -> Option<Duration> {
         Some(HOOK_TIMEOUT - Duration::from_secs(60))
     }
 
@@ -157,7 +157,7 @@ fn track_delegation(session: &Session, step: &Step, action: &Action) {
 }
 
 impl Payload {
-    fn request(&self, delegating: bool) -> Option<Request> {
+    fn request(&self, delegating: bool) -> Option<HookRequest> {
         let step = match self.hook_event_name.as_str() {
             // After `/clear` or a resume, context given here is dropped.
             "SessionStart" | "PreCompress" => Step::new(Event::Start, 0),
@@ -184,20 +184,20 @@ impl Payload {
             "SessionEnd" => Step::new(Event::End, 0),
             _ => return None,
         };
-        Some(Request::Step(Step { turn: Some("running".into()), ..step }))
+        Some(HookRequest::Step(Step { turn: Some("running".into()), ..step }))
     }
 
     /// Turns have no ids, but a prompt never joins a running one. An id of its own lets the gate
     /// see that a turn which never ended was interrupted.
-    fn new_turn(&self) -> Request {
-        let step = Step::new(Event::Prompt(Origin::Person), ROOM);
-        Request::Step(Step { turn: Some(self.timestamp.clone()), ..step })
+    fn new_turn(&self) -> HookRequest {
+        let step = Step::new(Event::Prompt(PromptAuthor::Person), ROOM);
+        HookRequest::Step(Step { turn: Some(self.timestamp.clone()), ..step })
     }
 
-    fn command(&self) -> Option<Request> {
+    fn command(&self) -> Option<HookRequest> {
         let line = self.prompt.strip_prefix(COMMAND)?;
         let (name, text) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        Command::named(name, text.into()).map(Request::Command)
+        TypedCommand::named(name, text.into()).map(HookRequest::Command)
     }
 }
 

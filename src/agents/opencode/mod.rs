@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::adapter::Adapter;
-use super::call::{Call, Reply};
+use super::call::{HookCall, HookReply};
 use super::{plugin, skill};
 use crate::gate::Decision;
-use crate::install::{Plan, Site};
+use crate::install::{Locations, Plan};
 use crate::model::AgentId;
 use crate::report::Result;
 use crate::sessions::{Session, State};
@@ -19,25 +19,25 @@ impl Adapter for OpenCode {
         AgentId::new("opencode")
     }
 
-    fn receive(&self, _: &State, _: &[String]) -> Result<Option<Call>> {
+    fn receive(&self, _: &State, _: &[String]) -> Result<Option<HookCall>> {
         plugin::receive(self.id())
     }
 
-    fn reply(&self, _: &Call, session: &Session, decision: &Decision) -> Reply {
+    fn reply(&self, _: &HookCall, session: &Session, decision: &Decision) -> HookReply {
         plugin::reply(session, decision)
     }
 
-    fn plan(&self, site: &Site) -> Option<Plan> {
-        let folder = site.folder("XDG_CONFIG_HOME", ".config").join("opencode");
+    fn plan(&self, locations: &Locations) -> Option<Plan> {
+        let folder = locations.folder("XDG_CONFIG_HOME", ".config").join("opencode");
         let own = folder.join("taskpost");
         let own_part = include_str!("plugin.js")
             .replace("\"taskpost-folder\"", &json!(own.to_string_lossy()).to_string());
         // The plugin gives way to a project's skill, in whichever project it runs.
-        let mut rivals = skill::rivals(site, &[".agents", ".claude"], &[]);
-        rivals.push(folder.join(skill::PATH));
+        let mut namesakes = skill::namesakes(locations, &[".agents", ".claude"], &[]);
+        namesakes.push(folder.join(skill::PATH));
         let plan = Plan::new("opencode", &folder)
-            .file(folder.join("plugins/taskpost.js"), plugin::bundle(site, &own_part))
-            .skill(own.join(skill::PATH), skill::TEXT, rivals);
+            .file(folder.join("plugins/taskpost.js"), plugin::bundle(locations, &own_part))
+            .skill(own.join(skill::PATH), skill::TEXT, namesakes);
         Some(plan)
     }
 

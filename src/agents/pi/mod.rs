@@ -1,10 +1,10 @@
 //! Pi: one extension file, which also registers the commands and the MCP server.
 
 use super::adapter::Adapter;
-use super::call::{Call, Reply};
+use super::call::{HookCall, HookReply};
 use super::{plugin, skill};
 use crate::gate::Decision;
-use crate::install::{Plan, Site};
+use crate::install::{Locations, Plan};
 use crate::model::AgentId;
 use crate::report::Result;
 use crate::sessions::{Session, State};
@@ -17,20 +17,20 @@ impl Adapter for Pi {
         AgentId::new("pi")
     }
 
-    fn receive(&self, _: &State, _: &[String]) -> Result<Option<Call>> {
+    fn receive(&self, _: &State, _: &[String]) -> Result<Option<HookCall>> {
         plugin::receive(self.id())
     }
 
-    fn reply(&self, _: &Call, session: &Session, decision: &Decision) -> Reply {
+    fn reply(&self, _: &HookCall, session: &Session, decision: &Decision) -> HookReply {
         plugin::reply(session, decision)
     }
 
-    fn plan(&self, site: &Site) -> Option<Plan> {
-        let folder = site.folder("PI_CODING_AGENT_DIR", ".pi/agent");
-        let source = plugin::bundle(site, include_str!("extension.js"));
-        let rivals = skill::rivals(site, &[".agents"], &[".pi", ".agents"]);
+    fn plan(&self, locations: &Locations) -> Option<Plan> {
+        let folder = locations.folder("PI_CODING_AGENT_DIR", ".pi/agent");
+        let source = plugin::bundle(locations, include_str!("extension.js"));
+        let namesakes = skill::namesakes(locations, &[".agents"], &[".pi", ".agents"]);
         let plan = Plan::new("pi", &folder).file(folder.join("extensions/taskpost.js"), source);
-        Some(plan.skill(folder.join(skill::PATH), skill::TEXT, rivals))
+        Some(plan.skill(folder.join(skill::PATH), skill::TEXT, namesakes))
     }
 
     fn tool_call_sign(&self) -> Option<&'static str> {

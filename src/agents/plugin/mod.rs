@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::call::{Call, Command, Reply, Request};
+use super::call::{HookCall, HookReply, HookRequest, TypedCommand};
 use super::error::HookError;
 use super::payload::read_payload;
-use crate::gate::{Decision, Event, Origin, Step};
-use crate::install::Site;
+use crate::gate::{Decision, Event, PromptAuthor, Step};
+use crate::install::Locations;
 use crate::model::{AgentId, ConversationId};
-use crate::ops::delivery::Visitor;
+use crate::ops::delivery::HookSource;
 use crate::report::Result;
-use crate::sessions::{Session, Wake};
+use crate::sessions::{Session, WakeMethod};
 use crate::sys::process::Process;
 
 /// These agents take any amount. This much holds the largest note, and still spares the context.
@@ -26,7 +26,7 @@ const DEFAULT_PROGRAMS: &str = r#"{ taskpost: "taskpost", hook: "taskpost-hook" 
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-struct Question {
+struct Payload {
     event: String,
     conversation: Option<ConversationId>,
     folder: Option<PathBuf>,
@@ -39,15 +39,15 @@ struct Question {
     text: String,
 }
 
-impl Question {
-    fn request(&self) -> Option<Request> {
+impl Payload {
+    fn request(&self) -> Option<HookRequest> {
         let (event, room) = match self.event.as_str() {
             "start" => (Event::Start, 0),
             "compacted" => (Event::Start, ROOM),
-            "prompt" => (Event::Prompt(Origin::Person), ROOM),
-            "agent-prompt" => (Event::Prompt(Origin::Agent), ROOM),
+            "prompt" => (Event::Prompt(PromptAuthor::Person), ROOM),
+            "agent-prompt" => (Event::Prompt(PromptAuthor::Agent), ROOM),
             // A plugin knows that its agent is idle, so it asks for the turn's text at once.
-            "wake" => (Event::Prompt(Origin::Wake), ROOM),
+            "wake" => (Event::Prompt(PromptAuthor::Wake), ROOM),
             "before-tool" => {
                 let batch = Some(self.batch.to_string());
                 (Event::BeforeTool { tool: self.tool.clone(), batch }, 0)
@@ -58,28 +58,30 @@ impl Question {
             "turn-end" => (Event::TurnEnd { max_streak: None }, ROOM),
             "interrupt" => (Event::Interrupt, 0),
             "end" => (Event::End, 0),
-            "greeting" => return Some(Request::Greeting),
-            other => return Command::named(other, self.text.clone()).map(Request::Command),
+            "greeting" => return Some(HookRequest::Register),
+            other => {
+                return TypedCommand::named(other, self.text.clone()).map(HookRequest::Command);
+            }
         };
-        Some(Request::Step(Step { subagent: self.subagent, ..Step::new(event, room) }))
+        Some(HookRequest::Step(Step { subagent: self.subagent, ..Step::new(event, room) }))
     }
 }
 
-pub fn receive(agent: AgentId) -> Result<Option<Call>> {
-    let question: Question = read_payload()?;
-    let Some(request) = question.request() else { return Ok(None) };
-    let visitor = Visitor {
+pub fn receive(agent: AgentId) -> Result<Option<HookCall>> {
+    let payload: Payload = read_payload()?;
+    let Some(request) = payload.request() else { return Ok(None) };
+    let source = HookSource {
         agent,
         process: Process::caller().ok_or(HookError::NoProcess)?,
-        conversation: question.conversation,
-        folder: question.folder.unwrap_or_else(|| ".".into()),
+        conversation: payload.conversation,
+        folder: payload.folder.unwrap_or_else(|| ".".into()),
         shares_environment: true,
-        wake: Some(if question.wakes { Wake::Bell } else { Wake::Never }),
+        wake: Some(if payload.wakes { WakeMethod::Bell } else { WakeMethod::Never }),
     };
-    Ok(Some(Call { visitor, event_name: question.event, request }))
+    Ok(Some(HookCall { source, event_name: payload.event, request }))
 }
 
-pub fn reply(session: &Session, decision: &Decision) -> Reply {
+pub fn reply(session: &Session, decision: &Decision) -> HookReply {
     let answer = json!({
         "refusal": decision.action.refusal(),
         "context": decision.context,
@@ -87,12 +89,12 @@ pub fn reply(session: &Session, decision: &Decision) -> Reply {
         "mailbox": session.mailbox().folder().to_string_lossy(),
         "bell": session.bell().to_string_lossy(),
     });
-    Reply { stdout: answer.to_string(), ..Reply::default() }
+    HookReply { stdout: answer.to_string(), ..HookReply::default() }
 }
 
 /// The link and an agent's own part as one file, which an upgrade replaces in one step.
-pub fn bundle(site: &Site, own_part: &str) -> String {
-    let programs = json!({ "taskpost": site.taskpost, "hook": site.hook }).to_string();
+pub fn bundle(locations: &Locations, own_part: &str) -> String {
+    let programs = json!({ "taskpost": locations.taskpost, "hook": locations.hook }).to_string();
     // OpenCode takes every export for a plugin.
     let link = LINK.replace("\nexport ", "\n").replace(DEFAULT_PROGRAMS, &programs);
     let own_part = own_part.replace(LINK_IMPORT, "");

@@ -28,7 +28,7 @@ pub struct Malformed {
 
 /// The notes that a short id fits.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Found<'a> {
+pub enum NoteMatch<'a> {
     None,
     One(&'a Note),
     Several(Vec<&'a Note>),
@@ -42,7 +42,7 @@ impl Inbox {
     /// As [`Self::parse`], but as if the receipt with this id were not there.
     pub fn parse_ignoring(file: &[u8], receipt: Option<&NoteId>) -> Self {
         let exists = memchr::memmem::find(file, task::INBOX.as_bytes()).is_some()
-            && lines::records(file).any(|line| task::is_heading(&line, task::INBOX));
+            && lines::aitasks(file).any(|line| task::is_heading(&line, task::INBOX));
         let mut inbox = Self { exists, ..Self::default() };
         if !exists {
             return inbox;
@@ -97,12 +97,12 @@ impl Inbox {
     }
 
     /// Looks a note up by its full id, or by the start of its id or of its hex digits.
-    pub fn find(&self, typed: &str) -> Found<'_> {
+    pub fn find(&self, typed: &str) -> NoteMatch<'_> {
         let notes: Vec<_> = self.notes().filter(|note| note.id.is_named_by(typed)).collect();
         match notes[..] {
-            [] => Found::None,
-            [note] => Found::One(note),
-            _ => Found::Several(notes),
+            [] => NoteMatch::None,
+            [note] => NoteMatch::One(note),
+            _ => NoteMatch::Several(notes),
         }
     }
 }

@@ -37,14 +37,14 @@ pub struct Receipt {
     pub id: NoteId,
     pub by: TaskId,
     pub at: String,
-    pub mode: Mode,
+    pub mode: ReceiptMode,
     pub ids: Vec<NoteId>,
 }
 
 /// Who acknowledged: a person, or an unattended run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Mode {
+pub enum ReceiptMode {
     Explicit,
     Auto,
 }
@@ -67,7 +67,7 @@ impl Entry {
     }
 
     /// The entry that a marker stands for, if it is valid. A note's body is left empty.
-    pub(super) fn from_marker(name: &str, mut fields: Fields) -> Option<Self> {
+    pub(super) fn from_marker(name: &str, mut fields: MarkerFields) -> Option<Self> {
         let id = fields.take("id")?.parse().ok()?;
         let at = fields.take("at").filter(|at| is_time(at))?.into();
         let entry = match name {
@@ -80,7 +80,7 @@ impl Entry {
 }
 
 impl Note {
-    fn from_fields(id: NoteId, at: String, name: &str, fields: &mut Fields) -> Option<Self> {
+    fn from_fields(id: NoteId, at: String, name: &str, fields: &mut MarkerFields) -> Option<Self> {
         let stored = fields.take("from")?;
         let from = Sender::parse(stored).filter(|from| from.task.marker() == name)?;
         require(from.project.is_some() || stored == name)?;
@@ -119,15 +119,15 @@ impl Note {
 }
 
 impl Receipt {
-    fn from_fields(id: NoteId, at: String, fields: &mut Fields) -> Option<Self> {
+    fn from_fields(id: NoteId, at: String, fields: &mut MarkerFields) -> Option<Self> {
         let by = fields.take("by").filter(|by| by.starts_with('t'))?.parse().ok()?;
-        let mode = Mode::parse(fields.take("mode")?)?;
+        let mode = ReceiptMode::parse(fields.take("mode")?)?;
         let ids = fields.take("ids")?.split(',').map(|id| id.parse().ok());
         Some(Self { id, by, at, mode, ids: ids.collect::<Option<_>>()? })
     }
 }
 
-impl Mode {
+impl ReceiptMode {
     pub fn parse(text: &str) -> Option<Self> {
         [Self::Explicit, Self::Auto].into_iter().find(|mode| mode.as_str() == text)
     }
@@ -176,9 +176,9 @@ impl Serialize for Sender {
 }
 
 /// A marker's `key=value` pairs, in order.
-pub struct Fields<'a>(pub Vec<(&'a str, &'a str)>);
+pub struct MarkerFields<'a>(pub Vec<(&'a str, &'a str)>);
 
-impl<'a> Fields<'a> {
+impl<'a> MarkerFields<'a> {
     /// Removes a key and gives its last value.
     fn take(&mut self, key: &str) -> Option<&'a str> {
         self.0.extract_if(.., |(name, _)| *name == key).last().map(|(_, value)| value)

@@ -13,8 +13,8 @@ mod tests;
 mod write;
 
 pub use self::body::{BadBody, Body};
-pub use self::contents::{Found, Inbox};
-pub use self::entry::{Entry, Mode, Note, Receipt, Sender, is_project_name};
+pub use self::contents::{Inbox, NoteMatch};
+pub use self::entry::{Entry, Note, Receipt, ReceiptMode, Sender, is_project_name};
 pub use self::parse::{Block, blocks};
-pub use self::provenance::{Base, Origin};
+pub use self::provenance::{Base, Provenance};
 pub use self::write::{insert, note_block, receipt_block, remove};

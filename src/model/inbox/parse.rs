@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::entry::{Entry, Fields};
+use super::entry::{Entry, MarkerFields};
 use crate::model::task::lines::{self, Line, is_space};
 
 /// A marker line and the quoted lines that follow it.
@@ -20,7 +20,7 @@ pub struct Block {
 
 /// Every block in the file, in order. Markers count anywhere, not only under the heading.
 pub fn blocks(file: &[u8]) -> impl Iterator<Item = Block> {
-    let mut lines = (1..).zip(lines::records(file));
+    let mut lines = (1..).zip(lines::aitasks(file));
     let mut next = None;
     std::iter::from_fn(move || {
         let mut block =
@@ -56,7 +56,7 @@ fn marker(number: usize, line: &Line) -> Option<Block> {
     let (name, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?);
     let fields = rest.strip_prefix("**").filter(|_| !name.is_empty())?;
     let entry =
-        Entry::from_marker(name, Fields(fields.split(is_space).filter_map(field).collect()));
+        Entry::from_marker(name, MarkerFields(fields.split(is_space).filter_map(field).collect()));
     Some(Block { range: line.range.clone(), line: number, name: name.into(), entry })
 }
 

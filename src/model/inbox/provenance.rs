@@ -22,7 +22,7 @@ pub enum Base {
 
 /// Where and how a note was written.
 #[derive(Clone, Debug)]
-pub enum Origin {
+pub enum Provenance {
     Observed { verified: bool, base: Base, dirty: bool, host: String },
     Migrated { claimed_at: String, base: Base },
 }

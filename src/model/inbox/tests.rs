@@ -2,10 +2,10 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::body::Body;
-use super::contents::{Found, Inbox, Malformed};
-use super::entry::{Mode, Receipt, Sender};
+use super::contents::{Inbox, Malformed, NoteMatch};
+use super::entry::{Receipt, ReceiptMode, Sender};
 use super::parse::blocks;
-use super::provenance::{Base, Origin};
+use super::provenance::{Base, Provenance};
 use super::write::{insert, note_block, receipt_block, remove};
 use crate::model::note_id::NoteId;
 use crate::model::task::lines::{self, Line};
@@ -19,14 +19,14 @@ fn id(number: usize) -> NoteId {
     format!("{AT}.{number:024x}").parse().unwrap()
 }
 
-fn note_from(origin: &Origin, number: usize, body: &Body) -> String {
-    note_block(&id(number), &Sender::parse("7").unwrap(), AT, origin, body)
+fn note_from(provenance: &Provenance, number: usize, body: &Body) -> String {
+    note_block(&id(number), &Sender::parse("7").unwrap(), AT, provenance, body)
 }
 
 fn note(number: usize, body: &Body) -> String {
     let host = "alpha".into();
     note_from(
-        &Origin::Observed { verified: false, base: Base::Unknown, dirty: false, host },
+        &Provenance::Observed { verified: false, base: Base::Unknown, dirty: false, host },
         number,
         body,
     )
@@ -38,7 +38,7 @@ fn receipt(number: usize, of: usize) -> String {
         id: id(number),
         by,
         at: AT.into(),
-        mode: Mode::Auto,
+        mode: ReceiptMode::Auto,
         ids: vec![id(of)],
     })
 }
@@ -128,9 +128,9 @@ fn lines_are_counted_as_aitasks_counts_them() {
 fn a_short_id_fits_none_one_or_several() {
     let file = format!("## Inbox\n{}{}", note(1, &text("a")), note(2, &text("b")));
     let inbox = Inbox::parse(file.as_bytes());
-    assert!(matches!(inbox.find(id(2).as_str()), Found::One(note) if note.body == "b"));
-    assert!(matches!(inbox.find("0000"), Found::Several(notes) if notes.len() == 2));
-    assert_eq!([inbox.find(""), inbox.find("2026")], [Found::None, Found::None]);
+    assert!(matches!(inbox.find(id(2).as_str()), NoteMatch::One(note) if note.body == "b"));
+    assert!(matches!(inbox.find("0000"), NoteMatch::Several(notes) if notes.len() == 2));
+    assert_eq!([inbox.find(""), inbox.find("2026")], [NoteMatch::None, NoteMatch::None]);
 }
 
 #[test]
@@ -235,7 +235,7 @@ proptest! {
     #[test]
     fn no_branch_or_host_name_forges_anything(branch in tricky_text(), host in tricky_text()) {
         let base = Base::Commit { id: OID.parse().unwrap(), branch, merge_base: None };
-        let block = note_from(&Origin::Observed { verified: false, base, dirty: true, host }, 1, &text("a"));
+        let block = note_from(&Provenance::Observed { verified: false, base, dirty: true, host }, 1, &text("a"));
         prop_assert_eq!(unread(with(TASK, &block)), ["a"]);
         prop_assert_eq!(blocks(block.as_bytes()).count(), 1);
     }
@@ -271,6 +271,6 @@ proptest! {
         let file = task_text::replace(b"---\na: 1\n---\nOld\n", pieces.concat().as_bytes());
         prop_assert_eq!(blocks(&file).count(), 0);
         let is_record = |line: Line| is_heading(&line, INBOX) || is_heading(&line, "Gate Runs");
-        prop_assert!(!lines::records(&file).any(is_record));
+        prop_assert!(!lines::aitasks(&file).any(is_record));
     }
 }

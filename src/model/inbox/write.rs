@@ -3,17 +3,23 @@
 use super::body::Body;
 use super::entry::{RECEIPT_NAME, Receipt, Sender};
 use super::parse::blocks;
-use super::provenance::{Base, Origin, word};
+use super::provenance::{Base, Provenance, word};
 use crate::model::note_id::NoteId;
 use crate::model::task::Parts;
 
 const HEAD: &str =
     "## Inbox\n<!-- Appended by the note framework. Do not edit by hand; use `./ait note`. -->\n";
 
-pub fn note_block(id: &NoteId, from: &Sender, at: &str, origin: &Origin, body: &Body) -> String {
+pub fn note_block(
+    id: &NoteId,
+    from: &Sender,
+    at: &str,
+    provenance: &Provenance,
+    body: &Body,
+) -> String {
     let mut block = format!("> **\u{2709} note:{}** id={id} from={from}", from.task.marker());
-    block += &match origin {
-        Origin::Observed { verified, base, dirty, host } => {
+    block += &match provenance {
+        Provenance::Observed { verified, base, dirty, host } => {
             let verified = if *verified { " from_verified=yes" } else { "" };
             let dirty = match (base, dirty) {
                 (Base::None, _) => "unknown",
@@ -22,7 +28,7 @@ pub fn note_block(id: &NoteId, from: &Sender, at: &str, origin: &Origin, body: &
             };
             format!("{verified} at={at} {} dirty={dirty} host={}\n", base.fields(), word(host))
         }
-        Origin::Migrated { claimed_at, base } => {
+        Provenance::Migrated { claimed_at, base } => {
             format!(" at={at} claimed_at={} {} migrated=yes\n", word(claimed_at), base.fields())
         }
     };

@@ -69,7 +69,7 @@ fn gate_records(file: &[u8]) -> Vec<Vec<u8>> {
     let records = lines.chunk_by(|_, next| !next.bytes.starts_with(b"> **"));
     let bytes =
         |lines: &[lines::Line]| &section[lines[0].range.start..lines[lines.len() - 1].range.end];
-    records.map(|lines| task_text::tidied(bytes(lines))).collect()
+    records.map(|lines| task_text::normalized(bytes(lines))).collect()
 }
 
 fn with_blocks(file: Vec<u8>, sides: Sides<&[u8]>) -> Vec<u8> {
@@ -89,7 +89,7 @@ fn with_blocks(file: Vec<u8>, sides: Sides<&[u8]>) -> Vec<u8> {
 fn identity(file: &[u8], block: &Block) -> Vec<u8> {
     match &block.entry {
         Some(entry) => entry.id().as_str().into(),
-        None => lines::records(&file[block.range.clone()])
+        None => lines::aitasks(&file[block.range.clone()])
             .take(1)
             .flat_map(|it| it.bytes)
             .copied()

@@ -7,17 +7,17 @@ use super::parts::Parts;
 
 /// A key's line, and the indented lines, list items and comments below it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry<'a> {
+pub struct KeyLines<'a> {
     /// Empty for whatever stands before the first key.
     pub key: &'a [u8],
     pub range: Range<usize>,
 }
 
-pub fn entries(yaml: &[u8]) -> impl Iterator<Item = Entry<'_>> {
+pub fn entries(yaml: &[u8]) -> impl Iterator<Item = KeyLines<'_>> {
     let mut lines = lines::markdown(yaml).peekable();
     std::iter::from_fn(move || {
         let first = lines.next()?;
-        let mut entry = Entry { key: key_on(&first).unwrap_or_default(), range: first.range };
+        let mut entry = KeyLines { key: key_on(&first).unwrap_or_default(), range: first.range };
         while let Some(line) = lines.next_if(|line| key_on(line).is_none()) {
             entry.range.end = line.range.end;
         }

@@ -39,7 +39,7 @@ pub fn markdown(file: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
 }
 
 /// Lines as aitasks' reader has them: also ended by the [`RARE_BREAKS`].
-pub fn records(file: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
+pub fn aitasks(file: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
     split(file, |rest| {
         let mut at = 0;
         loop {

@@ -10,5 +10,5 @@ pub mod task_text;
 
 pub use self::front_matter::{BadFrontMatter, FrontMatter};
 pub use self::parts::{INBOX, Parts, is_heading};
-pub use self::rank::{Fields, Query, Tally};
+pub use self::rank::{Query, SearchFields, Tally};
 pub use self::renumber::Renumbering;

@@ -25,7 +25,7 @@ pub struct Query {
 }
 
 #[derive(Clone, Copy)]
-pub struct Fields<'a> {
+pub struct SearchFields<'a> {
     pub title: &'a [u8],
     pub labels: &'a [u8],
     pub text: &'a [u8],
@@ -65,7 +65,7 @@ impl Query {
         (!stems.is_empty()).then_some(Self { stems })
     }
 
-    pub fn tally(&self, fields: Fields) -> Tally {
+    pub fn tally(&self, fields: SearchFields) -> Tally {
         let [title, labels, text] = [fields.title, fields.labels, fields.text].map(lowercase);
         let find = |stem| Match {
             in_title: count(stem, &title) > 0,
@@ -135,7 +135,7 @@ mod tests {
         let query = Query::new(words).unwrap();
         let tally = |task: &[&str; 3]| {
             let [title, labels, text] = task.map(str::as_bytes);
-            query.tally(Fields { title, labels, text })
+            query.tally(SearchFields { title, labels, text })
         };
         let tallies: Vec<_> = tasks.iter().map(tally).collect();
         query.rank(&tallies).into_iter().map(|(index, _)| index).collect()

@@ -28,7 +28,7 @@ pub fn heading(file: &[u8], parts: &Parts) -> Option<String> {
 }
 
 /// The text with LF endings and no blank lines around it, so that equal texts compare equal.
-pub fn tidied(text: &[u8]) -> Vec<u8> {
+pub fn normalized(text: &[u8]) -> Vec<u8> {
     let first = lines::markdown(text).find(|line| !line.is_blank());
     let start = first.map_or(text.len(), |line| line.range.start);
     lines::ended_by(text[start..].trim_ascii_end(), "\n")
@@ -37,17 +37,17 @@ pub fn tidied(text: &[u8]) -> Vec<u8> {
 /// The file with `text` for its own text. No new line of it can pass for a note, a receipt or a
 /// gate record: such a line is indented by one space, which Markdown does not show.
 pub fn replace(file: &[u8], text: &[u8]) -> Vec<u8> {
-    let (old, text) = (of(file), tidied(text));
+    let (old, text) = (of(file), normalized(text));
     if old == text {
         return file.into();
     }
-    let markers: HashSet<_> = lines::records(&old).filter(is_marker).map(|it| it.bytes).collect();
-    put(file, &defused(&text, |marker| markers.contains(marker)))
+    let markers: HashSet<_> = lines::aitasks(&old).filter(is_marker).map(|it| it.bytes).collect();
+    put(file, &escape_markers(&text, |marker| markers.contains(marker)))
 }
 
-/// The file's own text, [`tidied`].
+/// The file's own text, [`normalized`].
 pub fn of(file: &[u8]) -> Vec<u8> {
-    tidied(&Parts::of(file).text())
+    normalized(&Parts::of(file).text())
 }
 
 /// As [`replace`], for text that comes from a task file.
@@ -59,9 +59,9 @@ pub fn put(file: &[u8], text: &[u8]) -> Vec<u8> {
 
 /// The text with a space before each records' heading, and before each marker that `may_stay`
 /// does not accept. Code fences are no shelter, as aitasks does not know them.
-pub fn defused(text: &[u8], may_stay: impl Fn(&[u8]) -> bool) -> Vec<u8> {
+pub fn escape_markers(text: &[u8], may_stay: impl Fn(&[u8]) -> bool) -> Vec<u8> {
     let mut safe = Vec::with_capacity(text.len());
-    for line in lines::records(text) {
+    for line in lines::aitasks(text) {
         let is_new_marker = is_marker(&line) && !may_stay(line.bytes);
         if is_new_marker || is_heading(&line, INBOX) || is_heading(&line, GATE_RUNS) {
             safe.push(b' ');

@@ -1,10 +1,10 @@
 //! Moving a claim, and all else that local state knows of a task, to the task's new id.
 
-use super::locked_claims::Desk;
+use super::locked_claims::LockedClaims;
 use crate::gate::{Topic, frame};
 use crate::model::TaskId;
 use crate::report::{IoContext, Result};
-use crate::sessions::{Journal, Mailbox, Session, State};
+use crate::sessions::{DeliveryLog, Mailbox, Session, State};
 use crate::store::Project;
 use crate::sys::fs::if_found;
 
@@ -15,21 +15,21 @@ pub fn follow_renumbering(
     from: &TaskId,
     to: &TaskId,
 ) -> Result<()> {
-    let desk = Desk::open(state, project)?;
-    let [old_home, new_home] = [from, to].map(|task| state.held(project, task));
-    if_found(std::fs::rename(&old_home, &new_home)).context("move", &old_home)?;
-    Mailbox::at(new_home.clone()).change_home(&old_home, &new_home)?;
-    Journal::of(state, project, from).move_to(&Journal::of(state, project, to))?;
-    let Some(claim) = desk.claims.get(from)? else { return Ok(()) };
-    desk.claims.put(&desk.lock, to, &claim)?;
-    let session = claim.standing_holder().map(|holder| Session::open(state, holder.clone()));
+    let locked = LockedClaims::open(state, project)?;
+    let [old_mailbox, new_mailbox] = [from, to].map(|task| state.task_mailbox(project, task));
+    if_found(std::fs::rename(&old_mailbox, &new_mailbox)).context("move", &old_mailbox)?;
+    Mailbox::at(new_mailbox.clone()).change_fallback(&old_mailbox, &new_mailbox)?;
+    DeliveryLog::of(state, project, from).move_to(&DeliveryLog::of(state, project, to))?;
+    let Some(claim) = locked.claims.get(from)? else { return Ok(()) };
+    locked.claims.put(&locked.lock, to, &claim)?;
+    let session = claim.live_holder().map(|holder| Session::open(state, holder.clone()));
     if let Some(mut session) = session.transpose()?.flatten() {
         let (file, lock) = (project.task(to)?, session.lock()?);
         session.record.task = Some(to.clone());
         session.save(&lock)?;
         session.forget_notes_of(&lock, from)?;
-        session.mailbox().change_home(&old_home, &new_home)?;
-        session.notify(&lock, Topic::Task, &frame::renumbered(from, to, &file.path))?;
+        session.mailbox().change_fallback(&old_mailbox, &new_mailbox)?;
+        session.put_notice(&lock, Topic::Task, &frame::renumbered(from, to, &file.path))?;
     }
-    Ok(desk.claims.remove(&desk.lock, from)?)
+    Ok(locked.claims.remove(&locked.lock, from)?)
 }

@@ -4,21 +4,21 @@ use crate::gate::{Topic, frame};
 use crate::model::TaskId;
 use crate::ops::holders::{self, Holder};
 use crate::report::Result;
-use crate::sessions::{Claim, Claims, Journal, Lock, Mailbox, Session, Stage, State, registry};
+use crate::sessions::{Claim, Claims, DeliveryLog, Lock, Mailbox, Session, Stage, State, registry};
 use crate::store::{Project, TaskFile};
 use crate::sys::process::Process;
 
 /// One repository's claims, locked and with the dead swept away.
-pub struct Desk<'a> {
+pub struct LockedClaims<'a> {
     state: &'a State,
     pub project: &'a Project,
     pub claims: Claims,
     pub(super) lock: Lock,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> LockedClaims<'a> {
     pub(super) fn open(state: &'a State, project: &'a Project) -> Result<Self> {
-        Ok(Self::with_lock(state, project, registry::lock_swept(state)?))
+        Ok(Self::with_lock(state, project, registry::lock_and_remove_dead(state)?))
     }
 
     pub fn with_lock(state: &'a State, project: &'a Project, lock: Lock) -> Self {
@@ -27,7 +27,11 @@ impl<'a> Desk<'a> {
 
     /// Who stands between `claimant` and the task. An aitasks lock does so only through a session,
     /// since a claim outranks it.
-    pub fn rival(&self, task: &TaskId, claimant: Option<&Process>) -> Result<Option<Holder>> {
+    pub fn other_holder(
+        &self,
+        task: &TaskId,
+        claimant: Option<&Process>,
+    ) -> Result<Option<Holder>> {
         let Some(holder) = holders::holder_here(self.state, self.project, task)?.into_holder()
         else {
             return Ok(None);
@@ -36,7 +40,7 @@ impl<'a> Desk<'a> {
             Some(session) => Some(&session.identity.process) != claimant,
             None => {
                 let claimed =
-                    self.claims.get(task)?.is_some_and(|claim| claim.standing_holder().is_some());
+                    self.claims.get(task)?.is_some_and(|claim| claim.live_holder().is_some());
                 claimed
                     && !claimant.is_some_and(|process| process.lineage().contains(&holder.process))
             }
@@ -45,7 +49,7 @@ impl<'a> Desk<'a> {
     }
 
     /// Gives the task to a session in place of any it had. The caller saves the session.
-    pub fn seat(&self, session: &mut Session, lock: &Lock, file: &TaskFile) -> Result<()> {
+    pub fn assign(&self, session: &mut Session, lock: &Lock, file: &TaskFile) -> Result<()> {
         let same_project = session.is_in(self.project);
         if let (Some(project), Some(former)) = (&session.record.project, &session.record.task)
             && !(same_project && *former == file.id)
@@ -66,17 +70,17 @@ impl<'a> Desk<'a> {
 
     /// Tells a session about its task, and queues all that waits for that task's holder.
     pub fn brief(&self, session: &Session, lock: &Lock, file: &TaskFile) -> Result<()> {
-        self.adopt_letters(session, &file.id)?;
+        self.collect_waiting_mail(session, &file.id)?;
         let (title, inbox) = file.title_and_inbox()?;
         let notice = frame::holding(&file.id, &title, &file.path, inbox.unread().count());
-        session.notify(lock, Topic::Task, &notice)?;
+        session.put_notice(lock, Topic::Task, &notice)?;
         let mut queued = Vec::new();
         for note in inbox.unread() {
             if session.enqueue(lock, file, &note.id, false)? {
                 queued.push(&note.id);
             }
         }
-        Ok(Journal::of(self.state, self.project, &file.id).record(
+        Ok(DeliveryLog::of(self.state, self.project, &file.id).record(
             Stage::Queued,
             &session.id(),
             queued,
@@ -84,20 +88,28 @@ impl<'a> Desk<'a> {
     }
 
     /// Hands a session what a person left while the task had no holder.
-    pub fn adopt_letters(&self, session: &Session, task: &TaskId) -> Result<()> {
-        let held = Mailbox::at(self.state.held(self.project, task));
-        held.entries()?.iter().try_for_each(|entry| held.hand_over(entry, &session.mailbox()))?;
-        let _ = std::fs::remove_dir(held.folder());
+    pub fn collect_waiting_mail(&self, session: &Session, task: &TaskId) -> Result<()> {
+        let waiting = Mailbox::at(self.state.task_mailbox(self.project, task));
+        waiting
+            .entries()?
+            .iter()
+            .try_for_each(|entry| waiting.move_to(entry, &session.mailbox()))?;
+        let _ = std::fs::remove_dir(waiting.folder());
         Ok(())
     }
 
-    pub(super) fn unseat(&self, task: &TaskId, session: Option<Session>, why: &str) -> Result<()> {
+    pub(super) fn unassign(
+        &self,
+        task: &TaskId,
+        session: Option<Session>,
+        why: &str,
+    ) -> Result<()> {
         let Some(mut session) = session else { return Ok(()) };
         let lock = session.lock()?;
         session.record.task.take_if(|own| own == task);
         session.save(&lock)?;
         session.forget_notes_of(&lock, task)?;
-        Ok(session.notify(&lock, Topic::Task, &frame::not_holding(task, why))?)
+        Ok(session.put_notice(&lock, Topic::Task, &frame::not_holding(task, why))?)
     }
 
     pub(super) fn bind_worktree(&self, task: &TaskId) -> Result<()> {

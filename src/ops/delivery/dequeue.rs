@@ -1,19 +1,21 @@
 //! Taking things off the queue once an agent has them, and putting back what it never got.
 
-use crate::gate::{Event, Item, Peer, Pending, Step};
+use crate::gate::{Event, Item, Pending, PendingNote, Step};
 use crate::report::{IoError, Result};
 use crate::sessions::fault_log::log_if_failed;
-use crate::sessions::{Entry, InFlight, Journal, Pointer, Session, Stage, State, Unconfirmed};
+use crate::sessions::{
+    DeliveryLog, InFlight, Mail, QueuedNote, Session, Stage, State, Unconfirmed,
+};
 
 /// Settles what earlier replies left open, now that `step` shows what became of them.
-pub fn review(session: &Session, step: &Step, drops_replies: bool) -> Result<(), IoError> {
+pub fn recover_replies(session: &Session, step: &Step, drops_replies: bool) -> Result<(), IoError> {
     InFlight::in_folder(session.folder()).recover()?;
     let unconfirmed = Unconfirmed::of(session);
     // A person's words have arrived once a request takes them to the model; repeated later, they
     // could contradict a newer prompt. The rest is safe only when the turn can no longer be undone.
     match step.event {
         _ if step.subagent || !drops_replies => Ok(()),
-        Event::BatchEnd => unconfirmed.confirm(Entry::is_letter),
+        Event::BatchEnd => unconfirmed.confirm(Mail::is_user_message),
         Event::TurnEnd { .. } => unconfirmed.confirm(|_| true),
         Event::Start | Event::Prompt(_) | Event::Interrupt => unconfirmed.take_back(),
         _ => Ok(()),
@@ -21,7 +23,7 @@ pub fn review(session: &Session, step: &Step, drops_replies: bool) -> Result<(),
 }
 
 /// Takes what was handed over off the queue. Until its last system call, none of it is gone.
-pub fn settle(
+pub fn dequeue(
     state: &State,
     session: &Session,
     pending: &Pending,
@@ -37,27 +39,27 @@ pub fn settle(
         for keeper in in_flight.iter().map(|it| &it.entries).chain(&unconfirmed) {
             log_if_failed(state, session, keeper.keep(entry));
         }
-        let Entry::Peer(Pointer { task, id, .. }) = entry else {
+        let Mail::Note(QueuedNote { task, id, .. }) = entry else {
             mailbox.remove(entry)?;
             continue;
         };
         if let Some(project) = &session.record.project {
-            let journal = Journal::of(state, project, task);
-            log_if_failed(state, session, journal.record(Stage::Injected, &session.id(), [id]));
+            let log = DeliveryLog::of(state, project, task);
+            log_if_failed(state, session, log.record(Stage::Injected, &session.id(), [id]));
         }
-        mailbox.hand_over(entry, &session.given())?;
+        mailbox.move_to(entry, &session.injected())?;
     }
     Ok(in_flight.iter().try_for_each(InFlight::finish)?)
 }
 
-fn entry(item: &Item, pending: &Pending) -> Entry {
+fn entry(item: &Item, pending: &Pending) -> Mail {
     match item {
-        Item::Notice(topic) => Entry::Notice(*topic),
-        Item::UserNote => Entry::UserNote,
-        Item::Guidance(written) => Entry::Guidance(*written),
-        Item::Peer(index) => {
-            let Peer { task, note, urgent } = &pending.peers[*index];
-            Entry::Peer(Pointer { task: task.clone(), id: note.id.clone(), urgent: *urgent })
+        Item::Notice(topic) => Mail::Notice(*topic),
+        Item::Steer => Mail::Steer,
+        Item::Guidance(written) => Mail::Guidance(*written),
+        Item::Note(index) => {
+            let PendingNote { task, note, urgent } = &pending.notes[*index];
+            Mail::Note(QueuedNote { task: task.clone(), id: note.id.clone(), urgent: *urgent })
         }
     }
 }

@@ -5,5 +5,5 @@ mod gather;
 mod register;
 mod run_step;
 
-pub use self::register::{Visitor, end_session, enrol};
-pub use self::run_step::{Quirks, Rebatch, run_step};
+pub use self::register::{HookSource, end_session, find_or_register};
+pub use self::run_step::{CurrentBatch, Quirks, run_step};

@@ -7,17 +7,19 @@ use jiff::Timestamp;
 use crate::gate::{Event, Memory, Step, Topic, frame};
 use crate::model::{AgentId, ConversationId, TaskId};
 use crate::ops::caller::TASK_VARIABLE;
-use crate::ops::claims::{ClaimError, Desk};
+use crate::ops::claims::{ClaimError, LockedClaims};
 use crate::ops::holders::task_of;
 use crate::report::{IoError, Result};
-use crate::sessions::{Claim, Identity, Lock, Record, Session, State, Wake, registry, seen_agents};
+use crate::sessions::{
+    Claim, Lock, ProcessIdentity, Session, SessionRecord, State, WakeMethod, registry, seen_agents,
+};
 use crate::store::Project;
 use crate::sys::process::Process;
 use crate::sys::{env, random_hex};
 
 /// What an adapter knows of the agent that ran its hook.
 #[derive(Clone, Debug)]
-pub struct Visitor {
+pub struct HookSource {
     pub agent: AgentId,
     /// The process whose life is the session's, and whose pane is the session's.
     pub process: Process,
@@ -27,10 +29,10 @@ pub struct Visitor {
     /// Whether the hook's own environment is the agent's.
     pub shares_environment: bool,
     /// Set when this hook's reply, or the agent's nature, gives a way to wake it.
-    pub wake: Option<Wake>,
+    pub wake: Option<WakeMethod>,
 }
 
-impl Visitor {
+impl HookSource {
     fn named_task(&self) -> Option<String> {
         let inherited = self.shares_environment.then(|| env::text(TASK_VARIABLE)).flatten();
         inherited.or_else(|| self.process.variable(TASK_VARIABLE))
@@ -38,22 +40,26 @@ impl Visitor {
 }
 
 /// Returns the visitor's session. For a known one at an ordinary step, that is one small read.
-pub fn enrol(state: &State, visitor: &Visitor, step: Option<&Step>) -> Result<Session> {
-    let Some(mut session) = Session::of(state, &visitor.process)? else {
-        return register(state, visitor);
+pub fn find_or_register(
+    state: &State,
+    source: &HookSource,
+    step: Option<&Step>,
+) -> Result<Session> {
+    let Some(mut session) = Session::of(state, &source.process)? else {
+        return register(state, source);
     };
     let event = step.filter(|step| !step.subagent).map(|step| &step.event);
     let prompted = matches!(event, Some(Event::Prompt(_)));
-    let switched = prompted && visitor.conversation != session.record.conversation;
+    let switched = prompted && source.conversation != session.record.conversation;
     if event == Some(&Event::Start) || switched {
         let state_lock = state.lock()?;
         let lock = session.lock()?;
-        session.forget_given(&lock)?;
+        session.forget_injected(&lock)?;
         let own = session.record.task.clone();
-        welcome(state, state_lock, &mut session, &lock, visitor, |_| Ok(own))?;
-    } else if visitor.wake.as_ref().is_some_and(|wake| *wake != session.record.wake) {
+        introduce(state, state_lock, &mut session, &lock, source, |_| Ok(own))?;
+    } else if source.wake.as_ref().is_some_and(|wake| *wake != session.record.wake) {
         let lock = session.lock()?;
-        session.record.wake = visitor.wake.clone().unwrap_or_default();
+        session.record.wake = source.wake.clone().unwrap_or_default();
         session.save(&lock)?;
     } else if prompted {
         adopt_for_late_lock(state, &mut session)?;
@@ -61,108 +67,114 @@ pub fn enrol(state: &State, visitor: &Visitor, step: Option<&Step>) -> Result<Se
     Ok(session)
 }
 
-fn register(state: &State, visitor: &Visitor) -> Result<Session> {
-    let project = Project::discover(&visitor.folder).ok();
-    let state_lock = registry::lock_swept(state)?;
-    if let Some(by_another_hook) = Session::of(state, &visitor.process)? {
+fn register(state: &State, source: &HookSource) -> Result<Session> {
+    let project = Project::discover(&source.folder).ok();
+    let state_lock = registry::lock_and_remove_dead(state)?;
+    if let Some(by_another_hook) = Session::of(state, &source.process)? {
         return Ok(by_another_hook);
     }
-    let lineage = visitor.process.lineage();
+    let lineage = source.process.lineage();
     let parent = Session::nearest(state, &lineage)?;
-    let record = Record {
-        agent: visitor.agent.clone(),
+    let record = SessionRecord {
+        agent: source.agent.clone(),
         conversation: None,
         project,
         task: None,
-        started_with: visitor.named_task(),
+        started_with: source.named_task(),
         nested: parent.is_some(),
         mark: random_hex(4),
         since: Timestamp::now(),
-        wake: Wake::Never,
+        wake: WakeMethod::Never,
         memory: Memory::default(),
     };
     // What a nested agent merely inherited is its parent's task.
     let inherited = parent.as_ref().is_some_and(|it| it.record.started_with == record.started_with);
     let named = record.started_with.clone().filter(|_| !inherited);
 
-    let mut session = Session::create(state, Identity::of(visitor.process.clone()), record)?;
+    let mut session = Session::create(state, ProcessIdentity::of(source.process.clone()), record)?;
     let lock = session.lock()?;
-    welcome(state, state_lock, &mut session, &lock, visitor, |desk| match parent {
+    introduce(state, state_lock, &mut session, &lock, source, |locked| match parent {
         Some(_) => parse_named(named),
-        None => choose_task(desk, visitor, &lineage, named),
+        None => choose_task(locked, source, &lineage, named),
     })?;
-    seen_agents::record(state, &visitor.agent)?;
+    seen_agents::record(state, &source.agent)?;
     Ok(session)
 }
 
 /// Announces the channel and the task to a context that knows of neither. The record is saved
 /// last, so a hook killed on the way leaves a newcomer to be registered again.
-fn welcome(
+fn introduce(
     state: &State,
     state_lock: Lock,
     session: &mut Session,
     lock: &Lock,
-    visitor: &Visitor,
-    choose: impl FnOnce(&Desk) -> Result<Option<TaskId>>,
+    source: &HookSource,
+    choose: impl FnOnce(&LockedClaims) -> Result<Option<TaskId>>,
 ) -> Result<()> {
-    session.record.conversation.clone_from(&visitor.conversation);
-    if let Some(wake) = &visitor.wake {
+    session.record.conversation.clone_from(&source.conversation);
+    if let Some(wake) = &source.wake {
         session.record.wake = wake.clone();
     }
-    session.notify(lock, Topic::Channel, &frame::channel(&session.record.mark))?;
+    session.put_notice(lock, Topic::Introduction, &frame::introduction(&session.record.mark))?;
     let project = session.project();
-    let desk = project.as_ref().map(|project| Desk::with_lock(state, project, state_lock));
-    if let Some(desk) = &desk
-        && let Err(error) = choose(desk).and_then(|task| take(desk, session, lock, task))
+    let locked =
+        project.as_ref().map(|project| LockedClaims::with_lock(state, project, state_lock));
+    if let Some(locked) = &locked
+        && let Err(error) = choose(locked).and_then(|task| take(locked, session, lock, task))
     {
         // Trouble with local state may pass, and the next hook then starts over.
         if error.downcast_ref::<IoError>().is_some_and(|io| io.path.starts_with(state.root())) {
             return Err(error);
         }
         let notice = frame::task_trouble(&error.to_string(), session.record.task.is_some());
-        session.notify(lock, Topic::Task, &notice)?;
+        session.put_notice(lock, Topic::Task, &notice)?;
     }
     Ok(session.save(lock)?)
 }
 
-fn take(desk: &Desk, session: &mut Session, lock: &Lock, task: Option<TaskId>) -> Result<()> {
+fn take(
+    locked: &LockedClaims,
+    session: &mut Session,
+    lock: &Lock,
+    task: Option<TaskId>,
+) -> Result<()> {
     let process = &session.identity.process;
-    let Some(wanted) = task.clone().or_else(|| task_of(session, desk.project)) else {
+    let Some(wanted) = task.clone().or_else(|| task_of(session, locked.project)) else {
         return Ok(());
     };
-    let file = desk.project.task(&wanted)?;
-    match desk.rival(&wanted, Some(process))? {
-        Some(rival) => Err(ClaimError::Held { task: wanted, holder: rival.id() }.into()),
-        None if task.is_some() => desk.seat(session, lock, &file),
+    let file = locked.project.task(&wanted)?;
+    match locked.other_holder(&wanted, Some(process))? {
+        Some(other_holder) => {
+            Err(ClaimError::Held { task: wanted, holder: other_holder.id() }.into())
+        }
+        None if task.is_some() => locked.assign(session, lock, &file),
         // The lock stays the only record of such a hold, so that releasing it ends the hold.
-        None => desk.brief(session, lock, &file),
+        None => locked.brief(session, lock, &file),
     }
 }
 
 /// A claim that waits for this very agent comes first, then what it was told at its start, then
 /// what its conversation or its worktree worked on last.
 fn choose_task(
-    desk: &Desk,
-    visitor: &Visitor,
+    locked: &LockedClaims,
+    source: &HookSource,
     lineage: &[Process],
     named: Option<String>,
 ) -> Result<Option<TaskId>> {
-    let claims = desk.claims.all()?;
-    let worktree = desk.project.worktree();
+    let claims = locked.claims.all()?;
+    let worktree = locked.project.worktree();
     let find = |wanted: &dyn Fn(&Claim) -> bool| {
         claims.iter().find(|(_, claim)| wanted(claim)).map(|(task, _)| task.clone())
     };
     let waiting =
-        find(&|claim| claim.standing_holder().is_some_and(|it| lineage.contains(&it.process)))
+        find(&|claim| claim.live_holder().is_some_and(|it| lineage.contains(&it.process)))
             .or_else(|| find(&|claim| claim.binds(worktree) && claim.holder.is_none()));
     if waiting.is_some() {
         return Ok(waiting);
     }
     Ok(parse_named(named)?
         .or_else(|| {
-            find(&|claim| {
-                claim.conversation.is_some() && claim.conversation == visitor.conversation
-            })
+            find(&|claim| claim.conversation.is_some() && claim.conversation == source.conversation)
         })
         .or_else(|| find(&|claim| claim.binds(worktree))))
 }
@@ -176,20 +188,20 @@ fn parse_named(named: Option<String>) -> Result<Option<TaskId>> {
 fn adopt_for_late_lock(state: &State, session: &mut Session) -> Result<()> {
     let could_be_locker = session.record.task.is_none() && !session.record.nested;
     let Some(project) = session.project().filter(|_| could_be_locker) else { return Ok(()) };
-    if state.held_tasks(&project)?.is_empty() {
+    if state.tasks_with_mail(&project)?.is_empty() {
         return Ok(());
     }
     let Some(task) = task_of(session, &project) else {
         return Ok(());
     };
-    let desk = Desk::with_lock(state, &project, state.lock()?);
+    let locked = LockedClaims::with_lock(state, &project, state.lock()?);
     let _lock = session.lock()?;
-    desk.adopt_letters(session, &task)
+    locked.collect_waiting_mail(session, &task)
 }
 
 /// Ends the session of a process, if it has one.
 pub fn end_session(state: &State, process: &Process) -> Result<()> {
     let lock = state.lock()?;
     let Some(session) = Session::of(state, process)? else { return Ok(()) };
-    Ok(registry::retire(state, &lock, session.identity)?)
+    Ok(registry::remove_session(state, &lock, session.identity)?)
 }

@@ -1,12 +1,12 @@
 //! After a change is committed: telling the task's holder, then the remote.
 
-use super::save::Change;
+use super::save::ContentChange;
 use crate::model::inbox::Body;
 use crate::model::{SessionId, TaskId};
 use crate::ops::caller::Caller;
 use crate::ops::holders::{self, Lookup};
-use crate::ops::notes::send::{Progress, Request, send};
-use crate::ops::queue::Live;
+use crate::ops::notes::send::{Progress, SendRequest, send};
+use crate::ops::queue::QueueOutcome;
 use crate::ops::sync;
 use crate::ops::vacancy::Vacancy;
 use crate::report::{Result, Warning};
@@ -21,7 +21,7 @@ pub struct Announced {
 }
 
 /// `what` completes the sentence "The text changed: it …".
-pub fn announce(caller: &Caller, change: &Change, what: &str) -> Announced {
+pub fn announce(caller: &Caller, change: &ContentChange, what: &str) -> Announced {
     let mut announced = Announced::default();
     if change.is_empty() {
         return announced;
@@ -39,13 +39,13 @@ pub fn announce(caller: &Caller, change: &Change, what: &str) -> Announced {
 
 impl Announced {
     /// Says whether a note was committed.
-    fn tell_holder(&mut self, caller: &Caller, change: &Change, what: &str) -> Result<bool> {
+    fn tell_holder(&mut self, caller: &Caller, change: &ContentChange, what: &str) -> Result<bool> {
         let task = &change.task;
         let lookup = holders::holder_here(&caller.state, caller.project()?, &task.id)?;
         if !matches!(lookup, Lookup::Held(_) | Lookup::Vacant(Vacancy::RemoteHost)) {
             return Ok(false);
         }
-        let (id, path) = (&task.id, task.shown_path.display());
+        let (id, path) = (&task.id, task.relative_path.display());
         let is = if change.before.slug == change.after.slug { "is" } else { "is now named" };
         let body = Body::from_text(format!(
             "The text of this task changed: it {what}. Read it again before you go on.\n\
@@ -53,9 +53,11 @@ impl Announced {
              `taskpost history {id}` has the earlier text."
         ))?;
         let from = caller.own_task()?.filter(|own| own != id).unwrap_or_else(TaskId::unidentified);
-        let request = Request { from: Some(from), ..Request::new(vec![id.clone()], body) };
+        let request = SendRequest { from: Some(from), ..SendRequest::new(vec![id.clone()], body) };
         send(caller, request, |progress| match progress {
-            Progress::Live(Live::Queued { session, .. }) => self.queued_to = Some(session.clone()),
+            Progress::Live(QueueOutcome::Queued { session, .. }) => {
+                self.queued_to = Some(session.clone())
+            }
             _ => self.warnings.extend(progress.warning()),
         })
     }

@@ -1,7 +1,7 @@
 //! Completing slash commands and `#` references while a prompt is typed.
 
-use super::commands::Commands;
-use super::references::{Directory, is_in_name, key, marks_in};
+use super::references::{TaskNames, is_in_name, key, marks_in};
+use super::slash_commands::SlashCommands;
 use crate::report::Result;
 use crate::report::text::one_line;
 use crate::store::Project;
@@ -20,13 +20,13 @@ pub struct Completion {
 
 /// A project's commands and task titles, read once for any number of keystrokes.
 pub struct Completer {
-    commands: Commands,
-    directory: Directory,
+    commands: SlashCommands,
+    task_names: TaskNames,
 }
 
 impl Completer {
     pub fn of(project: &Project) -> Result<Self> {
-        Ok(Self { commands: Commands::of(project)?, directory: Directory::of(project)? })
+        Ok(Self { commands: SlashCommands::of(project)?, task_names: TaskNames::of(project)? })
     }
 
     /// The ways to finish the last word of `typed`, which is the prompt up to the cursor. Best first.
@@ -52,7 +52,7 @@ impl Completer {
     }
 
     fn tasks_for(&self, start: usize, part: &str) -> Vec<Completion> {
-        let fitting = best(self.directory.tasks.iter().filter_map(|task| {
+        let fitting = best(self.task_names.tasks.iter().filter_map(|task| {
             let by_id = key(&task.id.marker()).starts_with(part).then_some(0);
             let at = by_id.or_else(|| key(&task.title()).find(part))?;
             Some(((task.archived, at > 0), task))
@@ -60,7 +60,7 @@ impl Completer {
         fitting
             .map(|task| Completion {
                 start,
-                word: format!("#{}", self.directory.name_for(task)),
+                word: format!("#{}", self.task_names.name_for(task)),
                 about: one_line(&format!("{} {}", task.id.marker(), task.title()), usize::MAX),
             })
             .collect()

@@ -14,14 +14,14 @@ const TYPE_KEY: &str = "issue_type";
 
 /// Two are equal if they differ only in line endings and in the space around their text.
 #[derive(Clone, Debug)]
-pub struct Content {
+pub struct TaskContent {
     pub slug: String,
     pub issue_type: Option<String>,
     /// Not always UTF-8, and restored as it was.
     pub(super) text: Vec<u8>,
 }
 
-impl Content {
+impl TaskContent {
     pub(super) fn of(id: &TaskId, path: &Path, file: &[u8]) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let parts = parts_of(file);
@@ -38,7 +38,7 @@ impl Content {
 
     /// The text, for showing.
     pub fn body(&self) -> String {
-        String::from_utf8_lossy(&task_text::tidied(&self.text)).trim_end().into()
+        String::from_utf8_lossy(&task_text::normalized(&self.text)).trim_end().into()
     }
 
     /// `file` with this text and type, in its own line endings. All else keeps its bytes.
@@ -59,17 +59,17 @@ impl Content {
     }
 }
 
-impl Serialize for Content {
+impl Serialize for TaskContent {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         json!({"title": self.title(), "issue_type": self.issue_type, "body": self.body()})
             .serialize(serializer)
     }
 }
 
-impl PartialEq for Content {
+impl PartialEq for TaskContent {
     fn eq(&self, other: &Self) -> bool {
         (&self.slug, &self.issue_type) == (&other.slug, &other.issue_type)
-            && task_text::tidied(&self.text) == task_text::tidied(&other.text)
+            && task_text::normalized(&self.text) == task_text::normalized(&other.text)
     }
 }
 
@@ -86,7 +86,7 @@ fn parts_of(file: &[u8]) -> Parts<'_> {
     let sections = parts.records();
     let mut strays: Vec<Range<usize>> = Vec::new();
     let mut in_stray = false;
-    for line in lines::records(file).filter(|line| line.range.start >= parts.front_matter.end) {
+    for line in lines::aitasks(file).filter(|line| line.range.start >= parts.front_matter.end) {
         if sections.iter().any(|section| section.contains(&line.range.start)) {
             in_stray = false;
         } else if is_record(&line) {
@@ -116,12 +116,12 @@ fn is_record(line: &lines::Line) -> bool {
 mod tests {
     use super::*;
 
-    fn content(file: &str) -> Content {
-        Content::of(&"1".parse().unwrap(), Path::new("aitasks/t1_cart.md"), file.as_bytes())
+    fn content(file: &str) -> TaskContent {
+        TaskContent::of(&"1".parse().unwrap(), Path::new("aitasks/t1_cart.md"), file.as_bytes())
     }
 
     fn rewritten(file: &str, text: &str) -> String {
-        let new = Content { text: text.into(), ..content(file) };
+        let new = TaskContent { text: text.into(), ..content(file) };
         String::from_utf8(new.applied_to(file.as_bytes())).unwrap()
     }
 

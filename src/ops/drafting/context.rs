@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::commands::{Command, Commands};
-use super::content::Content;
+use super::content::TaskContent;
+use super::slash_commands::{SlashCommand, SlashCommands};
 use super::title::Types;
 use crate::gate::frame;
 use crate::model::TaskId;
@@ -60,7 +60,12 @@ impl Quoting {
     }
 
     /// The command's own prompt or else the general one, then the rules that hold for both.
-    pub fn system(&self, command: Option<&Command>, commands: &Commands, types: &Types) -> String {
+    pub fn system(
+        &self,
+        command: Option<&SlashCommand>,
+        commands: &SlashCommands,
+        types: &Types,
+    ) -> String {
         let role = match command {
             Some(command) => command.prompt.trim_end().to_owned(),
             None => format!("{ASSISTANT}{}", commands.listing()),
@@ -71,7 +76,7 @@ impl Quoting {
 
     /// A task in full: its fields, its text and its recent notes.
     pub fn task(&self, task: &TaskFile, file: &[u8]) -> Result<String> {
-        let content = Content::of(&task.id, &task.path, file);
+        let content = TaskContent::of(&task.id, &task.path, file);
         let body = content.body();
         if body.len() > MAX_TEXT_BYTES {
             return Err(TextTooLarge { id: task.id.clone(), bytes: body.len() }.into());

@@ -3,28 +3,28 @@
 use super::announce::{self, Announced};
 use super::cancel::Cancel;
 use super::cause::Cause;
-use super::commands::{self, Commands};
-use super::content::Content;
+use super::content::TaskContent;
 use super::context::Quoting;
 use super::model::{Model, ModelError};
-use super::progress::Event;
+use super::progress::DraftEvent;
 use super::references;
-use super::reply::Reply;
-use super::save::{self, Change};
-use super::server::Server;
-use super::steps::{Conversation, Route};
+use super::reply::ParsedReply;
+use super::save::{self, ContentChange};
+use super::server::ModelServer;
+use super::slash_commands::{self, SlashCommands};
 use super::title::{Title, Types, slug_of};
+use super::tool_loop::{Conversation, ToolPlan};
 use super::tools::Toolbox;
 use crate::model::TaskId;
 use crate::ops::caller::Caller;
 use crate::report::{Explain, Result};
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct DraftRequest {
     pub task: TaskId,
     /// Free-form, or a slash command and what follows it.
     pub prompt: String,
-    pub server: Server,
+    pub server: ModelServer,
     /// Ask the model, but write nothing.
     pub dry_run: bool,
 }
@@ -32,7 +32,7 @@ pub struct Request {
 #[derive(Debug)]
 pub struct Drafted {
     /// After a dry run, the change that would have been made to the task where it is.
-    pub change: Change,
+    pub change: ContentChange,
     /// Someone changed the task while the model wrote. Theirs is the version before the draft.
     pub edited_meanwhile: bool,
     pub announced: Announced,
@@ -55,15 +55,16 @@ impl Explain for EmptyPrompt {
 /// Drafts the task. On an error its content is as it was.
 pub fn run(
     caller: &Caller,
-    Request { task: id, prompt, server, dry_run }: &Request,
+    DraftRequest { task: id, prompt, server, dry_run }: &DraftRequest,
     cancel: &Cancel,
-    report: &mut dyn FnMut(Event),
+    report: &mut dyn FnMut(DraftEvent),
 ) -> Result<Drafted> {
     let project = caller.project()?;
     let task = project.task(id)?;
 
-    let (commands, types, quoting) = (Commands::of(project)?, Types::of(project)?, Quoting::new());
-    let (command, wish) = match commands::split(prompt) {
+    let (commands, types, quoting) =
+        (SlashCommands::of(project)?, Types::of(project)?, Quoting::new());
+    let (command, wish) = match slash_commands::split(prompt) {
         Some((name, "")) => (Some(commands.get(name)?), "Write it from the task above."),
         Some((name, wish)) => (Some(commands.get(name)?), wish),
         None if prompt.trim().is_empty() => return Err(EmptyPrompt.into()),
@@ -72,31 +73,31 @@ pub fn run(
     let references = references::resolve(project, wish)?;
     let file = task.read()?;
     let conversation = Conversation {
-        route: if command.is_some() { Route::COMMAND } else { Route::FREE_FORM },
+        plan: if command.is_some() { ToolPlan::COMMAND } else { ToolPlan::FREE_FORM },
         model: Model::new(server)?,
         toolbox: Toolbox { state: &caller.state, project, commands: &commands, quoting: &quoting },
         system: quoting.system(command, &commands, &types),
         opening: quoting.opening(&task, &file, &references.tasks, wish)?,
     };
-    references.unmatched.into_iter().for_each(|name| report(Event::Unmatched(name)));
+    references.unmatched.into_iter().for_each(|name| report(DraftEvent::Unmatched(name)));
     if !dry_run {
         save::snapshot(project, &task)?;
     }
 
     let reply = cancel.run(async {
-        report(Event::Asking);
+        report(DraftEvent::Asking);
         conversation.answer(report).await
     })?;
-    let reply = Reply::parse(&reply).ok_or(ModelError::Empty)?;
+    let reply = ParsedReply::parse(&reply).ok_or(ModelError::Empty)?;
     if quoting.is_in(&reply.body) {
         return Err(ModelError::Echo.into());
     }
     let title = reply.title.as_ref().map(|title| types.split(title)).unwrap_or_default();
-    let seen = Content::of(id, &task.path, &file);
-    let wanted = |now: &Content| drafted(&seen, now, &title, &reply.body);
+    let seen = TaskContent::of(id, &task.path, &file);
+    let wanted = |now: &TaskContent| drafted(&seen, now, &title, &reply.body);
 
     if *dry_run {
-        let change = Change { task, after: wanted(&seen), before: seen };
+        let change = ContentChange { task, after: wanted(&seen), before: seen };
         return Ok(Drafted { change, edited_meanwhile: false, announced: Announced::default() });
     }
     let change = save::replace(project, &task, &Cause::drafted(prompt), wanted)?;
@@ -106,10 +107,10 @@ pub fn run(
 }
 
 /// A title or type that the model only repeated from what it had `seen` stays what it is `now`.
-fn drafted(seen: &Content, now: &Content, title: &Title, body: &str) -> Content {
+fn drafted(seen: &TaskContent, now: &TaskContent, title: &Title, body: &str) -> TaskContent {
     let slug = title.slug.clone().filter(|slug| Some(slug) != slug_of(&seen.title()).as_ref());
     let issue_type = title.issue_type.clone().filter(|it| Some(it) != seen.issue_type.as_ref());
-    Content {
+    TaskContent {
         slug: slug.unwrap_or_else(|| now.slug.clone()),
         issue_type: issue_type.or_else(|| now.issue_type.clone()),
         text: format!("\n{body}").into(),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::cause::Cause;
-use super::content::Content;
+use super::content::TaskContent;
 use crate::git::{Blob, CommitSummary, Reader};
 use crate::model::TaskId;
 use crate::report::text::counted;
@@ -20,7 +20,7 @@ pub struct Version {
     /// `None` if it is not committed, or came out of a merge.
     pub commit: Option<CommitSummary>,
     #[serde(flatten)]
-    pub content: Content,
+    pub content: TaskContent,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -57,8 +57,8 @@ impl History {
         let task = project.task(id)?;
         let reader = Reader::open(project.data_git()?);
         let mut history = Self { id: id.clone(), versions: Vec::new() };
-        let content_of = |blob: Blob| -> Result<Content> {
-            Ok(Content::of(id, &blob.path, &reader.blob(&blob)?))
+        let content_of = |blob: Blob| -> Result<TaskContent> {
+            Ok(TaskContent::of(id, &blob.path, &reader.blob(&blob)?))
         };
         for revision in revisions_of(project, &reader, id)? {
             let old = revision.old.map(content_of).transpose()?;
@@ -74,9 +74,9 @@ impl History {
             history.push(cause, Some(revision.commit), new);
         }
         if let Some(committed) = reader.committed(&task.path)? {
-            history.push(Cause::Edited, None, Content::of(id, &task.path, &committed));
+            history.push(Cause::Edited, None, TaskContent::of(id, &task.path, &committed));
         }
-        history.push(Cause::Uncommitted, None, Content::of(id, &task.path, &task.read()?));
+        history.push(Cause::Uncommitted, None, TaskContent::of(id, &task.path, &task.read()?));
         Ok(history)
     }
 
@@ -109,7 +109,7 @@ impl History {
     }
 
     /// Content that equals the last version's only refreshes its bytes.
-    fn push(&mut self, cause: Cause, commit: Option<CommitSummary>, content: Content) {
+    fn push(&mut self, cause: Cause, commit: Option<CommitSummary>, content: TaskContent) {
         let number = self.versions.len() + 1;
         match self.versions.last_mut().filter(|last| last.content == content) {
             Some(last) => last.content = content,

@@ -8,7 +8,7 @@ use genai::chat::{ChatOptions, ChatRequest, ChatStreamEvent, StopReason, StreamE
 use genai::{Client, WebConfig};
 use serde_json::Value;
 
-use super::server::{SERVER_KEY, Server};
+use super::server::{ModelServer, SERVER_KEY};
 use crate::report::Explain;
 use crate::report::text::one_line;
 
@@ -84,18 +84,18 @@ impl Explain for ModelError {
 }
 
 pub struct Model<'a> {
-    server: &'a Server,
+    server: &'a ModelServer,
     client: Client,
 }
 
 /// A reply that came to its proper end.
-pub struct Turn {
+pub struct ModelReply {
     pub text: String,
     pub end: StreamEnd,
 }
 
 impl<'a> Model<'a> {
-    pub fn new(server: &'a Server) -> Result<Self, ModelError> {
+    pub fn new(server: &'a ModelServer) -> Result<Self, ModelError> {
         // Reasoning is captured because providers want it back with the results of tool calls.
         let options = ChatOptions::default()
             .with_capture_content(true)
@@ -114,7 +114,7 @@ impl<'a> Model<'a> {
         &self,
         request: ChatRequest,
         mut on_text: impl FnMut(&str),
-    ) -> Result<Turn, ModelError> {
+    ) -> Result<ModelReply, ModelError> {
         let response = self.client.exec_chat_stream(self.server.spec(), request, None).await;
         let mut stream = response.map_err(|error| explain(self.server, &error, false))?.stream;
         let (mut text, mut reasoning, mut begun) = (String::new(), 0, false);
@@ -133,7 +133,7 @@ impl<'a> Model<'a> {
                     arguments = chunk.tool_call.fn_arguments.as_str().map_or(0, str::len);
                 }
                 ChatStreamEvent::End(end) => {
-                    return self.check_ending(&end).map(|()| Turn { text, end });
+                    return self.check_ending(&end).map(|()| ModelReply { text, end });
                 }
                 ChatStreamEvent::ThoughtSignatureChunk(_) | ChatStreamEvent::Heartbeat => {}
             }
@@ -167,7 +167,7 @@ fn closed_early() -> ModelError {
     ModelError::Cut("the server closed the stream".into())
 }
 
-fn explain(server: &Server, error: &genai::Error, begun: bool) -> ModelError {
+fn explain(server: &ModelServer, error: &genai::Error, begun: bool) -> ModelError {
     let place = server.place();
     match error {
         genai::Error::HttpError { status, body, .. } => {

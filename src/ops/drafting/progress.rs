@@ -2,7 +2,7 @@
 
 /// Progress, in order. A door must pass its text through [`crate::report::text::printable`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Event {
+pub enum DraftEvent {
     /// A `#name` that fits no task, and so stays plain text.
     Unmatched(String),
     /// Every check has passed, and the first request goes out.

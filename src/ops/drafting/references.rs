@@ -56,9 +56,9 @@ pub fn resolve(project: &Project, prompt: &str) -> Result<References> {
     if names.is_empty() {
         return Ok(found);
     }
-    let directory = Directory::of(project)?;
+    let task_names = TaskNames::of(project)?;
     for name in names {
-        match directory.find(name)[..] {
+        match task_names.find(name)[..] {
             [] if found.unmatched.iter().any(|known| known == name) => {}
             [] => found.unmatched.push(name.into()),
             [task] if found.tasks.contains(task) => {}
@@ -76,12 +76,12 @@ pub fn resolve(project: &Project, prompt: &str) -> Result<References> {
 }
 
 /// A project's tasks by the names that a reference can have. It reads no task file.
-pub struct Directory {
+pub struct TaskNames {
     pub tasks: Vec<TaskFile>,
     by_title: HashMap<String, Vec<usize>>,
 }
 
-impl Directory {
+impl TaskNames {
     pub fn of(project: &Project) -> Result<Self> {
         let tasks = project.tasks()?;
         let mut by_title = HashMap::<_, Vec<_>>::new();

@@ -9,14 +9,14 @@ use crate::report::text::printable;
 const TITLE: &str = "TITLE:";
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Reply {
+pub struct ParsedReply {
     /// What follows `TITLE:`, as the model wrote it.
     pub title: Option<String>,
     /// Never empty, and with a final newline.
     pub body: String,
 }
 
-impl Reply {
+impl ParsedReply {
     /// `None` if there is no body.
     pub fn parse(reply: &str) -> Option<Self> {
         let reply = reply.replace('\u{feff}', "").replace("\r\n", "\n");
@@ -68,7 +68,7 @@ fn harmless(body: &str) -> String {
         (rule, rest) if rule.trim_end() == "---" => format!("***\n{rest}"),
         _ => body.into(),
     };
-    let safe = task_text::defused(body.trim_end().as_bytes(), |_| false);
+    let safe = task_text::escape_markers(body.trim_end().as_bytes(), |_| false);
     let mut safe = format!("{}\n", String::from_utf8_lossy(&safe));
     // Left open, it would show the inbox as code.
     if let Some(marks) = Parts::of(safe.as_bytes()).open_fence {
@@ -88,7 +88,7 @@ mod tests {
     use crate::model::task::{INBOX, is_heading, lines};
 
     fn body(reply: &str) -> String {
-        Reply::parse(reply).unwrap().body
+        ParsedReply::parse(reply).unwrap().body
     }
 
     #[test]
@@ -101,7 +101,7 @@ mod tests {
             "<think>TITLE: no\n</think>\n\nTITLE: bug-fix-it\n---\nText.\n\n---\nMore.",
         ] {
             let (title, body) = (Some("bug-fix-it".into()), "Text.\n\n---\nMore.\n".into());
-            assert_eq!(Reply::parse(reply), Some(Reply { title, body }), "{reply:?}");
+            assert_eq!(ParsedReply::parse(reply), Some(ParsedReply { title, body }), "{reply:?}");
         }
     }
 
@@ -109,14 +109,17 @@ mod tests {
     fn with_no_title_the_whole_reply_is_the_body() {
         for reply in ["Title: x\n---\nText.\n", "Sure.\nTITLE: x\n", "```sh\nls\n```\n", "    ls\n"]
         {
-            assert_eq!(Reply::parse(reply), Some(Reply { title: None, body: reply.into() }));
+            assert_eq!(
+                ParsedReply::parse(reply),
+                Some(ParsedReply { title: None, body: reply.into() })
+            );
         }
     }
 
     #[test]
     fn a_title_alone_is_no_reply() {
         for reply in ["", " \n\t", "TITLE: bug-x", "TITLE: bug-x\n---\n\n", "<think>Hmm"] {
-            assert_eq!(Reply::parse(reply), None, "{reply:?}");
+            assert_eq!(ParsedReply::parse(reply), None, "{reply:?}");
         }
     }
 
@@ -141,10 +144,10 @@ mod tests {
             "\n", "\n", "\r", "\u{b}", "\u{85}", "\u{1f}", "\u{a0}", "\u{feff}", " ", "```", "---",
             "---\n", "TITLE:", "##", "## Inbox", " Gate Runs", ">", "> **x note:t7**", "**é note:read**",
         ][..]), 0..14)) {
-            if let Some(Reply { body, .. }) = Reply::parse(&pieces.concat()) {
+            if let Some(ParsedReply { body, .. }) = ParsedReply::parse(&pieces.concat()) {
                 let file = body.as_bytes();
                 prop_assert_eq!(inbox::blocks(file).count(), 0);
-                prop_assert!(!lines::records(file).any(|line| is_heading(&line, INBOX)));
+                prop_assert!(!lines::aitasks(file).any(|line| is_heading(&line, INBOX)));
                 prop_assert_eq!(Parts::of(file).text(), file);
                 prop_assert_eq!(Parts::of(file).open_fence, None);
             }

@@ -3,23 +3,24 @@
 use super::announce::{Announced, announce};
 use super::cause::Cause;
 use super::history::{History, Version};
-use super::save::{self, Change};
+use super::save::{self, ContentChange};
 use crate::model::TaskId;
 use crate::ops::caller::Caller;
-use crate::report::{Line, Result};
+use crate::report::{Result, ResultLine};
 
 #[derive(Debug)]
 pub struct Reverted {
     pub version: usize,
-    pub change: Change,
+    pub change: ContentChange,
     pub announced: Announced,
 }
 
 impl Reverted {
-    pub fn line(&self) -> Line {
+    pub fn line(&self) -> ResultLine {
         let task = &self.change.task;
-        let line = Line::new("REVERTED").field("task", &task.id).field("version", self.version);
-        line.field("path", task.shown_path.display())
+        let line =
+            ResultLine::new("REVERTED").field("task", &task.id).field("version", self.version);
+        line.field("path", task.relative_path.display())
     }
 }
 

@@ -1,10 +1,10 @@
 //! Changing a task's content in one commit, after another that keeps what was there.
 
 use super::cause::Cause;
-use super::content::Content;
+use super::content::TaskContent;
 use crate::model::TaskId;
 use crate::report::{Explain, Result};
-use crate::store::{Place, Project, TaskFile, Writer, begin_write};
+use crate::store::{DocumentPath, Project, TaskFile, Writer, begin_write};
 
 /// Editors take no lock, so one may save between the snapshot and the write.
 const ATTEMPTS: usize = 3;
@@ -25,13 +25,13 @@ impl Explain for NoSnapshot {
 
 /// A task as a draft or a revert left it.
 #[derive(Debug)]
-pub struct Change {
+pub struct ContentChange {
     pub task: TaskFile,
-    pub before: Content,
-    pub after: Content,
+    pub before: TaskContent,
+    pub after: TaskContent,
 }
 
-impl Change {
+impl ContentChange {
     pub fn is_empty(&self) -> bool {
         self.before == self.after
     }
@@ -48,28 +48,30 @@ pub fn replace(
     project: &Project,
     task: &TaskFile,
     cause: &Cause,
-    wanted: impl Fn(&Content) -> Content,
-) -> Result<Change> {
+    wanted: impl Fn(&TaskContent) -> TaskContent,
+) -> Result<ContentChange> {
     let writer = begin_write(project)?;
     let id = &project.follow(task)?.id;
     for _ in 0..ATTEMPTS {
         let task = commit_edits(&writer, project, id)?;
         let Some(committed) = writer.reader().committed(&task.path)? else { continue };
-        let before = Content::of(id, &task.path, &committed);
+        let before = TaskContent::of(id, &task.path, &committed);
         let after = wanted(&before);
         if after == before {
-            return Ok(Change { task, before, after });
+            return Ok(ContentChange { task, before, after });
         }
         let mut swap = None;
         writer.rewrite(&task, |old| {
-            if Content::of(id, &task.path, old) != before {
+            if TaskContent::of(id, &task.path, old) != before {
                 return Ok(old.into());
             }
             Ok(swap.insert((old.to_vec(), after.applied_to(old))).1.clone())
         })?;
         let Some((old, new)) = swap else { continue };
         return match writer.commit_as(&task, &after.slug, &cause.subject(id)) {
-            Ok(task) => Ok(Change { after: Content::of(id, &task.path, &new), task, before }),
+            Ok(task) => {
+                Ok(ContentChange { after: TaskContent::of(id, &task.path, &new), task, before })
+            }
             Err(error) => {
                 // aitasks may have added a note since.
                 let undo = |now: &[u8]| Ok(if now == new { old } else { before.applied_to(now) });
@@ -85,7 +87,9 @@ fn commit_edits(writer: &Writer, project: &Project, id: &TaskId) -> Result<TaskF
     let task = project.task(id)?;
     // A file that was renamed by hand has its old path to commit as well.
     let mut paths = writer.uncommitted(&[project.task_dir(), project.archived_dir()])?;
-    paths.retain(|path| Place::of(project, path).is_some_and(|place| place.task == *id));
+    paths.retain(|path| {
+        DocumentPath::of(project, path).is_some_and(|document_path| document_path.task == *id)
+    });
     if !paths.is_empty() {
         writer.commit(&paths, &Cause::Snapshot.subject(id))?;
     }

@@ -16,7 +16,7 @@ const NO_KEY: &str = "none";
 
 /// A model, and the way to it.
 #[derive(Clone, Debug)]
-pub struct Server {
+pub struct ModelServer {
     model: ModelIden,
     base_url: Option<Url>,
     /// The variable that holds the key, if the server takes one.
@@ -64,7 +64,7 @@ impl Explain for BadChoice {
     }
 }
 
-impl Server {
+impl ModelServer {
     /// Each of `flags` wins over its environment variable, which wins over the settings file.
     pub fn choose(flags: Settings) -> Result<Self> {
         let file = Settings::load()?;
@@ -159,9 +159,9 @@ mod tests {
     use super::*;
 
     /// In an environment in which each variable holds its own name, but for those `unset`.
-    fn server(model: &str, base_url: &str, unset: &[&str]) -> Result<Server, BadChoice> {
+    fn server(model: &str, base_url: &str, unset: &[&str]) -> Result<ModelServer, BadChoice> {
         let settings = Settings { model: Some(model.into()), base_url: Some(base_url.into()) };
-        Server::new(settings, |name| (!unset.contains(&name)).then(|| name.into()))
+        ModelServer::new(settings, |name| (!unset.contains(&name)).then(|| name.into()))
     }
 
     #[test]

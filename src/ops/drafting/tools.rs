@@ -3,9 +3,9 @@
 use genai::chat::{self, ChatRequest, ToolCall};
 use serde_json::{Value, json};
 
-use super::commands::Commands;
 use super::context::Quoting;
 use super::model::Model;
+use super::slash_commands::SlashCommands;
 use crate::model::TaskId;
 use crate::ops::tasks::{Hit, search};
 use crate::report::Result;
@@ -19,8 +19,8 @@ const ROW_WIDTH: usize = 300;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
-    SearchNotes,
-    ReadNote,
+    SearchTasks,
+    ReadTask,
     LoadSkill,
     DelegateToProgrammer,
 }
@@ -36,13 +36,13 @@ struct Definition {
 impl Tool {
     fn definition(self) -> Definition {
         match self {
-            Self::SearchNotes => Definition {
+            Self::SearchTasks => Definition {
                 name: "searchNotes",
                 about: "Find open tasks by title, labels and description. Gives ids and titles.",
                 parameter: "query",
                 parameter_about: "A few distinctive words",
             },
-            Self::ReadNote => Definition {
+            Self::ReadTask => Definition {
                 name: "readNote",
                 about: "Read one task in full.",
                 parameter: "id",
@@ -96,7 +96,7 @@ impl Tool {
 pub struct Toolbox<'a> {
     pub state: &'a State,
     pub project: &'a Project,
-    pub commands: &'a Commands,
+    pub commands: &'a SlashCommands,
     pub quoting: &'a Quoting,
 }
 
@@ -104,8 +104,8 @@ impl Toolbox<'_> {
     /// A mistake of the model's is its result, for it to correct. Only a failed request is an error.
     pub async fn run(&self, tool: Tool, argument: &str, model: &Model<'_>) -> Result<String> {
         let result = match tool {
-            Tool::SearchNotes => self.search(argument),
-            Tool::ReadNote => self.read(argument),
+            Tool::SearchTasks => self.search(argument),
+            Tool::ReadTask => self.read(argument),
             Tool::LoadSkill => self.skill(argument),
             Tool::DelegateToProgrammer => {
                 let request = ChatRequest::from_user(argument).with_system(PROGRAMMER);

@@ -3,7 +3,7 @@
 use super::find;
 use super::receipt::{self, Acknowledged};
 use crate::model::TaskId;
-use crate::model::inbox::Mode;
+use crate::model::inbox::ReceiptMode;
 use crate::ops::caller::Caller;
 use crate::report::Result;
 
@@ -29,6 +29,6 @@ pub fn acknowledge(caller: &Caller, task: Option<TaskId>, notes: &Notes) -> Resu
             .map(|typed| Ok(find::in_inbox(&inbox, typed)?.id.clone()))
             .collect::<Result<_>>()?,
     };
-    let mode = if caller.tool_call.is_some() { Mode::Auto } else { Mode::Explicit };
+    let mode = if caller.tool_call.is_some() { ReceiptMode::Auto } else { ReceiptMode::Explicit };
     Ok(receipt::store(project, file, &ids, mode)?.publish(project))
 }

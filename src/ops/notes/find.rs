@@ -1,7 +1,7 @@
 //! Finding a note by as much of its id as someone typed.
 
 use crate::model::NoteId;
-use crate::model::inbox::{Found, Inbox, Note};
+use crate::model::inbox::{Inbox, Note, NoteMatch};
 use crate::report::{Explain, Result};
 use crate::store::{Project, TaskFile};
 
@@ -34,9 +34,9 @@ impl Explain for FindError {
 
 pub fn in_inbox<'a>(inbox: &'a Inbox, typed: &str) -> Result<&'a Note, FindError> {
     match inbox.find(typed) {
-        Found::One(note) => Ok(note),
-        Found::None => Err(FindError::Unknown(typed.into())),
-        Found::Several(notes) => Err(ambiguous(typed, notes)),
+        NoteMatch::One(note) => Ok(note),
+        NoteMatch::None => Err(FindError::Unknown(typed.into())),
+        NoteMatch::Several(notes) => Err(ambiguous(typed, notes)),
     }
 }
 

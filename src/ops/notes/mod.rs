@@ -1,11 +1,11 @@
 //! Notes between tasks: storing, delivering and acknowledging them.
 
 pub mod ack;
+mod checkout_state;
 mod find;
 pub mod note;
 pub mod note_state;
 pub mod other_projects;
-mod provenance;
 pub mod receipt;
 mod replies;
 pub mod send;

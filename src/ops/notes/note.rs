@@ -6,13 +6,15 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
-use super::provenance;
+use super::checkout_state;
 use crate::git::GitError;
-use crate::model::inbox::{self, Base, Body, Inbox, Origin, Sender};
+use crate::model::inbox::{self, Base, Body, Inbox, Provenance, Sender};
 use crate::model::{NoteId, TaskId, timestamp};
 use crate::report::text::hex;
-use crate::report::{Error, Explain, IoError, Line, Relayed, Result, Warning};
-use crate::store::{Addition, Batch, Fate, Project, TaskFile, TaskIndex, TaskMissing};
+use crate::report::{Error, Explain, IoError, RelayedError, Result, ResultLine, Warning};
+use crate::store::{
+    Addition, CommitOutcome, NoteBatch, Project, TaskFile, TaskFinder, TaskMissing,
+};
 use crate::sys::{hostname, random_hex};
 
 pub const ERROR: &str = "NOTE_ERROR";
@@ -74,13 +76,13 @@ impl Stored {
         self.uncommitted.is_none()
     }
 
-    pub fn line(&self) -> Line {
-        self.line_at(&self.file.shown_path)
+    pub fn line(&self) -> ResultLine {
+        self.line_at(&self.file.relative_path)
     }
 
     /// The result line, for a caller to whom the file has another path.
-    pub fn line_at(&self, path: &Path) -> Line {
-        let line = |code| Line::new(code).field("id", &self.id).field("path", path.display());
+    pub fn line_at(&self, path: &Path) -> ResultLine {
+        let line = |code| ResultLine::new(code).field("id", &self.id).field("path", path.display());
         match &self.uncommitted {
             None => line("NOTE_APPENDED"),
             Some(error) => line("NOTE_APPENDED_UNCOMMITTED").field("why", failed_step(error)),
@@ -102,21 +104,21 @@ impl Stored {
     }
 }
 
-pub fn error_line(error: &Error) -> Line {
+pub fn error_line(error: &Error) -> ResultLine {
     if let Some(missing) = error.downcast_ref::<TaskMissing>() {
-        Line::new("NOTE_TARGET_MISSING").field("task", &missing.id)
+        ResultLine::new("NOTE_TARGET_MISSING").field("task", &missing.id)
     } else if let Some(NoteError::ToSelf(task)) = error.downcast_ref() {
-        Line::new("NOTE_SELF").field("task", task)
+        ResultLine::new("NOTE_SELF").field("task", task)
     } else {
-        Line::error(ERROR, error)
+        ResultLine::error(ERROR, error)
     }
 }
 
 /// Stores the note for each task, all in one commit. The outcomes are in the order of `targets`.
 pub fn write(project: &Project, targets: &[TaskId], note: &NewNote) -> Vec<Result<Stored>> {
-    let mut index = TaskIndex::new(project);
+    let mut finder = TaskFinder::new(project);
     let find = |id: &TaskId| {
-        let file = index.find_writable(id)?;
+        let file = finder.find_writable(id)?;
         refuse_self(&note.from, id).map(|()| file)
     };
     store(project, targets.iter().map(find), note, None)
@@ -134,59 +136,64 @@ pub fn store(
     project: &Project,
     files: impl Iterator<Item = Result<TaskFile>> + Send,
     note: &NewNote,
-    origin: Option<Origin>,
+    provenance: Option<Provenance>,
 ) -> Vec<Result<Stored>> {
-    let git = project.worktree_git().filter(|_| origin.is_none());
+    let git = project.worktree_git().filter(|_| provenance.is_none());
     // All that locks nothing is done while `git status` runs.
     let prepare = || {
-        let base = git.clone().map_or(Ok(Base::None), provenance::base);
-        (files.collect::<Vec<_>>(), base, Batch::new(project))
+        let base = git.clone().map_or(Ok(Base::None), checkout_state::base);
+        (files.collect::<Vec<_>>(), base, NoteBatch::new(project))
     };
     let (dirty, prepared) = std::thread::scope(|scope| {
         let prepared = scope.spawn(prepare);
-        (git.as_ref().map_or(Ok(false), provenance::is_dirty), prepared.join())
+        (git.as_ref().map_or(Ok(false), checkout_state::is_dirty), prepared.join())
     });
     let (files, base, batch) = prepared.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-    let observed = || -> Result<Origin> {
-        Ok(Origin::Observed {
+    let observed = || -> Result<Provenance> {
+        Ok(Provenance::Observed {
             verified: note.verified,
             base: base?,
             dirty: dirty?,
             host: hostname(),
         })
     };
-    match origin.map_or_else(observed, Ok) {
-        Ok(origin) => commit(batch, files, note, &origin),
+    match provenance.map_or_else(observed, Ok) {
+        Ok(provenance) => commit(batch, files, note, &provenance),
         Err(error) => {
-            files.into_iter().map(|file| file.and(Err(Relayed::of(&error).into()))).collect()
+            files.into_iter().map(|file| file.and(Err(RelayedError::of(&error).into()))).collect()
         }
     }
 }
 
 fn commit(
-    mut batch: Batch,
+    mut batch: NoteBatch,
     files: Vec<Result<TaskFile>>,
     note: &NewNote,
-    origin: &Origin,
+    provenance: &Provenance,
 ) -> Vec<Result<Stored>> {
     let mut append = |mut file: TaskFile| {
         let task = file.id.clone();
-        let id = batch.append(&mut file, |bytes| addition(bytes, &task, note, origin))?;
+        let id = batch.append(&mut file, |bytes| addition(bytes, &task, note, provenance))?;
         Ok(Stored { id, file, uncommitted: None })
     };
     let appended: Vec<_> = files.into_iter().map(|file| file.and_then(&mut append)).collect();
-    let mut fates = batch.commit().into_iter();
-    let mut settle = |stored: Stored| match fates.next() {
-        Some(Fate::Committed) => Ok(stored),
-        Some(Fate::Uncommitted(why)) => Ok(Stored { uncommitted: Some(why), ..stored }),
-        Some(Fate::Erased) | None => {
-            Err(NoteError::Erased(stored.file.shown_path.display().to_string()).into())
+    let mut outcomes = batch.commit().into_iter();
+    let mut with_outcome = |stored: Stored| match outcomes.next() {
+        Some(CommitOutcome::Committed) => Ok(stored),
+        Some(CommitOutcome::Uncommitted(why)) => Ok(Stored { uncommitted: Some(why), ..stored }),
+        Some(CommitOutcome::Erased) | None => {
+            Err(NoteError::Erased(stored.file.relative_path.display().to_string()).into())
         }
     };
-    appended.into_iter().map(|stored| stored.and_then(&mut settle)).collect()
+    appended.into_iter().map(|stored| stored.and_then(&mut with_outcome)).collect()
 }
 
-fn addition(file: &[u8], task: &TaskId, note: &NewNote, origin: &Origin) -> Result<Addition> {
+fn addition(
+    file: &[u8],
+    task: &TaskId,
+    note: &NewNote,
+    provenance: &Provenance,
+) -> Result<Addition> {
     let digits = match &note.key {
         Some(key) => keyed_digits(&note.from, task, key),
         None => random_hex(NoteId::BYTES),
@@ -202,7 +209,7 @@ fn addition(file: &[u8], task: &TaskId, note: &NewNote, origin: &Origin) -> Resu
     }
     let now = Timestamp::now();
     let id = NoteId::new(now, &digits)?;
-    let block = inbox::note_block(&id, &note.from, &timestamp(now), origin, &note.body);
+    let block = inbox::note_block(&id, &note.from, &timestamp(now), provenance, &note.body);
     // One invalid block would hide this note, and turn every later merge into a conflict.
     if !inbox::blocks(block.as_bytes()).map(|block| block.entry.is_some()).eq([true]) {
         return Err(NoteError::Invalid.into());

@@ -9,7 +9,7 @@ use crate::model::inbox::Inbox;
 use crate::model::{NoteId, TaskId};
 use crate::ops::holders;
 use crate::report::Result;
-use crate::sessions::{Entry, Journal, Session, Stage, State};
+use crate::sessions::{DeliveryLog, Mail, Session, Stage, State};
 use crate::store::Project;
 
 /// Where a note was last seen.
@@ -34,18 +34,18 @@ impl fmt::Display for NoteState {
 }
 
 /// What local state knows of one task's notes.
-pub struct States {
+pub struct NoteStates {
     injected: HashSet<NoteId>,
     /// In the live holder's queue now, and whether as urgent.
     pub queued: HashMap<NoteId, bool>,
     pub session: Option<Session>,
 }
 
-impl States {
+impl NoteStates {
     pub fn of(state: &State, project: &Project, task: &TaskId) -> Result<Self> {
-        let sightings = Journal::of(state, project, task).sightings()?.into_iter();
+        let events = DeliveryLog::of(state, project, task).events()?.into_iter();
         let injected =
-            sightings.filter(|seen| seen.stage == Stage::Injected).map(|seen| seen.note).collect();
+            events.filter(|seen| seen.stage == Stage::Injected).map(|seen| seen.note).collect();
         // Where the holder cannot be seen, as in a sandbox, neither can its queue.
         let lookup = holders::holder_here(state, project, task).ok();
         let session = lookup.and_then(|lookup| lookup.into_session().ok());
@@ -57,8 +57,8 @@ impl States {
             .into_iter()
             .flatten()
         {
-            if let Entry::Peer(pointer) = entry {
-                queued.insert(pointer.id, pointer.urgent);
+            if let Mail::Note(note) = entry {
+                queued.insert(note.id, note.urgent);
             }
         }
         Ok(Self { injected, queued, session })

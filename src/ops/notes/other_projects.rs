@@ -4,7 +4,7 @@ use crate::aitasks::{ProjectError, ProjectNames, check_project_name, first_root_
 use crate::model::TaskId;
 use crate::model::inbox::Sender;
 use crate::report::Result;
-use crate::store::{Project, TaskIndex, TaskMissing};
+use crate::store::{Project, TaskFinder, TaskMissing};
 
 pub struct Route {
     pub target: Project,
@@ -43,7 +43,7 @@ pub fn first(name: &str) -> Result<Project> {
 /// A task of `home` as a sender elsewhere. Unlike a local sender, it must exist.
 pub fn sender(home: &Project, home_name: String, task: TaskId) -> Result<Sender> {
     let sender = Sender::in_project(home_name, task);
-    match TaskIndex::new(home).find_writable(&sender.task) {
+    match TaskFinder::new(home).find_writable(&sender.task) {
         Err(error) if error.downcast_ref::<TaskMissing>().is_some() => {
             Err(ProjectError::SourceTaskMissing(sender).into())
         }

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use crate::model::inbox::{Inbox, Mode, Receipt};
+use crate::model::inbox::{Inbox, Receipt, ReceiptMode};
 use crate::model::{NoteId, TaskId, timestamp};
 use crate::ops::sync::{self, Synced};
-use crate::report::{Error, Explain, Line, Result};
+use crate::report::{Error, Explain, Result, ResultLine};
 use crate::store::{Project, TaskFile, TaskMissing, begin_write};
 use crate::sys::random_hex;
 
@@ -47,16 +47,16 @@ impl Acknowledged {
         if self.receipt.is_some() { Self { synced: sync::publish(project), ..self } } else { self }
     }
 
-    pub fn line(&self) -> Line {
-        self.line_at(&self.file.shown_path)
+    pub fn line(&self) -> ResultLine {
+        self.line_at(&self.file.relative_path)
     }
 
     /// The result line, for a caller to whom the file has another path.
-    pub fn line_at(&self, path: &Path) -> Line {
+    pub fn line_at(&self, path: &Path) -> ResultLine {
         let Some(receipt) = &self.receipt else {
-            return Line::new("READ_NOOP").field("task", &self.file.id);
+            return ResultLine::new("READ_NOOP").field("task", &self.file.id);
         };
-        Line::new(if self.synced.failure.is_some() {
+        ResultLine::new(if self.synced.failure.is_some() {
             "READ_RECORDED_UNPUSHED"
         } else {
             "READ_RECORDED"
@@ -68,14 +68,14 @@ impl Acknowledged {
 }
 
 /// The result line for either outcome.
-pub fn line(outcome: &Result<Acknowledged>) -> Line {
+pub fn line(outcome: &Result<Acknowledged>) -> ResultLine {
     outcome.as_ref().map_or_else(error_line, Acknowledged::line)
 }
 
-pub fn error_line(error: &Error) -> Line {
+pub fn error_line(error: &Error) -> ResultLine {
     match error.downcast_ref::<TaskMissing>() {
-        Some(missing) => Line::new("READ_TARGET_MISSING").field("task", &missing.id),
-        None => Line::error(ERROR, error),
+        Some(missing) => ResultLine::new("READ_TARGET_MISSING").field("task", &missing.id),
+        None => ResultLine::error(ERROR, error),
     }
 }
 
@@ -84,7 +84,7 @@ pub fn store(
     project: &Project,
     file: TaskFile,
     ids: &[NoteId],
-    mode: Mode,
+    mode: ReceiptMode,
 ) -> Result<Acknowledged> {
     let writer = begin_write(project)?;
     let file = project.follow(&file)?;

@@ -11,14 +11,14 @@ use crate::aitasks::lock_proof;
 use crate::model::inbox::{Body, Note, Sender};
 use crate::model::{NoteId, TaskId};
 use crate::ops::caller::Caller;
-use crate::ops::queue::{self, Live};
+use crate::ops::queue::{self, QueueOutcome};
 use crate::ops::vacancy::Vacancy;
 use crate::ops::{holders, sync};
-use crate::report::{Error, Explain, Line, Result, Warning};
-use crate::store::{Renumbered, TaskIndex};
+use crate::report::{Error, Explain, Result, ResultLine, Warning};
+use crate::store::{Renumbered, TaskFinder};
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct SendRequest {
     pub to: Recipients,
     /// By default the caller's own task.
     pub from: Option<TaskId>,
@@ -38,7 +38,7 @@ pub enum Recipients {
     ChildrenOf(TaskId),
 }
 
-impl Request {
+impl SendRequest {
     pub fn new(to: Vec<TaskId>, body: Body) -> Self {
         Self {
             to: Recipients::Tasks(to),
@@ -100,13 +100,13 @@ impl Explain for SendError {
 pub enum Progress<'a> {
     Stored(&'a Stored),
     Refused(&'a Error),
-    Live(&'a Live),
+    Live(&'a QueueOutcome),
     Renumbered(&'a Renumbered),
     Unpushed(&'a Error),
 }
 
 impl Progress<'_> {
-    pub fn line(&self) -> Option<Line> {
+    pub fn line(&self) -> Option<ResultLine> {
         match self {
             Self::Stored(stored) => Some(stored.line()),
             Self::Refused(error) => Some(note::error_line(error)),
@@ -133,7 +133,7 @@ impl Progress<'_> {
 }
 
 /// Says whether every note was committed; nothing else counts. After an error, none was written.
-pub fn send(caller: &Caller, request: Request, mut tell: impl FnMut(Progress)) -> Result<bool> {
+pub fn send(caller: &Caller, request: SendRequest, mut tell: impl FnMut(Progress)) -> Result<bool> {
     let (state, project, urgent) = (&caller.state, caller.project()?, request.urgent);
     let (targets, new_note) = address(caller, request)?;
     let outcomes = note::write(project, &targets, &new_note);
@@ -149,12 +149,12 @@ pub fn send(caller: &Caller, request: Request, mut tell: impl FnMut(Progress)) -
         tell(outcome.as_ref().map_or_else(Progress::Refused, Progress::Stored));
         let (Ok(stored), Some(mut live)) = (outcome, local) else { continue };
 
-        if matches!(&live, Live::Nobody(vacancy) if *vacancy != Vacancy::NoSessionMatch) {
+        if matches!(&live, QueueOutcome::Nobody(vacancy) if *vacancy != Vacancy::NoSessionMatch) {
             let fetched =
                 fetch.get_or_init(|| project.task_locks().fetch(&stored.file.id).map_err(Arc::new));
             live = fetched
                 .as_ref()
-                .map_or_else(|error| Live::Failed(error.clone()), |_| queue(stored));
+                .map_or_else(|error| QueueOutcome::Failed(error.clone()), |_| queue(stored));
         }
         tell(Progress::Live(&live));
     }
@@ -166,8 +166,8 @@ pub fn send(caller: &Caller, request: Request, mut tell: impl FnMut(Progress)) -
     Ok(outcomes.iter().all(committed))
 }
 
-fn address(caller: &Caller, request: Request) -> Result<(Vec<TaskId>, NewNote)> {
-    let Request { to, from: named, mut body, reply_to, key, .. } = request;
+fn address(caller: &Caller, request: SendRequest) -> Result<(Vec<TaskId>, NewNote)> {
+    let SendRequest { to, from: named, mut body, reply_to, key, .. } = request;
     let held = caller.held_task()?;
     let mut from = match named.clone().or_else(|| held.clone()) {
         Some(task) => task,
@@ -225,7 +225,7 @@ fn recipients(
         }
         Recipients::ChildrenOf(parent) => {
             project.task(&parent)?;
-            let children = TaskIndex::new(project).open_children(&parent)?;
+            let children = TaskFinder::new(project).open_children(&parent)?;
             (children, format!("open child of task {parent}"))
         }
     };

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::note_state::{NoteState, States};
+use super::note_state::{NoteState, NoteStates};
 use super::replies::answered_by;
 use crate::model::inbox::Note;
 use crate::model::{NoteId, TaskId};
@@ -37,7 +37,7 @@ pub struct ShownNote {
 /// The unread notes or, with `all`, the acknowledged ones too.
 pub fn show(state: &State, project: &Project, file: &TaskFile, all: bool) -> Result<Shown> {
     let (title, inbox) = file.title_and_inbox()?;
-    let states = States::of(state, project, &file.id)?;
+    let states = NoteStates::of(state, project, &file.id)?;
     let checker = Checker::for_showing(project);
     let shown = |note: &Note| {
         let state = states.get(&inbox, &note.id);
@@ -54,7 +54,7 @@ pub fn show(state: &State, project: &Project, file: &TaskFile, all: bool) -> Res
     Ok(Shown {
         task: file.id.clone(),
         title,
-        path: file.shown_path.clone(),
+        path: file.relative_path.clone(),
         unread: inbox.unread().count(),
         notes,
         malformed_lines: inbox.malformed().iter().map(|block| block.line).collect(),

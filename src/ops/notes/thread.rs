@@ -3,16 +3,16 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::note_state::{NoteState, States};
+use super::note_state::{NoteState, NoteStates};
 use super::replies::answered_by;
 use crate::model::inbox::{Inbox, Note, Sender};
 use crate::model::{NoteId, TaskId};
 use crate::report::Result;
 use crate::sessions::State;
-use crate::store::{Project, TaskIndex};
+use crate::store::{Project, TaskFinder};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Post {
+pub struct ThreadNote {
     /// The task in whose inbox it lies.
     pub to: TaskId,
     pub note: Note,
@@ -21,7 +21,7 @@ pub struct Post {
 }
 
 /// Notes that answer one another, oldest first.
-pub type Thread = Vec<Post>;
+pub type Thread = Vec<ThreadNote>;
 
 /// The threads that have a note in the task's `inbox`, the one with the latest note first.
 pub fn threads(
@@ -30,39 +30,44 @@ pub fn threads(
     task: &TaskId,
     inbox: &Inbox,
 ) -> Result<Vec<Thread>> {
-    let posts_in = |to: &TaskId, inbox: &Inbox, from: Option<&Sender>| -> Result<Vec<Post>> {
-        let states = States::of(state, project, to)?;
-        let post = |note: &Note| Post {
+    let notes_in = |to: &TaskId, inbox: &Inbox, from: Option<&Sender>| -> Result<Vec<ThreadNote>> {
+        let states = NoteStates::of(state, project, to)?;
+        let thread_note = |note: &Note| ThreadNote {
             to: to.clone(),
             note: note.clone(),
             state: states.get(inbox, &note.id),
             reply_to: answered_by(note),
         };
-        Ok(inbox.notes().filter(|note| from.is_none_or(|it| note.from == *it)).map(post).collect())
+        Ok(inbox
+            .notes()
+            .filter(|note| from.is_none_or(|it| note.from == *it))
+            .map(thread_note)
+            .collect())
     };
-    let mut posts = posts_in(task, inbox, None)?;
+    let mut thread_notes = notes_in(task, inbox, None)?;
 
     let local = inbox.notes().map(|note| &note.from).filter(|from| from.project.is_none());
     let writers: BTreeSet<_> = local.map(|from| &from.task).filter(|it| *it != task).collect();
-    let (mut index, us) = (TaskIndex::new(project), Sender::local(task.clone()));
+    let (mut finder, us) = (TaskFinder::new(project), Sender::local(task.clone()));
     for writer in writers {
         // A writer that is gone, or never was a task, only leaves its side of the thread out.
-        if let Ok(theirs) = index.find(writer).and_then(|file| file.inbox()) {
-            posts.extend(posts_in(writer, &theirs, Some(&us))?);
+        if let Ok(theirs) = finder.find(writer).and_then(|file| file.inbox()) {
+            thread_notes.extend(notes_in(writer, &theirs, Some(&us))?);
         }
     }
-    let mut threads = group(posts);
-    threads.retain(|thread| thread.iter().any(|post| post.to == *task));
+    let mut threads = group(thread_notes);
+    threads.retain(|thread| thread.iter().any(|thread_note| thread_note.to == *task));
     Ok(threads)
 }
 
-fn group(mut posts: Vec<Post>) -> Vec<Thread> {
-    posts.sort_by(|a, b| a.note.at.cmp(&b.note.at));
-    let known: HashSet<_> = posts.iter().map(|post| post.note.id.clone()).collect();
+fn group(mut thread_notes: Vec<ThreadNote>) -> Vec<Thread> {
+    thread_notes.sort_by(|a, b| a.note.at.cmp(&b.note.at));
+    let known: HashSet<_> =
+        thread_notes.iter().map(|thread_note| thread_note.note.id.clone()).collect();
     let mut answers: HashMap<NoteId, Vec<usize>> = HashMap::new();
     let mut roots = Vec::new();
-    for (index, post) in posts.iter().enumerate() {
-        match post.reply_to.as_ref().filter(|id| known.contains(id)) {
+    for (index, thread_note) in thread_notes.iter().enumerate() {
+        match thread_note.reply_to.as_ref().filter(|id| known.contains(id)) {
             Some(original) => answers.entry(original.clone()).or_default().push(index),
             None => roots.push(index),
         }
@@ -70,15 +75,15 @@ fn group(mut posts: Vec<Post>) -> Vec<Thread> {
 
     // Times are whole seconds, so only the links can put a quick answer after its question. Notes
     // that answer each other in a ring have no root, and start a thread where they are first met.
-    let mut left: Vec<_> = posts.into_iter().map(Some).collect();
+    let mut left: Vec<_> = thread_notes.into_iter().map(Some).collect();
     let mut threads = Vec::new();
     for root in roots.into_iter().chain(0..left.len()) {
         let (mut thread, mut next, mut latest) = (Vec::new(), BTreeSet::from([root]), root);
         while let Some(index) = next.pop_first() {
-            let Some(post) = left[index].take() else { continue };
-            next.extend(answers.remove(&post.note.id).unwrap_or_default());
+            let Some(thread_note) = left[index].take() else { continue };
+            next.extend(answers.remove(&thread_note.note.id).unwrap_or_default());
             latest = latest.max(index);
-            thread.push(post);
+            thread.push(thread_note);
         }
         threads.extend((!thread.is_empty()).then_some((latest, thread)));
     }
@@ -97,7 +102,7 @@ mod tests {
 
     /// Each note is its number, its second, and the number of the note that it answers.
     fn grouped(notes: &[(u8, u8, Option<u8>)]) -> Vec<Vec<NoteId>> {
-        let post = |&(number, second, answers): &(u8, u8, Option<u8>)| Post {
+        let thread_note = |&(number, second, answers): &(u8, u8, Option<u8>)| ThreadNote {
             to: TaskId::unidentified(),
             state: NoteState::Stored,
             reply_to: answers.map(id),
@@ -111,8 +116,9 @@ mod tests {
                 body: String::new(),
             },
         };
-        let ids = |thread: Thread| thread.into_iter().map(|post| post.note.id).collect();
-        group(notes.iter().map(post).collect()).into_iter().map(ids).collect()
+        let ids =
+            |thread: Thread| thread.into_iter().map(|thread_note| thread_note.note.id).collect();
+        group(notes.iter().map(thread_note).collect()).into_iter().map(ids).collect()
     }
 
     #[test]

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::checkout::{Checkout, Content, Halt};
+use super::checkout::{CheckError, Checkout, FileContent};
 use super::cite::{Citation, citations};
-use super::finding::{Change, Comparison, Distance, Finding, Lines, NamedFile};
+use super::finding::{Comparison, Distance, FileChange, Finding, Lines, NamedFile};
 use super::follow::Text;
 use super::verdict::Staleness;
 use crate::model::CommitId;
@@ -73,7 +73,7 @@ impl Checker {
             (_, None) => not_checked("you are in no worktree".into()),
             (Some(id), Some(checkout)) => self
                 .compare(&BaseCommit { checkout, id }, note, named)
-                .unwrap_or_else(|halt| not_checked(halt.to_string())),
+                .unwrap_or_else(|error| not_checked(error.to_string())),
         })
     }
 
@@ -82,7 +82,7 @@ impl Checker {
         base: &BaseCommit,
         note: &Note,
         named: Vec<Citation>,
-    ) -> Result<Finding, Halt> {
+    ) -> Result<Finding, CheckError> {
         let mut distances = self.distances.borrow_mut();
         if !distances.contains_key(base.id) {
             distances.insert(base.id.clone(), base.checkout.distance(base.id)?);
@@ -94,7 +94,7 @@ impl Checker {
             files.push(base.compare(path, &lines)?);
         }
         // With nothing uncommitted, the sender meant a file yet to be written, or no file at all.
-        files.retain(|file| uncertain || file.change != Change::Absent);
+        files.retain(|file| uncertain || file.change != FileChange::Absent);
         Ok(Finding::Compared(Comparison { commits, uncertain, files }))
     }
 }
@@ -107,7 +107,7 @@ pub struct BaseCommit<'a> {
 
 impl BaseCommit<'_> {
     /// The full path of each file that is meant, once, with all its cited lines.
-    fn locate(&self, mut named: Vec<Citation>) -> Result<Vec<(String, Vec<Lines>)>, Halt> {
+    fn locate(&self, mut named: Vec<Citation>) -> Result<Vec<(String, Vec<Lines>)>, CheckError> {
         self.make_relative(&mut named)?;
         if named.is_empty() {
             return Ok(Vec::new());
@@ -138,7 +138,7 @@ impl BaseCommit<'_> {
     }
 
     /// Senders cite absolute paths in their own worktrees. Any other absolute path is dropped.
-    fn make_relative(&self, named: &mut Vec<Citation>) -> Result<(), Halt> {
+    fn make_relative(&self, named: &mut Vec<Citation>) -> Result<(), CheckError> {
         if named.iter().any(|citation| citation.path.starts_with('/')) {
             let tops = self.checkout.siblings()?;
             for Citation { path, .. } in named.iter_mut() {
@@ -151,30 +151,30 @@ impl BaseCommit<'_> {
         Ok(())
     }
 
-    fn compare(&self, path: String, lines: &[Lines]) -> Result<NamedFile, Halt> {
+    fn compare(&self, path: String, lines: &[Lines]) -> Result<NamedFile, CheckError> {
         let plain = |change| Ok(NamedFile { path: path.clone(), change, cited: Vec::new() });
         let old = match self.checkout.committed(self.id.as_str(), &path)? {
-            Content::Bytes(old) => old,
-            Content::Opaque => return plain(Change::NotCompared),
-            Content::Missing => {
-                let is_absent = matches!(self.checkout.on_disk(&path), Content::Missing);
-                return plain(if is_absent { Change::Absent } else { Change::Added });
+            FileContent::Bytes(old) => old,
+            FileContent::Opaque => return plain(FileChange::NotCompared),
+            FileContent::Missing => {
+                let is_absent = matches!(self.checkout.on_disk(&path), FileContent::Missing);
+                return plain(if is_absent { FileChange::Absent } else { FileChange::Added });
             }
         };
         let old = Text::new(&old);
         let (mut renamed, mut new) = (None, self.current(&path, &old)?);
-        if matches!(new, Content::Missing) {
+        if matches!(new, FileContent::Missing) {
             (renamed, new) = self.successor(&path, &old)?;
         }
         let new = match &new {
-            Content::Bytes(new) => Text::new(new),
-            Content::Missing => return plain(Change::Deleted),
-            Content::Opaque => return plain(Change::NotCompared),
+            FileContent::Bytes(new) => Text::new(new),
+            FileContent::Missing => return plain(FileChange::Deleted),
+            FileContent::Opaque => return plain(FileChange::NotCompared),
         };
         let change = match (renamed, old != new) {
-            (Some(to), edited) => Change::Renamed { to, edited },
-            (None, true) => Change::Changed,
-            (None, false) => Change::Unchanged,
+            (Some(to), edited) => FileChange::Renamed { to, edited },
+            (None, true) => FileChange::Changed,
+            (None, false) => FileChange::Unchanged,
         };
         let cited = old.follow(&new, lines, self.checkout.deadline);
         // A diff that was cut short would call too much changed.
@@ -183,29 +183,35 @@ impl BaseCommit<'_> {
     }
 
     /// The file on disk or, where that cannot be set against a commit, as `HEAD` has it.
-    fn current(&self, path: &str, old: &Text) -> Result<Content, Halt> {
+    fn current(&self, path: &str, old: &Text) -> Result<FileContent, CheckError> {
         let on_disk = self.checkout.on_disk(path);
         let use_head = match &on_disk {
-            Content::Bytes(new) => Text::new(new) != *old && self.checkout.is_converted(path)?,
-            Content::Missing => self.checkout.is_left_out(path)?,
-            Content::Opaque => false,
+            FileContent::Bytes(new) => {
+                Text::new(new) != *old && self.checkout.is_converted(path)?
+            }
+            FileContent::Missing => self.checkout.is_left_out(path)?,
+            FileContent::Opaque => false,
         };
         if use_head { self.checkout.committed("HEAD", path) } else { Ok(on_disk) }
     }
 
     /// The new name and content of a file that is gone, even if git has not been told of the move.
-    fn successor(&self, path: &str, old: &Text) -> Result<(Option<String>, Content), Halt> {
+    fn successor(
+        &self,
+        path: &str,
+        old: &Text,
+    ) -> Result<(Option<String>, FileContent), CheckError> {
         if let Some(name) = self.checkout.new_name(self.id, path)? {
             let content = self.current(&name, old)?;
             return Ok((Some(name), content));
         }
-        let (mut best, mut to_beat) = ((None, Content::Missing), RENAME_LIKENESS - 1);
+        let (mut best, mut to_beat) = ((None, FileContent::Missing), RENAME_LIKENESS - 1);
         for name in self.checkout.untracked()? {
             self.checkout.check_time()?;
-            let Content::Bytes(bytes) = self.checkout.on_disk(&name) else { continue };
+            let FileContent::Bytes(bytes) = self.checkout.on_disk(&name) else { continue };
             let likeness = old.likeness(&Text::new(&bytes));
             if likeness > to_beat {
-                (best, to_beat) = ((Some(name), Content::Bytes(bytes)), likeness);
+                (best, to_beat) = ((Some(name), FileContent::Bytes(bytes)), likeness);
             }
         }
         Ok(best)

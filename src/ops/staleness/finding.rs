@@ -36,13 +36,13 @@ pub struct NamedFile {
     /// As the base has it, from the top of the worktree.
     pub path: String,
     #[serde(flatten)]
-    pub change: Change,
+    pub change: FileChange,
     pub cited: Vec<Cited>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "change", rename_all = "kebab-case")]
-pub enum Change {
+pub enum FileChange {
     Unchanged,
     Changed,
     Renamed {
@@ -62,7 +62,7 @@ pub enum Change {
 pub struct Cited {
     pub lines: Lines,
     #[serde(flatten)]
-    pub fate: Fate,
+    pub change: LineChange,
 }
 
 /// Counted from 1, both ends included.
@@ -74,7 +74,7 @@ pub struct Lines {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "fate", rename_all = "kebab-case")]
-pub enum Fate {
+pub enum LineChange {
     /// The same text, which is now on these lines.
     Intact {
         now: Lines,

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use super::finding::{Cited, Fate, Lines};
+use super::finding::{Cited, LineChange, Lines};
 use crate::model::task::lines::BOM;
 
 /// A file's lines, without what differs between two checkouts of the same text.
@@ -34,14 +34,15 @@ impl<'a> Text<'a> {
             return Vec::new();
         }
         let hunks = capture_diff_slices_deadline(Algorithm::Myers, &self.0, &new.0, Some(deadline));
-        let fate = |lines: Lines| {
+        let change = |lines: Lines| {
             let (start, end) = (lines.first - 1, lines.last.min(self.0.len()));
             let mut hunks = hunks.iter().map(|hunk| hunk.as_tag_tuple());
             let Some((tag, from, to)) = hunks.find(|(_, from, _)| from.contains(&start)) else {
-                return Fate::PastEnd;
+                return LineChange::PastEnd;
             };
-            let intact =
-                |at: usize| Fate::Intact { now: Lines { first: at + 1, last: at + end - start } };
+            let intact = |at: usize| LineChange::Intact {
+                now: Lines { first: at + 1, last: at + end - start },
+            };
             let at = to.start + (start - from.start).min(to.len().saturating_sub(1));
             if tag == DiffTag::Equal && end <= from.end {
                 return intact(at);
@@ -49,9 +50,9 @@ impl<'a> Text<'a> {
             // A diff takes moved code for a deletion. Text that each version has once is the same.
             let block = &self.0[start..end];
             let moved = self.only_place_of(block).and_then(|_| new.only_place_of(block));
-            moved.map_or(Fate::Changed { near: (at + 1).min(new.0.len().max(1)) }, intact)
+            moved.map_or(LineChange::Changed { near: (at + 1).min(new.0.len().max(1)) }, intact)
         };
-        cited.iter().map(|&lines| Cited { lines, fate: fate(lines) }).collect()
+        cited.iter().map(|&lines| Cited { lines, change: change(lines) }).collect()
     }
 
     fn only_place_of(&self, block: &[&[u8]]) -> Option<usize> {
@@ -71,36 +72,36 @@ mod tests {
     use super::*;
 
     /// Each letter is a line.
-    fn fate(old: &str, new: &str, first: usize, last: usize) -> Fate {
+    fn change(old: &str, new: &str, first: usize, last: usize) -> LineChange {
         let [old, new] =
             [old, new].map(|text| text.bytes().flat_map(|c| [c, b'\n']).collect::<Vec<_>>());
         let deadline = Instant::now() + Duration::from_secs(600);
-        Text::new(&old).follow(&Text::new(&new), &[Lines { first, last }], deadline)[0].fate
+        Text::new(&old).follow(&Text::new(&new), &[Lines { first, last }], deadline)[0].change
     }
 
-    fn intact(first: usize, last: usize) -> Fate {
-        Fate::Intact { now: Lines { first, last } }
+    fn intact(first: usize, last: usize) -> LineChange {
+        LineChange::Intact { now: Lines { first, last } }
     }
 
     #[test]
     fn a_line_shifts_with_what_happens_above_it() {
-        assert_eq!(fate("abc", "xyabc", 2, 2), intact(4, 4));
-        assert_eq!(fate("abc", "bc", 2, 3), intact(1, 2));
-        assert_eq!(fate("abc", "abx", 2, 2), intact(2, 2));
+        assert_eq!(change("abc", "xyabc", 2, 2), intact(4, 4));
+        assert_eq!(change("abc", "bc", 2, 3), intact(1, 2));
+        assert_eq!(change("abc", "abx", 2, 2), intact(2, 2));
     }
 
     #[test]
     fn an_edit_in_the_cited_lines_is_a_change() {
-        assert_eq!(fate("abc", "yaxc", 2, 2), Fate::Changed { near: 3 });
-        assert_eq!(fate("abc", "abxc", 2, 3), Fate::Changed { near: 2 });
-        assert_eq!(fate("abc", "", 3, 3), Fate::Changed { near: 1 });
-        assert_eq!(fate("abc", "abcd", 4, 4), Fate::PastEnd);
+        assert_eq!(change("abc", "yaxc", 2, 2), LineChange::Changed { near: 3 });
+        assert_eq!(change("abc", "abxc", 2, 3), LineChange::Changed { near: 2 });
+        assert_eq!(change("abc", "", 3, 3), LineChange::Changed { near: 1 });
+        assert_eq!(change("abc", "abcd", 4, 4), LineChange::PastEnd);
     }
 
     #[test]
     fn moved_lines_are_found_unless_they_are_ambiguous() {
-        assert_eq!(fate("abcdef", "cdefab", 1, 2), intact(5, 6));
-        assert_eq!(fate("abcda", "bcda", 1, 1), Fate::Changed { near: 1 });
+        assert_eq!(change("abcdef", "cdefab", 1, 2), intact(5, 6));
+        assert_eq!(change("abcda", "bcda", 1, 1), LineChange::Changed { near: 1 });
     }
 
     #[test]
@@ -115,13 +116,13 @@ mod tests {
         fn lines_called_intact_have_the_same_text(
             old in "[a-e]{0,20}", new in "[a-e]{0,20}", first in 1..24usize, more in 0..3usize,
         ) {
-            match fate(&old, &new, first, first + more) {
-                Fate::Intact { now } => prop_assert_eq!(
+            match change(&old, &new, first, first + more) {
+                LineChange::Intact { now } => prop_assert_eq!(
                     &old[first - 1..old.len().min(first + more)],
                     &new[now.first - 1..now.last]
                 ),
-                Fate::Changed { near } => prop_assert!(near <= new.len().max(1)),
-                Fate::PastEnd => prop_assert!(first > old.len()),
+                LineChange::Changed { near } => prop_assert!(near <= new.len().max(1)),
+                LineChange::PastEnd => prop_assert!(first > old.len()),
             }
         }
     }

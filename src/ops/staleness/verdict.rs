@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::finding::{Change, Comparison, Distance, Finding};
+use super::finding::{Comparison, Distance, FileChange, Finding};
 use super::wording;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -39,9 +39,11 @@ impl From<Finding> for Staleness {
 impl Comparison {
     fn level(&self) -> Level {
         let changes = || self.files.iter().map(|file| &file.change);
-        if changes().any(|change| !matches!(change, Change::Unchanged | Change::NotCompared)) {
+        if changes()
+            .any(|change| !matches!(change, FileChange::Unchanged | FileChange::NotCompared))
+        {
             Level::Stale
-        } else if changes().any(|change| *change == Change::NotCompared) {
+        } else if changes().any(|change| *change == FileChange::NotCompared) {
             Level::Unknown
         } else if self.commits == Distance::default() {
             Level::Fresh

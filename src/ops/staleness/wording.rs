@@ -1,6 +1,6 @@
 //! A finding in sentences, the same for people and for models.
 
-use super::finding::{Change, Cited, Comparison, Distance, Fate, Finding, NamedFile};
+use super::finding::{Cited, Comparison, Distance, FileChange, Finding, LineChange, NamedFile};
 use crate::report::text::counted;
 
 pub fn sentences(finding: &Finding) -> Vec<String> {
@@ -18,7 +18,8 @@ pub fn sentences(finding: &Finding) -> Vec<String> {
 fn compared(Comparison { commits, uncertain, files }: &Comparison) -> Vec<String> {
     let mut facts: Vec<_> = distance(*commits).into_iter().collect();
     let (same, different): (Vec<_>, Vec<_>) = files.iter().partition(|file| {
-        file.change == Change::Unchanged && file.cited.iter().all(|it| it.fate != Fate::PastEnd)
+        file.change == FileChange::Unchanged
+            && file.cited.iter().all(|it| it.change != LineChange::PastEnd)
     });
     facts.extend(different.into_iter().map(|file| describe(file, commits.behind > 0)));
     if !facts.is_empty() || *uncertain {
@@ -48,28 +49,28 @@ fn distance(Distance { ahead, behind }: Distance) -> Option<String> {
 /// To a reader who `lacks_commits`, a difference may be the sender's doing, and not a later change.
 fn describe(NamedFile { path, change, cited }: &NamedFile, lacks_commits: bool) -> String {
     let verdict = match change {
-        Change::Unchanged => "is as in the base",
-        Change::Changed if lacks_commits => "differs in your worktree",
-        Change::Changed => "was changed",
-        Change::Renamed { to, .. } if lacks_commits => &format!("is {to} in your worktree"),
-        Change::Renamed { to, edited: true } => &format!("was renamed to {to} and changed"),
-        Change::Renamed { to, edited: false } => &format!("was renamed to {to}"),
-        Change::Deleted if lacks_commits => "is not in your worktree",
-        Change::Deleted => "was deleted",
-        Change::Added => "is in your worktree, but not in the base",
-        Change::Absent => "is neither in the base nor in your worktree",
-        Change::NotCompared => "was not compared: it is too large, or not a regular file",
+        FileChange::Unchanged => "is as in the base",
+        FileChange::Changed if lacks_commits => "differs in your worktree",
+        FileChange::Changed => "was changed",
+        FileChange::Renamed { to, .. } if lacks_commits => &format!("is {to} in your worktree"),
+        FileChange::Renamed { to, edited: true } => &format!("was renamed to {to} and changed"),
+        FileChange::Renamed { to, edited: false } => &format!("was renamed to {to}"),
+        FileChange::Deleted if lacks_commits => "is not in your worktree",
+        FileChange::Deleted => "was deleted",
+        FileChange::Added => "is in your worktree, but not in the base",
+        FileChange::Absent => "is neither in the base nor in your worktree",
+        FileChange::NotCompared => "was not compared: it is too large, or not a regular file",
     };
     let lines: Vec<_> = cited.iter().map(whereabouts).collect();
     format!("{path} {verdict}{}{}", if lines.is_empty() { "" } else { ": " }, lines.join(", "))
 }
 
-fn whereabouts(Cited { lines, fate }: &Cited) -> String {
+fn whereabouts(Cited { lines, change }: &Cited) -> String {
     let (noun, is) = if lines.first == lines.last { ("line", "is") } else { ("lines", "are") };
-    match fate {
-        Fate::Intact { now } if now == lines => format!("{noun} {lines} {is} the same"),
-        Fate::Intact { now } => format!("{noun} {lines} {is} now {now}"),
-        Fate::Changed { near } => format!("{noun} {lines} changed (look near {near})"),
-        Fate::PastEnd => format!("{noun} {lines} {is} past its end in the base"),
+    match change {
+        LineChange::Intact { now } if now == lines => format!("{noun} {lines} {is} the same"),
+        LineChange::Intact { now } => format!("{noun} {lines} {is} now {now}"),
+        LineChange::Changed { near } => format!("{noun} {lines} changed (look near {near})"),
+        LineChange::PastEnd => format!("{noun} {lines} {is} past its end in the base"),
     }
 }

@@ -41,12 +41,12 @@ pub enum Addressee {
         session: Box<Session>,
         lock: Lock,
         /// Where letters go if the session dies.
-        home: Option<PathBuf>,
+        fallback: Option<PathBuf>,
     },
     Vacant {
         task: TaskId,
         why: Vacancy,
-        home: PathBuf,
+        fallback: PathBuf,
         _state_lock: Lock,
     },
 }
@@ -64,33 +64,35 @@ impl Addressee {
             Target::Calling => caller.session.clone().ok_or(SteerError::NotInSession)?,
         };
         // Noted now, since after a power cut nothing else may tell which task this was.
-        let home = session
-            .project()
-            .and_then(|project| Some(caller.state.held(&project, &task_of(&session, &project)?)));
-        Self::lock(session, home)
+        let fallback = session.project().and_then(|project| {
+            Some(caller.state.task_mailbox(&project, &task_of(&session, &project)?))
+        });
+        Self::lock(session, fallback)
     }
 
     fn of_task(caller: &Caller, task: &TaskId) -> Result<Self> {
         let (state, project) = (&caller.state, caller.project()?);
-        let home = state.held(project, task);
+        let fallback = state.task_mailbox(project, task);
         // Without the remote, the last fetched locks must do: a person's words can wait here.
         if let Ok(lookup) = holders::holder(state, project, task)
             && let Ok(session) = lookup.into_session()
-            && let Ok(addressee) = Self::lock(session, Some(home.clone()))
+            && let Ok(addressee) = Self::lock(session, Some(fallback.clone()))
         {
             return Ok(addressee);
         }
         project.task(task)?;
         // Asked again under the lock, so that nobody takes the task just before words are left.
-        let state_lock = registry::lock_swept(state)?;
+        let state_lock = registry::lock_and_remove_dead(state)?;
         match holders::holder_here(state, project, task)?.into_session() {
-            Ok(session) => Self::lock(session, Some(home)),
-            Err(why) => Ok(Self::Vacant { task: task.clone(), why, home, _state_lock: state_lock }),
+            Ok(session) => Self::lock(session, Some(fallback)),
+            Err(why) => {
+                Ok(Self::Vacant { task: task.clone(), why, fallback, _state_lock: state_lock })
+            }
         }
     }
 
-    fn lock(mut session: Session, home: Option<PathBuf>) -> Result<Self> {
-        Ok(Self::Session { lock: session.lock()?, session: Box::new(session), home })
+    fn lock(mut session: Session, fallback: Option<PathBuf>) -> Result<Self> {
+        Ok(Self::Session { lock: session.lock()?, session: Box::new(session), fallback })
     }
 
     /// For what only a running session can do.

@@ -40,8 +40,8 @@ fn content(title: &str, labels: &[String], text: &[u8]) -> Vec<u8> {
         "---\npriority: medium\neffort: medium\ndepends: []\nissue_type: feature\nstatus: Ready\n\
          labels: [{labels}]\ncreated_at: {now}\nupdated_at: {now}\n---\n"
     );
-    let (heading, text) = (format!("# {title}\n"), task_text::tidied(text));
-    let rest = text.strip_prefix(heading.as_bytes()).map_or(text.clone(), task_text::tidied);
+    let (heading, text) = (format!("# {title}\n"), task_text::normalized(text));
+    let rest = text.strip_prefix(heading.as_bytes()).map_or(text.clone(), task_text::normalized);
     task_text::replace(front_matter.as_bytes(), &[heading.as_bytes(), b"\n", &rest].concat())
 }
 

@@ -9,7 +9,7 @@ use crate::model::task::{FrontMatter, Parts, keys};
 use crate::ops::caller::Caller;
 use crate::ops::claims;
 use crate::report::{Error, Result};
-use crate::store::{Place, TaskIndex, begin_write};
+use crate::store::{DocumentPath, TaskFinder, begin_write};
 
 const CHILDREN: &str = "children_to_implement";
 
@@ -26,7 +26,7 @@ pub struct Finished {
 /// run that was cut short.
 pub fn done(caller: &Caller, task: &TaskId) -> Result<Finished> {
     let project = caller.project()?;
-    TaskIndex::new(project).find_writable(task)?;
+    TaskFinder::new(project).find_writable(task)?;
     claims::may_end(caller, task)?;
     let writer = begin_write(project)?;
     let file = project.task(task)?;
@@ -38,13 +38,13 @@ pub fn done(caller: &Caller, task: &TaskId) -> Result<Finished> {
     if let Some(parent) = task.parent().and_then(|parent| project.task(&parent).ok())
         && writer.rewrite(&parent, |old| Ok(without_child(old, task)))?
     {
-        paths.push(parent.shown_path);
+        paths.push(parent.relative_path);
     }
-    let places = Place::plans_of(project, task)?.into_iter();
-    for place in places.chain(Place::of(project, &file.shown_path)) {
-        let [open, archived]: [PathBuf; 2] =
-            [false, true].map(|archived| Place { archived, ..place.clone() }.path(project));
-        if !place.archived {
+    let document_paths = DocumentPath::plans_of(project, task)?.into_iter();
+    for document_path in document_paths.chain(DocumentPath::of(project, &file.relative_path)) {
+        let [open, archived]: [PathBuf; 2] = [false, true]
+            .map(|archived| DocumentPath { archived, ..document_path.clone() }.path(project));
+        if !document_path.archived {
             writer.begin_move(task, &open, &archived)?;
         }
         paths.extend([open, archived]);
@@ -58,7 +58,7 @@ pub fn done(caller: &Caller, task: &TaskId) -> Result<Finished> {
     let still_claimed = claims::end(caller, task, "it is done").err();
     let saved = Saved::published(writer, project, file, !paths.is_empty())?;
     let unread = saved.file.inbox()?.unread().count();
-    let open_children = TaskIndex::new(project).open_children(&saved.file.id)?;
+    let open_children = TaskFinder::new(project).open_children(&saved.file.id)?;
     Ok(Finished { saved, unread, open_children, still_claimed })
 }
 

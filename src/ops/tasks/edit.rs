@@ -7,7 +7,7 @@ use crate::model::TaskId;
 use crate::model::merge::three_way::{self, Sides};
 use crate::model::task::task_text;
 use crate::report::Result;
-use crate::store::{Project, TaskFile, TaskIndex, begin_write};
+use crate::store::{Project, TaskFile, TaskFinder, begin_write};
 
 /// A task's own text as it was at one moment. It holds no lock.
 #[derive(Debug)]
@@ -18,7 +18,7 @@ pub struct Opened {
 
 impl Opened {
     pub fn read(project: &Project, task: &TaskId) -> Result<Self> {
-        let file = TaskIndex::new(project).find_writable(task)?;
+        let file = TaskFinder::new(project).find_writable(task)?;
 
         Ok(Self { text: task_text::of(&file.read()?), file })
     }
@@ -28,7 +28,7 @@ impl Opened {
 /// others' changes to other lines.
 pub fn edit(project: &Project, opened: &Opened, text: &[u8]) -> Result<Saved> {
     check_text(text)?;
-    let mine = task_text::tidied(text);
+    let mine = task_text::normalized(text);
     if mine.is_empty() && !opened.text.is_empty() {
         return Err(TaskError::NoText.into());
     }
@@ -43,7 +43,7 @@ pub fn edit(project: &Project, opened: &Opened, text: &[u8]) -> Result<Saved> {
     })?;
     if changed {
         let subject = format!("ait: Update task {}", file.id.marker());
-        commit(&writer, &file.id, &[&file.shown_path], &subject)?;
+        commit(&writer, &file.id, &[&file.relative_path], &subject)?;
     }
     Saved::published(writer, project, file, changed)
 }

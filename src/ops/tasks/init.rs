@@ -4,24 +4,24 @@ use std::path::PathBuf;
 
 use crate::model::Layout;
 use crate::ops::sync::{self, Synced};
-use crate::report::{Line, Result};
+use crate::report::{Result, ResultLine};
 use crate::store::Project;
 use crate::store::remote::Upstream;
-use crate::store::setup::{self, Source};
+use crate::store::setup::{self, TaskDataSource};
 
 #[derive(Debug)]
 pub struct Initialized {
     /// The task folder, as seen from the root.
     pub folder: PathBuf,
     pub layout: Layout,
-    pub source: Source,
+    pub source: TaskDataSource,
     pub upstream: Option<Upstream>,
     pub synced: Synced,
 }
 
 impl Initialized {
-    pub fn line(&self) -> Line {
-        Line::new("INITIALIZED").field("dir", self.folder.display())
+    pub fn line(&self) -> ResultLine {
+        ResultLine::new("INITIALIZED").field("dir", self.folder.display())
     }
 }
 
@@ -35,6 +35,6 @@ pub fn init(project: &Project, share: bool) -> Result<Initialized> {
         layout: project.layout(),
         source,
         upstream: Upstream::of(&project)?,
-        synced: if share { sync::level(&project) } else { Synced::default() },
+        synced: if share { sync::pull_and_push(&project) } else { Synced::default() },
     })
 }

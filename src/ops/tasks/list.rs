@@ -11,7 +11,7 @@ use crate::model::{SessionId, TaskId};
 use crate::ops::holders;
 use crate::report::Result;
 use crate::sessions::State;
-use crate::store::{Project, TaskFile, TaskIndex};
+use crate::store::{Project, TaskFile, TaskFinder};
 
 /// Fewer files than this are not worth another thread.
 const FILES_PER_THREAD: usize = 256;
@@ -66,8 +66,8 @@ pub fn preview(
 
 fn files_in(project: &Project, scope: Scope) -> Result<Vec<TaskFile>> {
     project.require_tasks()?;
-    let mut index = TaskIndex::new(project);
-    if scope == Scope::All { index.all() } else { index.open() }
+    let mut finder = TaskFinder::new(project);
+    if scope == Scope::All { finder.all() } else { finder.open() }
 }
 
 pub fn summaries(state: &State, project: &Project, files: &[TaskFile]) -> Result<Vec<Summary>> {
@@ -108,7 +108,7 @@ fn summary(file: &TaskFile) -> Summary {
         unread: 0,
         holder: None,
         archived: file.archived,
-        path: file.shown_path.clone(),
+        path: file.relative_path.clone(),
         problem: None,
     };
     let mut fill = || -> Result<()> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::error::TaskError;
 use crate::model::TaskId;
 use crate::ops::sync::{self, Synced};
-use crate::report::{Line, Result};
+use crate::report::{Result, ResultLine};
 use crate::store::{Project, TaskFile, Writer};
 
 /// A task whose change is committed.
@@ -31,8 +31,10 @@ impl Saved {
         Ok(Self { file: project.follow(&file)?, changed, synced })
     }
 
-    pub fn line(&self, code: &'static str) -> Line {
-        Line::new(code).field("task", &self.file.id).field("path", self.file.shown_path.display())
+    pub fn line(&self, code: &'static str) -> ResultLine {
+        ResultLine::new(code)
+            .field("task", &self.file.id)
+            .field("path", self.file.relative_path.display())
     }
 }
 

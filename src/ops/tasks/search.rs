@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::error::TaskError;
 use super::list::{Summary, in_parallel, summaries};
-use crate::model::task::{Fields, Parts, Query, Tally, keys};
+use crate::model::task::{Parts, Query, SearchFields, Tally, keys};
 use crate::report::Result;
 use crate::sessions::State;
-use crate::store::{Project, TaskFile, TaskIndex};
+use crate::store::{Project, TaskFile, TaskFinder};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Hit {
@@ -22,7 +22,7 @@ pub struct Hit {
 pub fn search(state: &State, project: &Project, words: &str, limit: usize) -> Result<Vec<Hit>> {
     let query = Query::new(words).ok_or(TaskError::NoWords)?;
     project.require_tasks()?;
-    let files = TaskIndex::new(project).open()?;
+    let files = TaskFinder::new(project).open()?;
     let tallies = in_parallel(&files, |file| tally(&query, file));
     let (best, scores): (Vec<_>, Vec<_>) = (query.rank(&tallies).into_iter().take(limit))
         .map(|(index, score)| (files[index].clone(), score))
@@ -38,5 +38,5 @@ fn tally(query: &Query, file: &TaskFile) -> Tally {
     let yaml = &bytes[parts.yaml.clone()];
     let labels = keys::find(yaml, "labels").map(|entry| &yaml[entry]).unwrap_or_default();
     let labels = labels.splitn(2, |&byte| byte == b':').nth(1).unwrap_or_default();
-    query.tally(Fields { title: file.title().as_bytes(), labels, text: &parts.text() })
+    query.tally(SearchFields { title: file.title().as_bytes(), labels, text: &parts.text() })
 }

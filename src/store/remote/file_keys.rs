@@ -6,31 +6,34 @@ use std::path::{Path, PathBuf};
 use crate::git::TreeFile;
 use crate::model::TaskId;
 use crate::model::task::Renumbering;
-use crate::store::document_path::{Document, Place};
+use crate::store::document_path::{Document, DocumentPath};
 use crate::store::project::Project;
 
 /// The path that a file has once its task is renumbered.
 pub fn renumbered(project: &Project, renumbering: &Renumbering, path: &Path) -> PathBuf {
-    let place = (!renumbering.is_empty()).then(|| Place::of(project, path)).flatten();
-    let moved = place.and_then(|place| Some(Place { task: renumbering.of(&place.task)?, ..place }));
-    moved.map_or_else(|| path.into(), |place| place.path(project))
+    let document_path =
+        (!renumbering.is_empty()).then(|| DocumentPath::of(project, path)).flatten();
+    let moved = document_path.and_then(|document_path| {
+        Some(DocumentPath { task: renumbering.of(&document_path.task)?, ..document_path })
+    });
+    moved.map_or_else(|| path.into(), |document_path| document_path.path(project))
 }
 
 /// What stays the same when a file is archived or retitled. Git would guess that from similarity,
 /// and short tasks all look alike.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Key {
+pub enum FileKey {
     Document(Document, TaskId),
     Path(PathBuf),
 }
 
-pub struct Keys<'a> {
+pub struct FileKeys<'a> {
     project: &'a Project,
     /// Those that several files of one commit have. Each of these is known by its path.
-    shared: HashSet<Key>,
+    shared: HashSet<FileKey>,
 }
 
-impl<'a> Keys<'a> {
+impl<'a> FileKeys<'a> {
     pub fn new(project: &'a Project) -> Self {
         Self { project, shared: HashSet::new() }
     }
@@ -45,16 +48,17 @@ impl<'a> Keys<'a> {
         }
     }
 
-    pub fn of(&self, path: &Path) -> Key {
+    pub fn of(&self, path: &Path) -> FileKey {
         let document = self.document(path).filter(|key| !self.shared.contains(key));
-        document.unwrap_or_else(|| Key::Path(path.into()))
+        document.unwrap_or_else(|| FileKey::Path(path.into()))
     }
 
-    pub fn index(&self, files: Vec<TreeFile>) -> BTreeMap<Key, TreeFile> {
+    pub fn index(&self, files: Vec<TreeFile>) -> BTreeMap<FileKey, TreeFile> {
         files.into_iter().map(|file| (self.of(&file.path), file)).collect()
     }
 
-    fn document(&self, path: &Path) -> Option<Key> {
-        Place::of(self.project, path).map(|place| Key::Document(place.document, place.task))
+    fn document(&self, path: &Path) -> Option<FileKey> {
+        DocumentPath::of(self.project, path)
+            .map(|document_path| FileKey::Document(document_path.document, document_path.task))
     }
 }

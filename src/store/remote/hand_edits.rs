@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::model::inbox::Inbox;
 use crate::model::{MAX_TASK_FILE_BYTES, PLAN_DIR};
 use crate::report::Result;
-use crate::store::document_path::{Document, Place};
+use crate::store::document_path::{Document, DocumentPath};
 use crate::store::writer::Writer;
 use crate::sys::fs::read_regular;
 
@@ -18,8 +18,8 @@ pub fn commit_hand_edits(writer: &Writer) -> Result<Vec<PathBuf>> {
     for path in
         writer.uncommitted(&[project.task_dir(), project.archived_dir(), Path::new(PLAN_DIR)])?
     {
-        if let Some(place) = Place::of(project, &path) {
-            documents.entry((place.document, place.task)).or_default().push(path);
+        if let Some(document_path) = DocumentPath::of(project, &path) {
+            documents.entry((document_path.document, document_path.task)).or_default().push(path);
         }
     }
     let Some(head) = writer.reader().resolve("HEAD")? else { return Ok(Vec::new()) };

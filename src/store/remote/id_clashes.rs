@@ -10,12 +10,12 @@ use crate::model::TaskId;
 use crate::model::merge::three_way::Sides;
 use crate::model::task::Renumbering;
 use crate::report::Result;
-use crate::store::document_path::{Document, Place};
+use crate::store::document_path::{Document, DocumentPath};
 use crate::store::new_id::next_task_id;
 use crate::store::project::Project;
 
 /// New ids for those of my new tasks whose ids they have used too.
-pub fn settle_clashes(project: &Project, trees: Sides<&Vec<TreeFile>>) -> Result<Renumbering> {
+pub fn renumber_clashes(project: &Project, trees: Sides<&Vec<TreeFile>>) -> Result<Renumbering> {
     let Sides { base, mine, theirs } = trees.map(|files| tasks_in(project, files));
     let is_clash = |(id, file): &(&TaskId, &&TreeFile)| {
         !base.contains_key(id) && theirs.get(id).is_some_and(|their| their != *file)
@@ -49,7 +49,8 @@ pub fn settle_clashes(project: &Project, trees: Sides<&Vec<TreeFile>>) -> Result
 }
 
 fn tasks_in<'a>(project: &Project, files: &'a [TreeFile]) -> BTreeMap<TaskId, &'a TreeFile> {
-    let task =
-        |file: &TreeFile| Place::of(project, &file.path).filter(|it| it.document == Document::Task);
+    let task = |file: &TreeFile| {
+        DocumentPath::of(project, &file.path).filter(|it| it.document == Document::Task)
+    };
     files.iter().filter_map(|file| Some((task(file)?.task, file))).collect()
 }

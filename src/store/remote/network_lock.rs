@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::upstream::Upstream;
 use crate::git::stale_locks;
-use crate::report::{IoContext, IoError, Relayed, Result};
+use crate::report::{IoContext, IoError, RelayedError, Result};
 use crate::store::project::Project;
 use crate::sys::flock::{Flock, Share};
 use crate::sys::fs::{if_found, make_plain_folder, read_regular};
@@ -22,7 +22,7 @@ const TICK: Duration = Duration::from_millis(20);
 const MAX_RECORD_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-struct Record {
+struct LastExchange {
     started: SystemTime,
     /// `None` while the exchange runs, and for good if its process died.
     ended: Option<Ending>,
@@ -31,34 +31,35 @@ struct Record {
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 struct Ending {
     at: SystemTime,
-    failure: Option<Relayed>,
+    failure: Option<RelayedError>,
 }
 
-pub struct Rounds {
+pub struct NetworkLock {
     folder: PathBuf,
     /// The locks that a killed fetch or push can leave.
     locks: Vec<PathBuf>,
 }
 
-impl Rounds {
+impl NetworkLock {
     pub fn of(project: &Project, upstream: &Upstream) -> Result<Self> {
         Ok(Self { folder: project.sync_folder()?, locks: upstream.locks() })
     }
 
     /// Runs `work` alone. With `may_ride`, another process's round will do instead.
-    pub fn run(&self, may_ride: bool, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub fn run(&self, may_reuse: bool, work: impl FnOnce() -> Result<()>) -> Result<()> {
         let (arrived, seen) = (SystemTime::now(), self.last());
-        let ride = || {
-            let last = self.last().filter(|last| may_ride && Some(last) != seen.as_ref())?;
+        let reusable = || {
+            let last = self.last().filter(|last| may_reuse && Some(last) != seen.as_ref())?;
             // A failure is fresh enough if it ended while this process waited.
             last.ended.filter(|ending| ending.failure.is_some() || last.started >= arrived)
         };
         let folders = [self.folder.parent().unwrap_or(&self.folder), &self.folder];
         folders.into_iter().try_for_each(make_plain_folder).context("create", &self.folder)?;
         let _alone = loop {
-            let lock =
-                Flock::take_unless(&self.folder, Share::Exclusive, LONGEST, || ride().is_some());
-            match (lock.context("lock", &self.folder)?, ride()) {
+            let lock = Flock::take_unless(&self.folder, Share::Exclusive, LONGEST, || {
+                reusable().is_some()
+            });
+            match (lock.context("lock", &self.folder)?, reusable()) {
                 (_, Some(ending)) => {
                     return ending.failure.map_or(Ok(()), |error| Err(error.into()));
                 }
@@ -68,11 +69,11 @@ impl Rounds {
         };
         self.clear_locks();
         let started = SystemTime::now();
-        self.write(&Record { started, ended: None })?;
+        self.write(&LastExchange { started, ended: None })?;
         let outcome = work();
         let ending =
-            Ending { at: SystemTime::now(), failure: outcome.as_ref().err().map(Relayed::of) };
-        let _ = self.write(&Record { started, ended: Some(ending) });
+            Ending { at: SystemTime::now(), failure: outcome.as_ref().err().map(RelayedError::of) };
+        let _ = self.write(&LastExchange { started, ended: Some(ending) });
         outcome
     }
 
@@ -87,18 +88,18 @@ impl Rounds {
     }
 
     fn clear_locks(&self) {
-        if let Some(Record { started, ended }) = self.last() {
+        if let Some(LastExchange { started, ended }) = self.last() {
             let ended = ended.map_or(started + LONGEST, |ending| ending.at);
             stale_locks::clear_abandoned(self.locks.clone(), started - TICK..=ended);
         }
     }
 
-    fn last(&self) -> Option<Record> {
+    fn last(&self) -> Option<LastExchange> {
         serde_json::from_slice(&read_regular(&self.path(), MAX_RECORD_BYTES).ok()?).ok()
     }
 
     /// Not synced: after a power cut nobody is waiting for it.
-    fn write(&self, record: &Record) -> Result<(), IoError> {
+    fn write(&self, record: &LastExchange) -> Result<(), IoError> {
         let write = |path: &Path| {
             let next = path.with_extension("next");
             if_found(fs::remove_file(&next))?;

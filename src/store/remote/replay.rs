@@ -7,16 +7,16 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::error::SyncError;
-use super::file_keys::{self, Key, Keys};
-use super::id_clashes::settle_clashes;
+use super::file_keys::{self, FileKey, FileKeys};
+use super::id_clashes::renumber_clashes;
 use crate::git::unpushed_commits::{self, CommitChanges};
-use crate::git::{Aside, Content, Label, Object, Reader, TreeFile, files_of};
+use crate::git::{CommitBuilder, CommitDetails, NewContent, Reader, TreeEntry, TreeFile, files_of};
 use crate::model::CommitId;
 use crate::model::merge::merge_task_files;
 use crate::model::merge::three_way::{self, Keep, Sides};
 use crate::model::task::Renumbering;
 use crate::report::Result;
-use crate::store::document_path::{Document, Place};
+use crate::store::document_path::{Document, DocumentPath};
 use crate::store::project::Project;
 
 /// Two histories that have each gone their own way.
@@ -43,8 +43,8 @@ pub fn replay(
     if base.is_none() && !trees.theirs.iter().any(|it| it.path.starts_with(project.task_dir())) {
         return Err(SyncError::NotTaskData.into());
     }
-    let renumbering = settle_clashes(project, trees.as_ref())?;
-    let mut keys = Keys::new(project);
+    let renumbering = renumber_clashes(project, trees.as_ref())?;
+    let mut keys = FileKeys::new(project);
     keys.learn(trees.base.iter().map(|file| &file.path));
     keys.learn(trees.theirs.iter().map(|file| &file.path));
     keys.learn(
@@ -62,18 +62,20 @@ pub fn replay(
         placed: HashMap::new(),
         conflicts: BTreeMap::new(),
     };
-    let mut aside = Aside::new(reader, Some(theirs))?;
-    for CommitChanges { label, changes } in unpushed_commits::between(reader, theirs, mine)? {
+    let mut builder = CommitBuilder::new(reader, Some(theirs))?;
+    for CommitChanges { details, changes } in unpushed_commits::between(reader, theirs, mine)? {
         let files = replay.apply(changes)?;
         if !files.is_empty() {
-            aside
-                .add(Label { message: renumbering.in_message(&label.message), ..label }, &files)?;
+            builder.add(
+                CommitDetails { message: renumbering.in_message(&details.message), ..details },
+                &files,
+            )?;
         }
     }
     if !replay.conflicts.is_empty() {
         return Err(SyncError::Conflict(replay.conflicts.into_values().collect()).into());
     }
-    Ok((aside.finish()?, renumbering))
+    Ok((builder.finish()?, renumbering))
 }
 
 /// Merges a task file by its parts, and any other by its lines. `None` is a conflict.
@@ -83,8 +85,8 @@ pub fn merge_file(
     sides: Sides<&[u8]>,
     keep: Option<Keep>,
 ) -> Option<Vec<u8>> {
-    match Place::of(project, path) {
-        Some(Place { document: Document::Task, .. }) => merge_task_files(sides, keep),
+    match DocumentPath::of(project, path) {
+        Some(DocumentPath { document: Document::Task, .. }) => merge_task_files(sides, keep),
         _ => three_way::text(sides, keep),
     }
 }
@@ -94,22 +96,22 @@ struct Replay<'a> {
     reader: &'a Reader,
     keep: Option<Keep>,
     renumbering: &'a Renumbering,
-    keys: Keys<'a>,
-    base: BTreeMap<Key, TreeFile>,
-    theirs: BTreeMap<Key, TreeFile>,
+    keys: FileKeys<'a>,
+    base: BTreeMap<FileKey, TreeFile>,
+    theirs: BTreeMap<FileKey, TreeFile>,
     /// My files so far, the latest last. A move may take two commits, with both names in between.
-    mine: HashMap<Key, Vec<TreeFile>>,
+    mine: HashMap<FileKey, Vec<TreeFile>>,
     /// Where the new commits so far have put the files that they changed.
-    placed: HashMap<Key, Option<PathBuf>>,
-    conflicts: BTreeMap<Key, PathBuf>,
+    placed: HashMap<FileKey, Option<PathBuf>>,
+    conflicts: BTreeMap<FileKey, PathBuf>,
 }
 
 impl Replay<'_> {
     /// What one of my commits changes, now that it comes after theirs.
     fn apply(
         &mut self,
-        changes: Vec<(PathBuf, Option<Object>)>,
-    ) -> Result<Vec<(PathBuf, Content)>> {
+        changes: Vec<(PathBuf, Option<TreeEntry>)>,
+    ) -> Result<Vec<(PathBuf, NewContent)>> {
         let mut versions = BTreeMap::new();
         for (path, blob) in changes {
             let path = file_keys::renumbered(self.project, self.renumbering, &path);
@@ -133,20 +135,20 @@ impl Replay<'_> {
                 },
                 // A change wins over a deletion, since it may be a note.
                 (None, base, Some(theirs)) if base != Some(theirs) => {
-                    Some((theirs.path.clone(), Content::Stored(theirs.blob.clone())))
+                    Some((theirs.path.clone(), NewContent::Stored(theirs.blob.clone())))
                 }
                 (None, ..) => None,
             };
             self.conflicts.remove(&key);
             let their_own =
-                theirs.map(|file| (file.path.clone(), Content::Stored(file.blob.clone())));
+                theirs.map(|file| (file.path.clone(), NewContent::Stored(file.blob.clone())));
             if !self.placed.contains_key(&key) && merged == their_own {
                 continue;
             }
-            let place = merged.as_ref().map(|(path, _)| path.clone());
-            let before = self.placed.insert(key, place.clone()).unwrap_or(their_own.map(|it| it.0));
+            let path = merged.as_ref().map(|(path, _)| path.clone());
+            let before = self.placed.insert(key, path.clone()).unwrap_or(their_own.map(|it| it.0));
             gone.extend(
-                before.filter(|it| Some(it) != place.as_ref()).map(|it| (it, Content::Gone)),
+                before.filter(|it| Some(it) != path.as_ref()).map(|it| (it, NewContent::Gone)),
             );
             written.extend(merged);
         }
@@ -155,15 +157,15 @@ impl Replay<'_> {
 
     /// One side may have archived what the other retitled.
     fn path(&self, base: Option<&TreeFile>, mine: &TreeFile, theirs: Option<&TreeFile>) -> PathBuf {
-        let place = |file: &TreeFile| Place::of(self.project, &file.path);
+        let parse = |file: &TreeFile| DocumentPath::of(self.project, &file.path);
         let (Some(base), Some(own), Some(theirs)) =
-            (base.and_then(place), place(mine), theirs.and_then(place))
+            (base.and_then(parse), parse(mine), theirs.and_then(parse))
         else {
             return mine.path.clone();
         };
         let archived = if own.archived == base.archived { theirs.archived } else { own.archived };
         let slug = if own.slug == base.slug { theirs.slug } else { own.slug };
-        Place { archived, slug, ..theirs }.path(self.project)
+        DocumentPath { archived, slug, ..theirs }.path(self.project)
     }
 
     fn merge(
@@ -171,21 +173,21 @@ impl Replay<'_> {
         base: Option<&TreeFile>,
         mine: &TreeFile,
         theirs: Option<&TreeFile>,
-    ) -> Result<Option<Content>> {
-        let stored = |file: &TreeFile| Some(Content::Stored(file.blob.clone()));
+    ) -> Result<Option<NewContent>> {
+        let stored = |file: &TreeFile| Some(NewContent::Stored(file.blob.clone()));
         let is_renumbered =
-            !self.renumbering.is_empty() && Place::of(self.project, &mine.path).is_some();
+            !self.renumbering.is_empty() && DocumentPath::of(self.project, &mine.path).is_some();
         let differs =
             |file: &&TreeFile| file.blob != mine.blob && base.is_none_or(|it| it.blob != file.blob);
-        let rival = theirs.filter(differs);
-        if !mine.is_plain() || rival.is_some_and(|file| !file.is_plain()) {
-            return Ok(match (rival, self.keep) {
+        let conflicting = theirs.filter(differs);
+        if !mine.is_plain() || conflicting.is_some_and(|file| !file.is_plain()) {
+            return Ok(match (conflicting, self.keep) {
                 (None, _) | (_, Some(Keep::Mine)) => stored(mine),
                 (Some(theirs), Some(Keep::Theirs)) => stored(theirs),
                 _ => None,
             });
         }
-        if rival.is_none() && !is_renumbered {
+        if conflicting.is_none() && !is_renumbered {
             return Ok(stored(mine));
         }
         let read = |file: Option<&TreeFile>| {
@@ -195,12 +197,12 @@ impl Replay<'_> {
         if is_renumbered {
             own = self.renumbering.in_file(&own, &base);
         }
-        let Some(rival) = rival else { return Ok(Some(Content::New(own))) };
-        let theirs = read(Some(rival))?;
+        let Some(conflicting) = conflicting else { return Ok(Some(NewContent::New(own))) };
+        let theirs = read(Some(conflicting))?;
         let sides = Sides { base: &base[..], mine: &own, theirs: &theirs };
         let merged = merge_file(self.project, &mine.path, sides, self.keep);
-        Ok(merged.and_then(
-            |bytes| if bytes == theirs { stored(rival) } else { Some(Content::New(bytes)) },
-        ))
+        Ok(merged.and_then(|bytes| {
+            if bytes == theirs { stored(conflicting) } else { Some(NewContent::New(bytes)) }
+        }))
     }
 }

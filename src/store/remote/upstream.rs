@@ -38,7 +38,7 @@ pub enum Pushed {
 impl Upstream {
     /// `None` if the task data has no branch of its own, or that has no upstream on a remote.
     pub fn of(project: &Project) -> Result<Option<Self>> {
-        if project.layout() == Layout::Legacy {
+        if project.layout() == Layout::BesideCode {
             return Ok(None);
         }
         let reader = Reader::open(project.data_git()?);

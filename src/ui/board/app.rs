@@ -3,14 +3,14 @@
 use std::sync::mpsc::Sender;
 
 use super::draft_state::{Drafting, Versions};
-use super::event::{Change, Event};
+use super::event::{BoardEvent, Changed};
 use super::feeds::Feeds;
 use super::jobs::Jobs;
-use super::list::List;
-use super::notice::Notice;
+use super::message::Message;
 use super::open::Open;
 use super::prompt::Prompt;
-use super::watch::{self, Vigil};
+use super::task_list::List;
+use super::watch::{self, ExitWatchers};
 use crate::model::TaskId;
 use crate::ops::caller::Caller;
 use crate::ops::settings::Settings;
@@ -46,7 +46,7 @@ pub struct App {
     pub mode: Mode,
     pub drafting: Option<Drafting>,
     /// Shown at the foot until the next key, oldest first.
-    pub notices: Vec<Notice>,
+    pub messages: Vec<Message>,
     /// What was typed into the bar so far, oldest first.
     pub typed: Vec<String>,
     pub leaving: bool,
@@ -56,22 +56,26 @@ pub struct App {
     pub wanted: Option<TaskId>,
     pub closes_on_jump: bool,
     pub feeds: Feeds,
-    pub vigil: Vigil,
-    pub events: Sender<Event>,
+    pub exit_watchers: ExitWatchers,
+    pub events: Sender<BoardEvent>,
 }
 
 impl App {
     /// Reads no more than the first frame needs. [`Self::go_live`] must follow that frame.
-    pub fn start(caller: &Caller, start: Start, events: Sender<Event>) -> Result<Self> {
+    pub fn start(
+        caller: &Caller,
+        options: BoardOptions,
+        events: Sender<BoardEvent>,
+    ) -> Result<Self> {
         let (state, project) = (&caller.state, caller.project()?);
         let is_finished = |task| project.task(task).is_ok_and(|file| file.archived);
-        let scope = if start.task.iter().any(is_finished) { Scope::All } else { Scope::Open };
+        let scope = if options.task.iter().any(is_finished) { Scope::All } else { Scope::Open };
         let mut list = List::default();
         let (tasks, missing) =
-            tasks::preview(state, project, scope, start.task.as_ref(), FIRST_ROWS)?;
+            tasks::preview(state, project, scope, options.task.as_ref(), FIRST_ROWS)?;
         list.set_tasks(tasks);
         list.missing = missing;
-        start.task.inspect(|task| list.select(task));
+        options.task.inspect(|task| list.select(task));
 
         Ok(Self {
             repository: project.root().file_name().unwrap_or_default().to_string_lossy().into(),
@@ -81,15 +85,15 @@ impl App {
             focus: Focus::Tasks,
             mode: Mode::Browse,
             drafting: None,
-            notices: Vec::new(),
+            messages: Vec::new(),
             typed: Vec::new(),
             leaving: false,
             jobs: Jobs::new(caller.clone(), events.clone()),
-            model: start.model,
+            model: options.model,
             wanted: None,
-            closes_on_jump: start.closes_on_jump,
+            closes_on_jump: options.closes_on_jump,
             feeds: Feeds::start(state, project, &events),
-            vigil: Vigil::default(),
+            exit_watchers: ExitWatchers::default(),
             events,
         })
     }
@@ -106,26 +110,26 @@ impl App {
         Ok(())
     }
 
-    pub fn look_again(&self, change: Change) {
-        if change != Change::Live {
+    pub fn look_again(&self, change: Changed) {
+        if change != Changed::Live {
             self.feeds.tasks.ask(self.scope);
         }
-        if change != Change::Tasks {
+        if change != Changed::Tasks {
             self.feeds.status.ask(());
         }
         if let Some(task) = &self.wanted {
             self.feeds.contents.ask(task.clone());
         }
-        if let (Change::Branches, Some(open)) = (change, &self.open) {
+        if let (Changed::Branches, Some(open)) = (change, &self.open) {
             self.feeds.staleness.ask(open.notes_to_check());
         }
     }
 
     /// A warning or a failure stays until the next key, so that a later message cannot hide it.
-    pub fn show(&mut self, notice: Notice) {
-        self.notices.retain(|shown| shown.is_bad() && *shown != notice);
-        if notice.is_bad() || self.notices.is_empty() {
-            self.notices.push(notice);
+    pub fn show(&mut self, message: Message) {
+        self.messages.retain(|shown| shown.is_bad() && *shown != message);
+        if message.is_bad() || self.messages.is_empty() {
+            self.messages.push(message);
         }
     }
 
@@ -149,7 +153,7 @@ impl App {
 }
 
 #[derive(Default)]
-pub struct Start {
+pub struct BoardOptions {
     pub task: Option<TaskId>,
     /// For drafts, as far as the command line chose one.
     pub model: Settings,

@@ -5,14 +5,14 @@ use std::mem;
 use ratatui::crossterm::event::{KeyCode, KeyEvent};
 
 use super::app::{App, Focus, Mode};
+use super::bindings::{self, KeyAction, Motion};
 use super::draft_state::{Drafting, Versions};
-use super::event::Change;
+use super::event::Changed;
 use super::jobs::Job;
-use super::keys::{self, Action, Motion};
-use super::notice::Notice;
+use super::message::Message;
 use super::prompt::{Prompt, Purpose};
 use crate::model::TaskId;
-use crate::ops::notes::thread::Post;
+use crate::ops::notes::thread::ThreadNote;
 use crate::ops::steering;
 use crate::ops::tasks::Scope;
 use crate::report::Warning;
@@ -28,7 +28,7 @@ impl App {
             (Input::Key(key), _) => {
                 // Whoever is typing may not have looked down yet.
                 let is_typing = matches!(self.mode, Mode::Prompt(_) | Mode::Filter(_));
-                self.notices.retain(|notice| is_typing && notice.is_bad());
+                self.messages.retain(|message| is_typing && message.is_bad());
                 match mem::replace(&mut self.mode, Mode::Browse) {
                     Mode::Browse => self.in_browse(key),
                     Mode::Filter(field) => self.in_filter(field, key),
@@ -52,8 +52,8 @@ impl App {
     fn in_browse(&mut self, key: KeyEvent) {
         if let Some(drafting) = self.drafting.as_ref().filter(|_| cancels(key)) {
             drafting.cancel.cancel();
-        } else if let Some(Err(refusal)) = keys::action(key).map(|action| self.act(action)) {
-            self.show(Notice::warning(Warning::new(refusal)));
+        } else if let Some(Err(refusal)) = bindings::action(key).map(|action| self.act(action)) {
+            self.show(Message::warning(Warning::new(refusal)));
         }
     }
 
@@ -104,71 +104,73 @@ impl App {
     }
 
     fn in_versions(&mut self, mut versions: Versions, key: KeyEvent) {
-        match keys::action(key) {
-            Some(Action::Back | Action::Quit | Action::History) => return,
-            Some(Action::Move(motion)) => versions.apply(motion),
-            Some(Action::Open) if versions.cursor > 0 => {
+        match bindings::action(key) {
+            Some(KeyAction::Back | KeyAction::Quit | KeyAction::History) => return,
+            Some(KeyAction::Move(motion)) => versions.apply(motion),
+            Some(KeyAction::Open) if versions.cursor > 0 => {
                 let number = versions.versions[versions.cursor].number;
                 self.focus = Focus::Text;
                 return self.begin("reverting…", Job::Revert(versions.task, number));
             }
-            Some(Action::Open) => {
-                self.show(Notice::warning(Warning::new("that is the present text")))
+            Some(KeyAction::Open) => {
+                self.show(Message::warning(Warning::new("that is the present text")))
             }
             _ => {}
         }
         self.mode = Mode::Versions(versions);
     }
 
-    fn act(&mut self, action: Action) -> Result<(), Refusal> {
+    fn act(&mut self, action: KeyAction) -> Result<(), Refusal> {
         match action {
-            Action::Move(motion) => self.apply(motion),
-            Action::NextPane => self.cycle_focus(1),
-            Action::PreviousPane => self.cycle_focus(2),
-            Action::Open if self.focus == Focus::Tasks => {
+            KeyAction::Move(motion) => self.apply(motion),
+            KeyAction::NextPane => self.cycle_focus(1),
+            KeyAction::PreviousPane => self.cycle_focus(2),
+            KeyAction::Open if self.focus == Focus::Tasks => {
                 self.focus = if self.has_notes() { Focus::Notes } else { Focus::Text };
             }
-            Action::Open => {}
-            Action::Back if self.focus == Focus::Tasks => self.list.set_filter(""),
-            Action::Back => self.focus = Focus::Tasks,
-            Action::Filter => {
+            KeyAction::Open => {}
+            KeyAction::Back if self.focus == Focus::Tasks => self.list.set_filter(""),
+            KeyAction::Back => self.focus = Focus::Tasks,
+            KeyAction::Filter => {
                 let mut field = Field::default();
                 field.set(self.list.filter());
                 (self.mode, self.focus) = (Mode::Filter(field), Focus::Tasks);
             }
-            Action::ToggleFinished => {
+            KeyAction::ToggleFinished => {
                 self.scope = if self.scope == Scope::Open { Scope::All } else { Scope::Open };
-                self.look_again(Change::Tasks);
+                self.look_again(Changed::Tasks);
             }
-            Action::Reload => Change::ALL.into_iter().for_each(|change| self.look_again(change)),
-            Action::Help => self.mode = Mode::Help,
-            Action::Quit => self.leaving = true,
-            Action::Send => self.ask(Purpose::Send)?,
-            Action::Reply => self.reply()?,
-            Action::Acknowledge => self.acknowledge(false)?,
-            Action::AcknowledgeAll => self.acknowledge(true)?,
-            Action::Steer => self.ask(Purpose::Steer)?,
-            Action::Guide => self.ask(Purpose::Guide)?,
-            Action::Withdraw => self.withdraw()?,
-            Action::Pause => {
+            KeyAction::Reload => {
+                Changed::ALL.into_iter().for_each(|change| self.look_again(change))
+            }
+            KeyAction::Help => self.mode = Mode::Help,
+            KeyAction::Quit => self.leaving = true,
+            KeyAction::Send => self.ask(Purpose::Send)?,
+            KeyAction::Reply => self.reply()?,
+            KeyAction::Acknowledge => self.acknowledge(false)?,
+            KeyAction::AcknowledgeAll => self.acknowledge(true)?,
+            KeyAction::Steer => self.ask(Purpose::Steer)?,
+            KeyAction::Guide => self.ask(Purpose::Guide)?,
+            KeyAction::Withdraw => self.withdraw()?,
+            KeyAction::Pause => {
                 let task = self.task()?;
                 let is_paused = self.list.mail(&task).is_some_and(|mail| mail.paused);
                 let operation = if is_paused { steering::resume } else { steering::pause };
                 self.jobs.start(Job::Control(task, operation));
             }
-            Action::Jump => {
+            KeyAction::Jump => {
                 let holder = self.list.holder(&self.task()?).ok_or("no agent holds this task")?;
                 let pane = holder.pane.clone().ok_or("its holder is in no tmux pane")?;
                 self.jobs.start(Job::Jump(pane));
             }
-            Action::Draft | Action::History if self.drafting.is_some() => {
+            KeyAction::Draft | KeyAction::History if self.drafting.is_some() => {
                 return Err("a draft is being written; Esc cancels it");
             }
-            Action::Draft => {
+            KeyAction::Draft => {
                 self.ask(Purpose::Draft)?;
                 self.jobs.start(Job::Completer);
             }
-            Action::History => self.begin("reading the history…", Job::History(self.task()?)),
+            KeyAction::History => self.begin("reading the history…", Job::History(self.task()?)),
         }
         Ok(())
     }
@@ -188,7 +190,7 @@ impl App {
     }
 
     fn reply(&mut self) -> Result<(), Refusal> {
-        let Post { note, .. } = self.received()?;
+        let ThreadNote { note, .. } = self.received()?;
         if note.from.task.is_unidentified() {
             return Err("this note's sender is unidentified, and takes no replies");
         }
@@ -198,9 +200,9 @@ impl App {
     /// Names each note, so that one which arrives meanwhile stays unread.
     fn acknowledge(&mut self, all: bool) -> Result<(), Refusal> {
         let open = self.open.as_ref().ok_or("no task is open")?;
-        let posts = if all { open.posts().collect() } else { vec![self.received()?] };
-        let unread = posts.into_iter().filter(|post| open.is_unread(post));
-        let notes: Vec<_> = unread.map(|post| post.note.id.clone()).collect();
+        let thread_notes = if all { open.thread_notes().collect() } else { vec![self.received()?] };
+        let unread = thread_notes.into_iter().filter(|thread_note| open.is_unread(thread_note));
+        let notes: Vec<_> = unread.map(|thread_note| thread_note.note.id.clone()).collect();
         if notes.is_empty() {
             return Err(if all {
                 "no note is unread"
@@ -215,9 +217,9 @@ impl App {
     fn withdraw(&mut self) -> Result<(), Refusal> {
         let task = self.task()?;
         let operation = match self.list.mail(&task) {
-            Some(mail) if mail.user_note.is_some() => steering::clear_note,
+            Some(mail) if mail.steer.is_some() => steering::clear_steer,
             Some(mail) if mail.guidance > 0 => steering::clear_guidance,
-            _ => return Err("no user note and no guidance waits for this task"),
+            _ => return Err("no steer and no guidance waits for this task"),
         };
         self.jobs.start(Job::Control(task, operation));
         Ok(())
@@ -229,7 +231,7 @@ impl App {
     }
 
     fn begin(&mut self, doing: &str, job: Job) {
-        self.notices = vec![Notice::busy(doing)];
+        self.messages = vec![Message::busy(doing)];
         self.jobs.start(job);
     }
 
@@ -238,14 +240,14 @@ impl App {
     }
 
     /// The note under the cursor, if it was sent to the open task.
-    fn received(&self) -> Result<&Post, Refusal> {
+    fn received(&self) -> Result<&ThreadNote, Refusal> {
         if self.focus == Focus::Text {
             return Err("pick a note first: Tab goes to the tasks, then to the notes");
         }
         let open = self.open.as_ref().ok_or("no task is open")?;
-        let post = open.selected().ok_or("this task has no notes")?;
-        (post.to == open.task)
-            .then_some(post)
+        let thread_note = open.selected().ok_or("this task has no notes")?;
+        (thread_note.to == open.task)
+            .then_some(thread_note)
             .ok_or("this task sent that note; pick one sent to it")
     }
 

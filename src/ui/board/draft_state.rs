@@ -1,9 +1,9 @@
 //! A draft while it streams, and the versions of a task while one is being picked.
 
-use super::keys::Motion;
+use super::bindings::Motion;
 use super::open::Page;
 use crate::model::TaskId;
-use crate::ops::drafting::{Cancel, Event, History, Version};
+use crate::ops::drafting::{Cancel, DraftEvent, History, Version};
 
 pub struct Drafting {
     pub task: TaskId,
@@ -18,12 +18,12 @@ impl Drafting {
         Self { task, cancel: Cancel::default(), steps: Vec::new(), reply: String::new() }
     }
 
-    pub fn take(&mut self, event: Event) {
+    pub fn take(&mut self, event: DraftEvent) {
         match event {
-            Event::Unmatched(name) => self.steps.push(format!("#{name} matches no task")),
-            Event::Asking => self.steps.push("asking the model".into()),
-            Event::Text(text) => self.reply.push_str(&text),
-            Event::Tool { name, argument } => {
+            DraftEvent::Unmatched(name) => self.steps.push(format!("#{name} matches no task")),
+            DraftEvent::Asking => self.steps.push("asking the model".into()),
+            DraftEvent::Text(text) => self.reply.push_str(&text),
+            DraftEvent::Tool { name, argument } => {
                 self.steps.push(format!("{name} {argument}"));
                 self.reply.clear();
             }

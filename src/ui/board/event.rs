@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::notice::Notice;
-use super::task_contents::Contents;
+use super::message::Message;
+use super::task_contents::TaskContents;
 use crate::model::{NoteId, TaskId};
 use crate::ops::drafting::{self, Completer, History};
 use crate::ops::staleness::Staleness;
@@ -13,7 +13,7 @@ use crate::report::Result;
 use crate::ui::widgets::Input;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
+pub enum Changed {
     /// A task's file, or whether a receipt in it is committed.
     Tasks,
     /// A session, a claim or a queue.
@@ -22,26 +22,26 @@ pub enum Change {
     Branches,
 }
 
-impl Change {
+impl Changed {
     pub const ALL: [Self; 3] = [Self::Tasks, Self::Live, Self::Branches];
 }
 
-pub enum Event {
+pub enum BoardEvent {
     Input(Input),
-    Changed(Change),
+    Changed(Changed),
     Tasks(Vec<Summary>),
     Status(Status),
-    Opened(TaskId, Result<Contents>),
+    Opened(TaskId, Result<TaskContents>),
     Checked(HashMap<NoteId, Staleness>),
     Completer(Completer),
     History(TaskId, Box<History>),
-    Draft(drafting::Event),
+    Draft(drafting::DraftEvent),
     DraftEnded,
     Jumped,
-    Notice(Notice),
+    Message(Message),
 }
 
-impl From<Input> for Event {
+impl From<Input> for BoardEvent {
     fn from(input: Input) -> Self {
         Self::Input(input)
     }

@@ -4,8 +4,8 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::event::Event;
-use super::notice::Notice;
+use super::event::BoardEvent;
+use super::message::Message;
 use super::task_contents::contents;
 use crate::model::TaskId;
 use crate::model::inbox::Note;
@@ -27,22 +27,22 @@ pub struct Feeds {
 }
 
 impl Feeds {
-    pub fn start(state: &State, project: &Project, events: &Sender<Event>) -> Self {
+    pub fn start(state: &State, project: &Project, events: &Sender<BoardEvent>) -> Self {
         let source =
             Source { state: state.clone(), project: project.clone(), events: events.clone() };
         Self {
             tasks: source.feed(|state, project, scope| {
-                Ok(Event::Tasks(tasks::list(state, project, *scope)?))
+                Ok(BoardEvent::Tasks(tasks::list(state, project, *scope)?))
             }),
             status: source
-                .feed(|state, project, ()| Ok(Event::Status(status(state, Some(project))?))),
+                .feed(|state, project, ()| Ok(BoardEvent::Status(status(state, Some(project))?))),
             contents: source.feed(|state, project, task: &TaskId| {
-                Ok(Event::Opened(task.clone(), contents(state, project, task)))
+                Ok(BoardEvent::Opened(task.clone(), contents(state, project, task)))
             }),
             staleness: source.feed(|_, project, notes: &Vec<Note>| {
                 let checker = Checker::for_showing(project);
                 let checked = notes.iter().map(|note| (note.id.clone(), checker.check(note)));
-                Ok(Event::Checked(checked.collect()))
+                Ok(BoardEvent::Checked(checked.collect()))
             }),
         }
     }
@@ -61,13 +61,13 @@ impl<Question> Feed<Question> {
 struct Source {
     state: State,
     project: Project,
-    events: Sender<Event>,
+    events: Sender<BoardEvent>,
 }
 
 impl Source {
     fn feed<Question: PartialEq + Send + 'static>(
         &self,
-        read: fn(&State, &Project, &Question) -> Result<Event>,
+        read: fn(&State, &Project, &Question) -> Result<BoardEvent>,
     ) -> Feed<Question> {
         let (Self { state, project, events }, (feed, questions)) = (self.clone(), mpsc::channel());
         thread::spawn(move || {
@@ -75,8 +75,8 @@ impl Source {
             while let Some(question) = next {
                 let question = questions.try_iter().last().unwrap_or(question);
                 let answer = read(&state, &project, &question);
-                let _ =
-                    events.send(answer.unwrap_or_else(|it| Event::Notice(Notice::failure(&it))));
+                let _ = events
+                    .send(answer.unwrap_or_else(|it| BoardEvent::Message(Message::failure(&it))));
                 next = next_after(&question, &questions);
             }
         });

@@ -3,18 +3,18 @@
 use std::sync::mpsc::Sender;
 use std::thread::{self, JoinHandle};
 
-use super::event::Event;
-use super::notice::{Notice, Tone};
+use super::event::BoardEvent;
+use super::message::{Message, Tone};
 use crate::model::inbox::Body;
 use crate::model::{NoteId, TaskId};
 use crate::mux::Pane;
 use crate::ops::caller::Caller;
-use crate::ops::drafting::{self, Announced, Cancel, Cancelled, Completer, History, Server};
+use crate::ops::drafting::{self, Announced, Cancel, Cancelled, Completer, History, ModelServer};
 use crate::ops::notes::ack::{Notes, acknowledge};
 use crate::ops::notes::send::{self, Progress};
-use crate::ops::queue::Live;
+use crate::ops::queue::QueueOutcome;
 use crate::ops::settings::Settings;
-use crate::ops::steering::{self, Outcome, Target};
+use crate::ops::steering::{self, SteeringOutcome, Target};
 use crate::report::text::counted;
 use crate::report::{Result, Warning};
 
@@ -24,7 +24,7 @@ pub enum Job {
     Acknowledge(TaskId, Vec<NoteId>),
     Steer(TaskId, String),
     Guide(TaskId, String),
-    Control(TaskId, fn(&Caller, &Target) -> Result<Outcome>),
+    Control(TaskId, fn(&Caller, &Target) -> Result<SteeringOutcome>),
     Jump(Pane),
     Completer,
     History(TaskId),
@@ -42,13 +42,13 @@ enum Lane {
 
 pub struct Jobs {
     caller: Caller,
-    events: Sender<Event>,
+    events: Sender<BoardEvent>,
     /// The last job of each lane, which waits for the one before it.
     lanes: [Option<JoinHandle<()>>; 3],
 }
 
 impl Jobs {
-    pub fn new(caller: Caller, events: Sender<Event>) -> Self {
+    pub fn new(caller: Caller, events: Sender<BoardEvent>) -> Self {
         Self { caller, events, lanes: Default::default() }
     }
 
@@ -59,7 +59,7 @@ impl Jobs {
             before.map(JoinHandle::join);
             let worker = Worker { caller, events, typed: job.typed().map(String::from) };
             if let Err(error) = worker.run(job) {
-                worker.tell(Notice::failure(&error));
+                worker.tell(Message::failure(&error));
             }
         }));
     }
@@ -98,7 +98,7 @@ impl Job {
 
 struct Worker {
     caller: Caller,
-    events: Sender<Event>,
+    events: Sender<BoardEvent>,
     typed: Option<String>,
 }
 
@@ -107,30 +107,30 @@ impl Worker {
         let caller = &self.caller;
         match job {
             Job::Send { to, text, urgent } => {
-                let request = send::Request::new(vec![to], Body::from_text(text)?);
-                self.send(send::Request { urgent, ..request })?;
+                let request = send::SendRequest::new(vec![to], Body::from_text(text)?);
+                self.send(send::SendRequest { urgent, ..request })?;
             }
             Job::Reply { from, note, text, urgent } => {
-                let request = send::Request::new(Vec::new(), Body::from_text(text)?);
+                let request = send::SendRequest::new(Vec::new(), Body::from_text(text)?);
                 let (from, reply_to) = (Some(from), Some(note.to_string()));
-                self.send(send::Request { from, reply_to, urgent, ..request })?;
+                self.send(send::SendRequest { from, reply_to, urgent, ..request })?;
             }
             Job::Acknowledge(task, notes) => self.acknowledge(task, &notes)?,
-            Job::Steer(task, text) => self.steer(task, |it| steering::note(caller, it, &text))?,
+            Job::Steer(task, text) => self.steer(task, |it| steering::steer(caller, it, &text))?,
             Job::Guide(task, text) => self.steer(task, |it| steering::guide(caller, it, &text))?,
             Job::Control(task, operation) => self.steer(task, |it| operation(caller, it))?,
-            Job::Jump(pane) => self.report(pane.jump_to().map(|()| Event::Jumped)?),
-            Job::Completer => self.report(Event::Completer(Completer::of(caller.project()?)?)),
+            Job::Jump(pane) => self.report(pane.jump_to().map(|()| BoardEvent::Jumped)?),
+            Job::Completer => self.report(BoardEvent::Completer(Completer::of(caller.project()?)?)),
             Job::History(task) => {
                 let history = History::of(caller.project()?, &task)?;
-                self.report(Event::History(task, history.into()));
+                self.report(BoardEvent::History(task, history.into()));
             }
             Job::Draft { task, prompt, model, cancel } => {
                 let outcome = self.draft(task, prompt, model, &cancel);
-                self.report(Event::DraftEnded);
+                self.report(BoardEvent::DraftEnded);
                 match outcome {
                     Err(error) if error.downcast_ref::<Cancelled>().is_some() => {
-                        self.tell(Notice::done(format!("{error}, and the task is as it was")));
+                        self.tell(Message::done(format!("{error}, and the task is as it was")));
                     }
                     outcome => outcome?,
                 }
@@ -144,25 +144,25 @@ impl Worker {
         Ok(())
     }
 
-    fn send(&self, request: send::Request) -> Result<()> {
+    fn send(&self, request: send::SendRequest) -> Result<()> {
         let mut stored = String::new();
         let tell = |progress: Progress| {
-            let notice = match (&progress, progress.warning()) {
-                (Progress::Refused(error), _) => Notice::failure(error),
+            let message = match (&progress, progress.warning()) {
+                (Progress::Refused(error), _) => Message::failure(error),
                 (Progress::Stored(note), None) => {
                     stored = format!("note {} to {}", note.id.short(), note.file.id.marker());
-                    Notice::done(format!("{stored} is committed"))
+                    Message::done(format!("{stored} is committed"))
                 }
-                (Progress::Live(Live::Queued { session, .. }), None) => {
-                    Notice::done(format!("{stored} is committed, and queued to {session}"))
+                (Progress::Live(QueueOutcome::Queued { session, .. }), None) => {
+                    Message::done(format!("{stored} is committed, and queued to {session}"))
                 }
-                (Progress::Live(Live::Nobody(_)), Some(Warning { text, hint: None })) => {
-                    Notice::done(text)
+                (Progress::Live(QueueOutcome::Nobody(_)), Some(Warning { text, hint: None })) => {
+                    Message::done(text)
                 }
-                (_, Some(warning)) => Notice::warning(warning),
+                (_, Some(warning)) => Message::warning(warning),
                 (_, None) => return,
             };
-            self.tell(notice);
+            self.tell(message);
         };
         send::send(&self.caller, request, tell).map(drop)
     }
@@ -170,28 +170,30 @@ impl Worker {
     fn acknowledge(&self, task: TaskId, notes: &[NoteId]) -> Result<()> {
         let notes = Notes::Named(notes.iter().map(NoteId::to_string).collect());
         let done = acknowledge(&self.caller, Some(task), &notes)?;
-        self.tell(Notice::done(match done.receipt {
+        self.tell(Message::done(match done.receipt {
             Some(receipt) => format!("acknowledged {}", counted(receipt.ids.len(), "note")),
             None => "that was acknowledged already".into(),
         }));
-        done.synced.warnings("the receipt").for_each(|warning| self.tell(Notice::warning(warning)));
+        done.synced
+            .warnings("the receipt")
+            .for_each(|warning| self.tell(Message::warning(warning)));
         Ok(())
     }
 
     fn steer(
         &self,
         task: TaskId,
-        operation: impl FnOnce(&Target) -> Result<Outcome>,
+        operation: impl FnOnce(&Target) -> Result<SteeringOutcome>,
     ) -> Result<()> {
         let outcome = operation(&Target::Task(task.clone()))?;
-        self.tell(Notice::done(format!("{}: {outcome}", task.marker())));
+        self.tell(Message::done(format!("{}: {outcome}", task.marker())));
         Ok(())
     }
 
     fn draft(&self, task: TaskId, prompt: String, model: Settings, cancel: &Cancel) -> Result<()> {
-        let server = Server::choose(model)?;
-        let request = drafting::Request { task, prompt, server, dry_run: false };
-        let stream = &mut |event| self.report(Event::Draft(event));
+        let server = ModelServer::choose(model)?;
+        let request = drafting::DraftRequest { task, prompt, server, dry_run: false };
+        let stream = &mut |event| self.report(BoardEvent::Draft(event));
         let drafted = drafting::run(&self.caller, &request, cancel, stream)?;
         let name = drafted.change.task.id.marker();
         let done = match (drafted.change.is_empty(), drafted.edited_meanwhile) {
@@ -207,19 +209,19 @@ impl Worker {
         let mut warnings = announced.warnings.into_iter();
         self.tell(match warnings.next() {
             Some(first) => {
-                Notice::warning(Warning { text: format!("{done}; {}", first.text), ..first })
+                Message::warning(Warning { text: format!("{done}; {}", first.text), ..first })
             }
-            None => Notice::done(done),
+            None => Message::done(done),
         });
-        warnings.for_each(|warning| self.tell(Notice::warning(warning)));
+        warnings.for_each(|warning| self.tell(Message::warning(warning)));
     }
 
-    fn tell(&self, notice: Notice) {
-        let unsent = self.typed.clone().filter(|_| notice.tone == Tone::Failure);
-        self.report(Event::Notice(Notice { unsent, ..notice }));
+    fn tell(&self, message: Message) {
+        let unsent = self.typed.clone().filter(|_| message.tone == Tone::Failure);
+        self.report(BoardEvent::Message(Message { unsent, ..message }));
     }
 
-    fn report(&self, event: Event) {
+    fn report(&self, event: BoardEvent) {
         let _ = self.events.send(event);
     }
 }

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use ratatui::text::Line;
 
-use super::keys::Motion;
-use super::task_contents::Contents;
+use super::bindings::Motion;
+use super::task_contents::TaskContents;
 use crate::model::inbox::Note;
 use crate::model::{NoteId, TaskId};
 use crate::ops::notes::note_state::NoteState;
-use crate::ops::notes::thread::Post;
+use crate::ops::notes::thread::ThreadNote;
 use crate::ops::staleness::Staleness;
 use crate::report::{Error, Result};
 
@@ -43,7 +43,7 @@ impl Page {
 
 pub struct Open {
     pub task: TaskId,
-    pub contents: Contents,
+    pub contents: TaskContents,
     /// Why the contents could not be read.
     pub problem: Option<Error>,
     pub staleness: HashMap<NoteId, Staleness>,
@@ -51,7 +51,7 @@ pub struct Open {
     pub notes: Page,
     /// The lines of each post among those of `notes`.
     pub spans: Vec<Range<usize>>,
-    /// A place among [`Self::posts`].
+    /// A place among [`Self::thread_notes`].
     pub cursor: usize,
 }
 
@@ -59,7 +59,7 @@ impl Open {
     pub fn new(task: TaskId) -> Self {
         Self {
             task,
-            contents: Contents::default(),
+            contents: TaskContents::default(),
             problem: None,
             staleness: HashMap::new(),
             text: Page::default(),
@@ -71,51 +71,56 @@ impl Open {
 
     /// Takes in what was read. The cursor stays on its note, so a key never hits one that has only
     /// just arrived; from a note that has been acknowledged it moves on to one that is unread.
-    pub fn update(&mut self, read: Result<Contents>) {
+    pub fn update(&mut self, read: Result<TaskContents>) {
         let (contents, problem) =
-            read.map_or_else(|it| (Contents::default(), Some(it)), |it| (it, None));
+            read.map_or_else(|it| (TaskContents::default(), Some(it)), |it| (it, None));
         self.problem = problem;
         if contents == self.contents {
             return;
         }
-        let before = self.selected().map(|post| (post.note.id.clone(), self.is_unread(post)));
+        let before = self
+            .selected()
+            .map(|thread_note| (thread_note.note.id.clone(), self.is_unread(thread_note)));
         (self.contents, self.text.width, self.notes.width) = (contents, None, None);
-        let same =
-            before.as_ref().and_then(|(id, _)| self.posts().position(|it| it.note.id == *id));
+        let same = before
+            .as_ref()
+            .and_then(|(id, _)| self.thread_notes().position(|it| it.note.id == *id));
         self.cursor = same.unwrap_or(0);
-        let is_settled = self.selected().is_some_and(|post| !self.is_unread(post));
-        if is_settled && before.is_none_or(|(_, was_unread)| was_unread) {
-            let unread = self.posts().position(|post| self.is_unread(post));
+        let is_read = self.selected().is_some_and(|thread_note| !self.is_unread(thread_note));
+        if is_read && before.is_none_or(|(_, was_unread)| was_unread) {
+            let unread = self.thread_notes().position(|thread_note| self.is_unread(thread_note));
             self.cursor = unread.unwrap_or(self.cursor);
         }
     }
 
     pub fn set_staleness(&mut self, mut staleness: HashMap<NoteId, Staleness>) {
-        let own = self.posts().filter_map(|post| staleness.remove_entry(&post.note.id));
+        let own = self
+            .thread_notes()
+            .filter_map(|thread_note| staleness.remove_entry(&thread_note.note.id));
         let own: HashMap<_, _> = own.collect();
         if !own.is_empty() && own != self.staleness {
             (self.staleness, self.notes.width) = (own, None);
         }
     }
 
-    pub fn posts(&self) -> impl Iterator<Item = &Post> {
+    pub fn thread_notes(&self) -> impl Iterator<Item = &ThreadNote> {
         self.contents.threads.iter().flatten()
     }
 
-    pub fn selected(&self) -> Option<&Post> {
-        self.posts().nth(self.cursor)
+    pub fn selected(&self) -> Option<&ThreadNote> {
+        self.thread_notes().nth(self.cursor)
     }
 
     /// A reply that this task sent is for the other task to acknowledge.
-    pub fn is_unread(&self, post: &Post) -> bool {
-        post.to == self.task && post.state != NoteState::Acknowledged
+    pub fn is_unread(&self, thread_note: &ThreadNote) -> bool {
+        thread_note.to == self.task && thread_note.state != NoteState::Acknowledged
     }
 
     /// Unread ones first, since the time for checking them is limited.
     pub fn notes_to_check(&self) -> Vec<Note> {
-        let mut posts: Vec<_> = self.posts().collect();
-        posts.sort_by_key(|post| !self.is_unread(post));
-        posts.into_iter().map(|post| post.note.clone()).collect()
+        let mut thread_notes: Vec<_> = self.thread_notes().collect();
+        thread_notes.sort_by_key(|thread_note| !self.is_unread(thread_note));
+        thread_notes.into_iter().map(|thread_note| thread_note.note.clone()).collect()
     }
 
     /// A step goes to the next note, once all of this one has been in view.

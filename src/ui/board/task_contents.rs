@@ -9,18 +9,18 @@ use crate::store::Project;
 
 /// What the open task's file holds.
 #[derive(Default, PartialEq, Eq)]
-pub struct Contents {
+pub struct TaskContents {
     pub text: String,
     pub threads: Vec<Thread>,
     pub malformed_lines: Vec<usize>,
 }
 
-pub fn contents(state: &State, project: &Project, task: &TaskId) -> Result<Contents> {
+pub fn contents(state: &State, project: &Project, task: &TaskId) -> Result<TaskContents> {
     let file = project.task(task)?;
     let bytes = file.read()?;
     let inbox = file.inbox_in(&bytes);
-    Ok(Contents {
-        text: String::from_utf8_lossy(&task_text::tidied(&Parts::of(&bytes).text())).into(),
+    Ok(TaskContents {
+        text: String::from_utf8_lossy(&task_text::normalized(&Parts::of(&bytes).text())).into(),
         threads: threads(state, project, task, &inbox)?,
         malformed_lines: inbox.malformed().iter().map(|block| block.line).collect(),
     })

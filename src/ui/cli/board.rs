@@ -5,7 +5,7 @@ use super::output::Output;
 use crate::agents;
 use crate::ops::caller::Caller;
 use crate::report::Result;
-use crate::ui::board::{self, Start};
+use crate::ui::board::{self, BoardOptions};
 
 /// Watch tasks, agents and notes live, and act on them
 ///
@@ -24,28 +24,28 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let caller = agents::caller()?;
     let task = args.task.map(|task| caller.project()?.task(&task.parse()?)).transpose()?;
     let (task, model) = (task.map(|file| file.id), args.model.into());
-    open(&caller, Start { task, model, closes_on_jump: false }, output)
+    open(&caller, BoardOptions { task, model, closes_on_jump: false }, output)
 }
 
 /// Runs the board, then tells how the work went that was still running when it closed.
-pub fn open(caller: &Caller, start: Start, output: &Output) -> Result<ExitCode> {
-    let closed = board::run(caller, start)?;
+pub fn open(caller: &Caller, options: BoardOptions, output: &Output) -> Result<ExitCode> {
+    let closed = board::run(caller, options)?;
     if closed.is_busy() {
         output.say("finishing what you started…");
     }
     let mut status = ExitCode::SUCCESS;
-    for notice in closed.finish() {
-        match notice.tone {
+    for message in closed.finish() {
+        match message.tone {
             board::Tone::Busy => continue,
-            board::Tone::Done => output.say(notice.body.text),
-            board::Tone::Warning => output.warn(&notice.body),
+            board::Tone::Done => output.say(message.body.text),
+            board::Tone::Warning => output.warn(&message.body),
             board::Tone::Failure => {
-                output.warn(&notice.body);
+                output.warn(&message.body);
                 status = ExitCode::FAILURE;
             }
         }
 
-        notice.unsent.into_iter().for_each(|text| output.say(format!("you had typed: {text}")));
+        message.unsent.into_iter().for_each(|text| output.say(format!("you had typed: {text}")));
     }
     Ok(status)
 }

@@ -10,7 +10,7 @@ use clap_complete::env::Shells;
 use super::install::installable;
 use super::output::Output;
 use crate::agents;
-use crate::install::Site;
+use crate::install::Locations;
 use crate::report::text::one_line;
 use crate::report::{IoContext, Result};
 use crate::store::Project;
@@ -79,7 +79,7 @@ fn unread_notes() -> Result<Vec<CompletionCandidate>> {
 }
 
 fn agents() -> Result<Vec<CompletionCandidate>> {
-    let plans = installable(&Site::locate()?);
+    let plans = installable(&Locations::locate()?);
     Ok(plans.into_iter().map(|(name, _)| CompletionCandidate::new(name)).collect())
 }
 

@@ -5,10 +5,11 @@ use serde_json::json;
 use super::output::Output;
 use crate::agents;
 use crate::ops::drafting::{
-    self, Announced, Cancel, Cancelled, Change, Drafted, Event, Request, Server,
+    self, Announced, Cancel, Cancelled, ContentChange, DraftEvent, DraftRequest, Drafted,
+    ModelServer,
 };
 use crate::ops::settings::Settings;
-use crate::report::{Line, Result, Warning};
+use crate::report::{Result, ResultLine, Warning};
 
 /// As a shell reports a program that SIGINT ended.
 const INTERRUPTED: u8 = 130;
@@ -69,7 +70,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     };
     // Otherwise stdout has the model's text alone.
     if output.is_json() {
-        output.line(&Line::error("DRAFT_ERROR", &error));
+        output.line(&ResultLine::error("DRAFT_ERROR", &error));
     }
     let failure = output.explain(&error);
     if view.asked {
@@ -79,8 +80,8 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 }
 
 fn ask(Args { task, prompt, model, dry_run }: Args, view: &mut View) -> Result<Drafted> {
-    let (task, server) = (task.parse()?, Server::choose(model.into())?);
-    let request = Request { task, prompt: prompt.join(" "), server, dry_run };
+    let (task, server) = (task.parse()?, ModelServer::choose(model.into())?);
+    let request = DraftRequest { task, prompt: prompt.join(" "), server, dry_run };
     let show = &mut |event| view.show(event, &request.server);
     drafting::run(&agents::caller()?, &request, &Cancel::on_interrupt(), show)
 }
@@ -93,21 +94,21 @@ struct View<'a> {
 }
 
 impl View<'_> {
-    fn show(&mut self, event: Event, server: &Server) {
+    fn show(&mut self, event: DraftEvent, server: &ModelServer) {
         match event {
-            Event::Unmatched(name) => self.output.hint(format!(
+            DraftEvent::Unmatched(name) => self.output.hint(format!(
                 "#{name} matches no task, so it stays plain text; `taskpost list` shows the titles"
             )),
-            Event::Asking => {
+            DraftEvent::Asking => {
                 self.asked = true;
                 self.output.progress(format!("asking {} at {}", server.model(), server.place()));
             }
-            Event::Text(text) if text.is_empty() => {}
-            Event::Text(text) => {
+            DraftEvent::Text(text) if text.is_empty() => {}
+            DraftEvent::Text(text) => {
                 self.output.stream(&text);
                 self.in_line = !text.ends_with('\n');
             }
-            Event::Tool { name, argument } => {
+            DraftEvent::Tool { name, argument } => {
                 self.end_line();
                 self.output.progress(format!("{name} {argument}"));
             }
@@ -123,7 +124,7 @@ impl View<'_> {
 
 fn summarise(drafted: &Drafted, dry_run: bool, output: &Output) -> ExitCode {
     let Drafted { change, edited_meanwhile, announced } = drafted;
-    let (id, path) = (&change.task.id, change.task.shown_path.display());
+    let (id, path) = (&change.task.id, change.task.relative_path.display());
     if dry_run {
         output.say(format!("\nThis was a dry run: task {id} is as it was."));
     } else if change.is_empty() {
@@ -152,8 +153,8 @@ fn summarise(drafted: &Drafted, dry_run: bool, output: &Output) -> ExitCode {
 }
 
 /// What a draft or a revert did besides changing the text.
-pub fn tell_of(change: &Change, announced: &Announced, output: &Output) {
-    let Change { before, after, .. } = change;
+pub fn tell_of(change: &ContentChange, announced: &Announced, output: &Output) {
+    let ContentChange { before, after, .. } = change;
     if before.slug != after.slug {
         output.say(format!(
             "Its title is now \"{}\", and was \"{}\".",

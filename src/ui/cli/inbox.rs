@@ -7,8 +7,8 @@ use super::output::Output;
 use crate::model::inbox::Inbox;
 use crate::model::{BadTaskId, TaskId};
 use crate::ops::notes::other_projects;
-use crate::report::{Error, IoError, Line, Result, Warning};
-use crate::store::{Project, TaskIndex, TaskMissing};
+use crate::report::{Error, IoError, Result, ResultLine, Warning};
+use crate::store::{Project, TaskFinder, TaskMissing};
 
 /// List the unread notes of tasks, one result line each
 ///
@@ -54,12 +54,12 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
             return Err(error);
         }
     };
-    let mut index = TaskIndex::new(&project);
+    let mut finder = TaskFinder::new(&project);
     let (mut unknown, mut known) = (Vec::new(), Vec::new());
     for typed in &args.tasks {
         let task = typed.parse::<TaskId>();
         let shown = task.as_ref().map_or(typed.as_str(), TaskId::as_str).to_owned();
-        match task.map_err(Error::from).and_then(|task| index.inbox(&task)) {
+        match task.map_err(Error::from).and_then(|task| finder.inbox(&task)) {
             Ok(inbox) => list(&shown, &inbox, &mut known),
             Err(error) => {
                 output.warn(&Warning::from(&error));
@@ -75,8 +75,8 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     Ok(status)
 }
 
-fn list(task: &str, inbox: &Inbox, lines: &mut Vec<Line>) {
-    let line = |code| Line::new(code).field("task", task);
+fn list(task: &str, inbox: &Inbox, lines: &mut Vec<ResultLine>) {
+    let line = |code| ResultLine::new(code).field("task", task);
     for block in inbox.malformed() {
         lines.push(line("INBOX_MALFORMED").field("line", block.line).field("name", &block.name));
     }
@@ -107,6 +107,6 @@ fn why_unreadable(error: &Error) -> Option<String> {
     })
 }
 
-fn failure(task: &str, why: &str) -> Line {
-    Line::new("INBOX_ERROR").field("task", task).field("reason", why)
+fn failure(task: &str, why: &str) -> ResultLine {
+    ResultLine::new("INBOX_ERROR").field("task", task).field("reason", why)
 }

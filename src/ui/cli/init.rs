@@ -5,7 +5,7 @@ use crate::model::{DATA_BRANCH, Layout};
 use crate::ops::tasks::{self, Initialized};
 use crate::report::{Result, Warning};
 use crate::store::Project;
-use crate::store::setup::Source;
+use crate::store::setup::TaskDataSource;
 
 /// Set this repository up for tasks
 ///
@@ -30,12 +30,12 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     output.line(&done.line());
     output.say(sentence(&done));
     output.published("the task data", &done.synced);
-    if let (Source::New(Some(error)), false) = (&done.source, args.share) {
+    if let (TaskDataSource::New(Some(error)), false) = (&done.source, args.share) {
         output.warn(
             &Warning::new(format!("the remote could not be asked for its tasks: {error}"))
                 .with_hint("if it has any, `taskpost init --share` joins them with yours later"),
         );
-    } else if matches!(done.source, Source::New(None)) {
+    } else if matches!(done.source, TaskDataSource::New(None)) {
         output.hint("make the first task with `taskpost new TITLE`");
     }
     Ok(ExitCode::SUCCESS)
@@ -43,12 +43,12 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 
 fn sentence(done: &Initialized) -> String {
     let what = match &done.source {
-        _ if done.layout == Layout::Legacy => {
+        _ if done.layout == Layout::BesideCode => {
             return "using the tasks that are here; they are committed beside the code".into();
         }
-        Source::Here => "tasks are already".into(),
-        Source::Remote(remote) => format!("picked up the tasks on {remote}; they are"),
-        Source::New(_) => "tasks will be".into(),
+        TaskDataSource::Here => "tasks are already".into(),
+        TaskDataSource::Remote(remote) => format!("picked up the tasks on {remote}; they are"),
+        TaskDataSource::New(_) => "tasks will be".into(),
     };
     let reach = match &done.upstream {
         Some(upstream) => format!("shared through {upstream}"),

@@ -5,8 +5,11 @@ use similar::TextDiff;
 
 use super::output::Output;
 use crate::agents::ADAPTERS;
-use crate::install::{Change, Fault, Installer, Options, Outcome, Plan, Site, Standing};
-use crate::report::{Error, Line, Result, Warning};
+use crate::install::{
+    InstallError, InstallOptions, InstallOutcome, InstallState, Installer, Locations, Plan,
+    SettingsChange,
+};
+use crate::report::{Error, Result, ResultLine, Warning};
 use crate::ui::tmux;
 
 const ERROR: &str = "INSTALL_ERROR";
@@ -46,8 +49,8 @@ pub struct Choice {
 
 impl Choice {
     /// The plans of the agents named, or of all.
-    pub fn plans(&self, site: &Site, output: &Output) -> Vec<(String, Plan)> {
-        let mut plans = installable(site);
+    pub fn plans(&self, locations: &Locations, output: &Output) -> Vec<(String, Plan)> {
+        let mut plans = installable(locations);
         plans.retain(|(name, _)| self.agents.is_empty() || self.agents.iter().any(|it| it == name));
         for name in &self.agents {
             if plans.iter().all(|(planned, _)| planned != name) {
@@ -63,25 +66,27 @@ impl Choice {
         &self,
         name: &str,
         [code, dry_code, error_code]: [&'static str; 3],
-        result: &Result<Outcome>,
+        result: &Result<InstallOutcome>,
         output: &Output,
     ) -> bool {
         match result {
-            Ok(Outcome { changes, .. }) if changes.is_empty() => output.line(&unchanged(name)),
-            Ok(Outcome { changes, .. }) => {
+            Ok(InstallOutcome { changes, .. }) if changes.is_empty() => {
+                output.line(&unchanged(name))
+            }
+            Ok(InstallOutcome { changes, .. }) => {
                 let code = if self.dry_run { dry_code } else { code };
-                output.line(&Line::new(code).field("agent", name));
+                output.line(&ResultLine::new(code).field("agent", name));
                 changes.iter().for_each(|change| output.say(self.describe(change)));
             }
             Err(error) => {
-                output.line(&Line::error(error_code, error).field("agent", name));
+                output.line(&ResultLine::error(error_code, error).field("agent", name));
                 output.explain(error);
             }
         }
         result.is_ok()
     }
 
-    fn describe(&self, Change { path, before, after }: &Change) -> String {
+    fn describe(&self, SettingsChange { path, before, after }: &SettingsChange) -> String {
         let (done, to_do) = match (before, after) {
             (None, _) => ("created", "would create"),
             (_, None) => ("removed", "would remove"),
@@ -99,13 +104,13 @@ impl Choice {
 }
 
 /// The name and the plan of everything that can be installed: the agents, then tmux.
-pub fn installable(site: &Site) -> Vec<(String, Plan)> {
-    let agents = ADAPTERS.iter().filter_map(|it| Some((it.id().to_string(), it.plan(site)?)));
-    agents.chain([(tmux::NAME.into(), tmux::plan(site))]).collect()
+pub fn installable(locations: &Locations) -> Vec<(String, Plan)> {
+    let agents = ADAPTERS.iter().filter_map(|it| Some((it.id().to_string(), it.plan(locations)?)));
+    agents.chain([(tmux::NAME.into(), tmux::plan(locations))]).collect()
 }
 
-fn unchanged(name: &str) -> Line {
-    Line::new("UNCHANGED").field("agent", name)
+fn unchanged(name: &str) -> ResultLine {
+    ResultLine::new("UNCHANGED").field("agent", name)
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
@@ -113,19 +118,19 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 }
 
 fn install(Args { choice, replace_skill }: &Args, output: &Output) -> Result<ExitCode> {
-    let site = Site::locate()?;
-    site.check_hook()?;
-    let options = Options { dry_run: choice.dry_run, replace_skill: *replace_skill };
-    let mut installer = Installer::open(&site, options)?;
+    let locations = Locations::locate()?;
+    locations.check_hook()?;
+    let options = InstallOptions { dry_run: choice.dry_run, replace_skill: *replace_skill };
+    let mut installer = Installer::open(&locations, options)?;
 
     let is_due = |(_, plan): &(_, Plan)| !choice.agents.is_empty() || plan.is_present();
-    let mut plans = choice.plans(&site, output);
+    let mut plans = choice.plans(&locations, output);
     // People tend their tmux configuration by hand, so it is edited only when named.
     let unasked = plans.pop_if(|(name, _)| *name == tmux::NAME && choice.agents.is_empty());
     let (due, absent): (Vec<_>, Vec<_>) = plans.into_iter().partition(is_due);
     let absent: Vec<_> = absent.into_iter().map(|(name, _)| name).collect();
     if due.is_empty() && !absent.is_empty() {
-        return Err(Error::from(Fault::NoAgents(absent)));
+        return Err(Error::from(InstallError::NoAgents(absent)));
     }
 
     let mut all_well = true;
@@ -133,7 +138,7 @@ fn install(Args { choice, replace_skill }: &Args, output: &Output) -> Result<Exi
         let result = installer.install(name, plan);
         all_well &= choice.report(name, ["INSTALLED", "WOULD_INSTALL", ERROR], &result, output);
         if let Ok(outcome) = result {
-            warn_of_rivals(&outcome, output);
+            warn_of_clashes(&outcome, output);
             plan.steps().iter().for_each(|step| output.say(format!("  left for you: {step}")));
         }
     }
@@ -142,17 +147,19 @@ fn install(Args { choice, replace_skill }: &Args, output: &Output) -> Result<Exi
     }
     if let Some((name, plan)) = unasked
         && plan.is_present()
-        && installer.standing(&name, &plan).is_ok_and(|standing| standing != Standing::Configured)
+        && installer
+            .install_state(&name, &plan)
+            .is_ok_and(|install_state| install_state != InstallState::Configured)
     {
         output.hint("`taskpost install tmux` adds keys for steering and the board to tmux");
     }
     Ok(if all_well { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn warn_of_rivals(outcome: &Outcome, output: &Output) {
-    for rival in &outcome.rival_skills {
-        let path = rival.path.display();
-        if rival.overruled {
+fn warn_of_clashes(outcome: &InstallOutcome, output: &Output) {
+    for clash in &outcome.skill_clashes {
+        let path = clash.path.display();
+        if clash.overruled {
             output.warn(&Warning::new(format!(
                 "taskpost's skill has the same name as {path}, and may hide it"
             )));

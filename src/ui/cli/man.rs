@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::output::Output;
-use crate::report::{IoContext, Line, Result};
+use crate::report::{IoContext, Result, ResultLine};
 
 /// Write the man pages: taskpost(1), and one for each command
 #[derive(clap::Args)]
@@ -17,6 +17,6 @@ pub fn run(Args { folder }: Args, definition: clap::Command, output: &Output) ->
     let written = fs::create_dir_all(&folder)
         .and_then(|()| clap_mangen::generate_to(definition, &folder))
         .context("write man pages in", &folder);
-    let line = written.map(|()| Line::new("MAN_WRITTEN").field("dir", folder.display()));
+    let line = written.map(|()| ResultLine::new("MAN_WRITTEN").field("dir", folder.display()));
     Ok(output.result("MAN_ERROR", line.map_err(Into::into)))
 }

@@ -6,14 +6,14 @@ use super::body;
 use super::options::{Misuse, Options};
 use super::output::Output;
 use crate::agents;
-use crate::aitasks::{Claims, lock_proof};
+use crate::aitasks::{MigrationOptions, lock_proof};
 use crate::model::TaskId;
 use crate::model::inbox::{Body, Sender};
 use crate::ops::notes::note::{self, NewNote, Stored};
 use crate::ops::notes::other_projects;
 use crate::ops::{resolve, sync};
 use crate::report::Result;
-use crate::store::{Project, TaskIndex};
+use crate::store::{Project, TaskFinder};
 use crate::sys::env;
 
 /// Commit a note to a task's inbox without delivering it, as `ait note` does
@@ -62,11 +62,11 @@ pub struct Args {
     migrate: bool,
 
     #[command(flatten, next_help_heading = "Migrating")]
-    claims: ClaimArgs,
+    migration: MigrationArgs,
 }
 
 #[derive(clap::Args)]
-struct ClaimArgs {
+struct MigrationArgs {
     /// Its sender: a task id, or PROJECT#ID
     #[arg(long, value_name = "REF")]
     claimed_from: Option<String>,
@@ -84,7 +84,7 @@ struct ClaimArgs {
     base_branch: Option<String>,
 }
 
-const CLAIM_FLAGS: [&str; 4] = ["--claimed-from", "--claimed-at", "--base", "--base-branch"];
+const MIGRATION_FLAGS: [&str; 4] = ["--claimed-from", "--claimed-at", "--base", "--base-branch"];
 
 impl Args {
     /// The order of the checks is aitasks', since the first failure is the answer.
@@ -94,7 +94,7 @@ impl Args {
         let has = |flag: &str| options.has(flag);
         let reason = "need-exactly-one-body-source:--text-or---file";
         refuse(has("--text") == has("--file"), reason, "give either --text or --file")?;
-        options.refuse_repeats(&CLAIM_FLAGS)?;
+        options.refuse_repeats(&MIGRATION_FLAGS)?;
         options.refuse_repeats(&["--with-live", "--key"])?;
 
         let migrate = has("--migrate");
@@ -104,11 +104,12 @@ impl Args {
         refuse(alone, "from-project-requires-project", "--from-project needs --project")?;
         let sentence = "with --migrate, the sender is --claimed-from";
         refuse(migrate && has("--from"), "from-not-valid-with-migrate", sentence)?;
-        let (stray, sentence) = (CLAIM_FLAGS.into_iter().any(has), "those options need --migrate");
+        let (stray, sentence) =
+            (MIGRATION_FLAGS.into_iter().any(has), "those options need --migrate");
         refuse(stray && !migrate, "migration-options-require-migrate", sentence)?;
 
         let filled = |flag| options.text(flag).filter(|value| !value.is_empty());
-        let [claimed_from, claimed_at, base, base_branch] = CLAIM_FLAGS.map(filled);
+        let [claimed_from, claimed_at, base, base_branch] = MIGRATION_FLAGS.map(filled);
         Ok(Self {
             task: task.unwrap_or_default(),
             from: filled("--from"),
@@ -119,7 +120,7 @@ impl Args {
             project: options.text("--project"),
             from_project: options.text("--from-project"),
             migrate,
-            claims: ClaimArgs { claimed_from, claimed_at, base, base_branch },
+            migration: MigrationArgs { claimed_from, claimed_at, base, base_branch },
         })
     }
 
@@ -144,7 +145,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
         }
     };
     let root = if args.project.is_some() { project.root() } else { "".as_ref() };
-    output.line(&stored.line_at(&root.join(&stored.file.shown_path)));
+    output.line(&stored.line_at(&root.join(&stored.file.relative_path)));
     if let Some(warning) = stored.warning() {
         output.warn(&warning);
         return Ok(ExitCode::FAILURE);
@@ -166,13 +167,13 @@ fn store(args: &Args) -> Result<(Project, Stored)> {
         }
         None => (env::path("AIT_DIR").map_or(home.clone(), |dir| home.seen_from(&dir)), None),
     };
-    let file = TaskIndex::new(&project).find_writable(&task)?;
+    let file = TaskFinder::new(&project).find_writable(&task)?;
 
     let (from, migrated) = if args.migrate {
-        let ClaimArgs { claimed_from, claimed_at, base, base_branch } = &args.claims;
+        let MigrationArgs { claimed_from, claimed_at, base, base_branch } = &args.migration;
         let [from, at, base, branch] =
             [claimed_from, claimed_at, base, base_branch].map(Option::as_deref);
-        let (from, origin) = Claims { from, at, base, branch }.check()?;
+        let (from, origin) = MigrationOptions { from, at, base, branch }.check()?;
         // aitasks compares the task ids alone here, even if the sender is in another project.
         note::refuse_self(&Sender::local(from.task.clone()), &task)?;
         (from, Some(origin))

@@ -14,7 +14,7 @@ use tabwriter::TabWriter;
 
 use crate::ops::sync::Synced;
 use crate::report::text::printable;
-use crate::report::{Error, Line, Result, Warning};
+use crate::report::{Error, Result, ResultLine, Warning};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -33,12 +33,12 @@ impl Output {
     }
 
     /// Prints the result line of a command that acts.
-    pub fn line(&self, line: &Line) {
+    pub fn line(&self, line: &ResultLine) {
         self.lines([line]);
     }
 
     /// Prints many result lines in one write.
-    pub fn lines(&self, lines: impl IntoIterator<Item = impl Borrow<Line>>) {
+    pub fn lines(&self, lines: impl IntoIterator<Item = impl Borrow<ResultLine>>) {
         let mut text = Vec::new();
         for line in lines {
             let line = line.borrow();
@@ -52,7 +52,7 @@ impl Output {
     }
 
     /// Prints an operation's one result line, which on failure carries `error_code`.
-    pub fn result(&self, error_code: &'static str, result: Result<Line>) -> ExitCode {
+    pub fn result(&self, error_code: &'static str, result: Result<ResultLine>) -> ExitCode {
         match result {
             Ok(line) => {
                 self.line(&line);
@@ -64,7 +64,7 @@ impl Output {
 
     /// Prints the result line of a failed command that acts, then explains it.
     pub fn fail(&self, code: &'static str, error: &Error) -> ExitCode {
-        self.line(&Line::error(code, error));
+        self.line(&ResultLine::error(code, error));
         self.explain(error)
     }
 

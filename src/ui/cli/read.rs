@@ -3,12 +3,12 @@ use std::process::ExitCode;
 
 use super::options::{Misuse, Options};
 use super::output::Output;
-use crate::model::inbox::Mode;
+use crate::model::inbox::ReceiptMode;
 use crate::model::{NoteId, TaskId};
 use crate::ops::notes::other_projects;
 use crate::ops::notes::receipt::{self, Acknowledged};
 use crate::report::Result;
-use crate::store::{Project, TaskIndex};
+use crate::store::{Project, TaskFinder};
 
 /// Commit a receipt for notes, as `ait note read` does
 ///
@@ -76,8 +76,8 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 
 /// The order of the checks is aitasks', since the first failure is the answer.
 fn acknowledge(args: &Args) -> Result<(PathBuf, Acknowledged)> {
-    let mode = args.mode.as_deref().map_or(Ok(Mode::Explicit), |mode| {
-        Mode::parse(mode)
+    let mode = args.mode.as_deref().map_or(Ok(ReceiptMode::Explicit), |mode| {
+        ReceiptMode::parse(mode)
             .ok_or_else(|| misuse(format!("bad-mode:{mode}"), "--mode is `explicit` or `auto`"))
     })?;
     let task: TaskId = args.task.parse()?;
@@ -86,7 +86,7 @@ fn acknowledge(args: &Args) -> Result<(PathBuf, Acknowledged)> {
         .project
         .as_ref()
         .map_or(Ok(home.clone()), |name| other_projects::other(&home, name))?;
-    let file = TaskIndex::new(&project).find_writable(&task)?;
+    let file = TaskFinder::new(&project).find_writable(&task)?;
     if args.by.parse::<TaskId>()? != task {
         let reason = format!("by-must-be-target:{}", args.by);
         return Err(misuse(reason, "only a task itself acknowledges its notes").into());
@@ -97,6 +97,6 @@ fn acknowledge(args: &Args) -> Result<(PathBuf, Acknowledged)> {
     let ids: Vec<NoteId> =
         args.ids.split_terminator(',').map(str::parse).collect::<Result<_, _>>()?;
     let root = if args.project.is_some() { project.root() } else { "".as_ref() };
-    let path = root.join(&file.shown_path);
+    let path = root.join(&file.relative_path);
     Ok((path, receipt::store(&project, file, &ids, mode)?.publish(&project)))
 }

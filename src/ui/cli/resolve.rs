@@ -4,7 +4,7 @@ use super::output::Output;
 use crate::model::TaskId;
 use crate::ops::resolve::{Resolution, resolve};
 use crate::ops::vacancy::Vacancy;
-use crate::report::{Line, Result};
+use crate::report::{Result, ResultLine};
 use crate::store::Project;
 
 /// Every `LIVE_ERROR` ends with this status, as in aitasks.
@@ -27,7 +27,7 @@ pub fn run(Args { mut arguments }: Args, output: &Output) -> Result<ExitCode> {
     let json = Output::new(true);
     let output = if arguments.pop_if(|last| last == "--json").is_some() { &json } else { output };
     let refuse = |reason: &str| {
-        output.line(&Line::new("LIVE_ERROR").field("reason", reason));
+        output.line(&ResultLine::new("LIVE_ERROR").field("reason", reason));
         output.hint("give one task id, such as 12 or 12_3");
         Ok(ExitCode::from(COULD_NOT_LOOK))
     };

@@ -8,7 +8,7 @@ use crate::agents;
 use crate::model::TaskId;
 use crate::model::inbox::BadBody;
 use crate::ops::notes::note;
-use crate::ops::notes::send::{Progress, Recipients, Request, SendError, send};
+use crate::ops::notes::send::{Progress, Recipients, SendError, SendRequest, send};
 use crate::report::{Result, Warning};
 
 /// Commit a note to a task's inbox, then queue it to the session on that task
@@ -81,7 +81,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 }
 
 impl Args {
-    fn request(mut self) -> Result<Request> {
+    fn request(mut self) -> Result<SendRequest> {
         // A last word that is a task id means that the text was forgotten, not that it is the text.
         let is_text = |word: &mut OsString| word.to_string_lossy().parse::<TaskId>().is_err();
         let body = match (self.text, self.file) {
@@ -101,6 +101,13 @@ impl Args {
             (true, None) => Recipients::Live,
         };
         let from = self.from.map(|task| task.parse()).transpose()?;
-        Ok(Request { to, from, body, urgent: self.urgent, reply_to: self.reply_to, key: self.key })
+        Ok(SendRequest {
+            to,
+            from,
+            body,
+            urgent: self.urgent,
+            reply_to: self.reply_to,
+            key: self.key,
+        })
     }
 }

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use super::output::{ACCENT, BOLD, DIM, GOOD, NOTICE, Output, table};
 use crate::gate::Activity;
-use crate::ops::status::{Agent, Mail, Status, status};
+use crate::ops::status::{AgentStatus, MailSummary, Status, status};
 use crate::report::Result;
 use crate::report::text::{ago, counted, one_line, printable};
 use crate::sessions::State;
@@ -67,7 +67,7 @@ fn render(status: &Status, with_repository: bool) -> String {
     text
 }
 
-fn row(agent: &Agent, with_repository: bool) -> String {
+fn row(agent: &AgentStatus, with_repository: bool) -> String {
     let task = agent.task.as_ref().map_or_else(
         || "-\t\t".into(),
         |task| {
@@ -96,16 +96,16 @@ fn row(agent: &Agent, with_repository: bool) -> String {
     )
 }
 
-fn describe(text: &mut String, name: &str, mail: &Mail, for_whom: &str) {
+fn describe(text: &mut String, name: &str, mail: &MailSummary, for_whom: &str) {
     let mut line = |what: String| text.extend([format!("{BOLD}{name}{BOLD:#}: {what}\n")]);
-    if let Some(note) = &mail.user_note {
+    if let Some(note) = &mail.steer {
         let quoted = one_line(&note.text, NOTE_WIDTH);
-        line(format!("a user note waits{for_whom}, from {}: \"{quoted}\"", ago(note.written)));
+        line(format!("a steer waits{for_whom}, from {}: \"{quoted}\"", ago(note.written)));
     }
     if mail.guidance > 0 {
         line(format!("{} of guidance queued{for_whom}", counted(mail.guidance, "piece")));
     }
     if mail.queued > 0 {
-        line(format!("{} queued", counted(mail.queued, "peer note")));
+        line(format!("{} queued", counted(mail.queued, "note")));
     }
 }

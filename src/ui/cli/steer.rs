@@ -29,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     args.target.steer(output, "STEER_ERROR", |caller, target| match args.clear {
-        true => steering::clear_note(caller, target),
-        false => steering::note(caller, target, &args.text.join(" ")),
+        true => steering::clear_steer(caller, target),
+        false => steering::steer(caller, target, &args.text.join(" ")),
     })
 }

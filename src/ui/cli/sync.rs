@@ -58,7 +58,9 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     if let (None, None) = (&synced.upstream, &synced.failure) {
         output.say(match project.layout() {
             Layout::Branch => "tasks stay on this machine until `taskpost init --share`",
-            Layout::Legacy => "these tasks lie beside the code, and travel with your own pushes",
+            Layout::BesideCode => {
+                "these tasks lie beside the code, and travel with your own pushes"
+            }
         });
     }
     Ok(code)

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use super::output::Output;
 use crate::agents;
 use crate::ops::caller::Caller;
-use crate::ops::steering::{Outcome, Target};
+use crate::ops::steering::{SteeringOutcome, Target};
 use crate::report::Result;
 
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ impl TargetArg {
         &self,
         output: &Output,
         error_code: &'static str,
-        operation: impl FnOnce(&Caller, &Target) -> Result<Outcome>,
+        operation: impl FnOnce(&Caller, &Target) -> Result<SteeringOutcome>,
     ) -> Result<ExitCode> {
         let outcome = self.target.parse().and_then(|target| operation(&agents::caller()?, &target));
         Ok(match outcome {

@@ -3,12 +3,12 @@ use std::process::ExitCode;
 use super::board;
 use super::output::Output;
 use crate::agents;
-use crate::install::Site;
-use crate::ops::status::glance;
+use crate::install::Locations;
+use crate::ops::status::pane_status;
 use crate::report::Result;
 use crate::sessions::State;
 use crate::sys::process::Process;
-use crate::ui::board::Start;
+use crate::ui::board::BoardOptions;
 use crate::ui::tmux;
 
 /// What the tmux plugin and `taskpost install tmux` run
@@ -33,7 +33,7 @@ enum Command {
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     match args.command {
         Command::Setup => {
-            let left_out = tmux::setup(&Site::locate()?.taskpost)?;
+            let left_out = tmux::setup(&Locations::locate()?.taskpost)?;
             left_out.iter().for_each(|warning| output.warn(warning));
         }
         Command::Steer { pane, client } => tmux::popup(&agents::caller()?, pane.parse()?, &client)?,
@@ -48,11 +48,15 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 
 fn board(pane_pid: u32, output: &Output) -> Result<ExitCode> {
     let mut caller = agents::caller()?;
-    let seen = Process::find(pane_pid).and_then(|pane| glance(&caller.state, &pane).ok()?);
+    let seen = Process::find(pane_pid).and_then(|pane| pane_status(&caller.state, &pane).ok()?);
     let (project, task) = seen.map_or((None, None), |seen| (seen.project, seen.task));
     if let Some(project) = project {
         caller = caller.within(project);
     }
-    let start = Start { task: task.map(|task| task.id), closes_on_jump: true, ..Start::default() };
-    board::open(&caller, start, output)
+    let options = BoardOptions {
+        task: task.map(|task| task.id),
+        closes_on_jump: true,
+        ..BoardOptions::default()
+    };
+    board::open(&caller, options, output)
 }

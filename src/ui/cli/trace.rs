@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use super::output::{BOLD, DIM, GOOD, Output};
 use crate::agents;
 use crate::gate::frame;
-use crate::ops::notes::trace::{Step, Trace, trace};
+use crate::ops::notes::trace::{Trace, TraceEntry, trace};
 use crate::report::Result;
 use crate::report::text::{one_line, printable};
 
@@ -27,7 +27,7 @@ fn render(Trace { task, note, steps, waiting, .. }: &Trace) -> String {
     let mut text =
         format!("{BOLD}{}{BOLD:#} to {} from {}\n", note.id, task.marker(), frame::sender(note));
     let _ = writeln!(text, "{DIM}|{DIM:#} {}\n", one_line(&note.body, EXCERPT_WIDTH));
-    for Step { state, at, detail } in steps {
+    for TraceEntry { state, at, detail } in steps {
         let _ = writeln!(text, "{DIM}{at}{DIM:#}  {GOOD}{state:12}{GOOD:#}  {}", printable(detail));
     }
     text.extend(waiting.map(|why| format!("\nwaiting: {why}\n")));

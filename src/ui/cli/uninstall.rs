@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use super::install::Choice;
 use super::output::Output;
-use crate::install::{Installer, Options, Site};
+use crate::install::{InstallOptions, Installer, Locations};
 use crate::report::Result;
 
 const ERROR: &str = "UNINSTALL_ERROR";
@@ -27,11 +27,11 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 }
 
 fn uninstall(choice: &Choice, output: &Output) -> Result<ExitCode> {
-    let site = Site::locate()?;
-    let options = Options { dry_run: choice.dry_run, ..Options::default() };
-    let mut installer = Installer::open(&site, options)?;
+    let locations = Locations::locate()?;
+    let options = InstallOptions { dry_run: choice.dry_run, ..InstallOptions::default() };
+    let mut installer = Installer::open(&locations, options)?;
     let mut all_well = true;
-    for (name, plan) in choice.plans(&site, output) {
+    for (name, plan) in choice.plans(&locations, output) {
         let result = installer.uninstall(&name, &plan);
         all_well &=
             choice.report(&name, ["UNINSTALLED", "WOULD_UNINSTALL", ERROR], &result, output);

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::finding::Finding;
+use super::diagnosis::Diagnosis;
 use crate::agents::{ADAPTERS, Adapter};
-use crate::install::{Installer, Options, Plan, Site, Standing};
+use crate::install::{InstallOptions, InstallState, Installer, Locations, Plan};
 use crate::report::Result;
 use crate::report::text::{ago, one_line};
 use crate::sessions::fault_log::{self, Fault};
@@ -16,62 +16,62 @@ const RECENT: SignedDuration = SignedDuration::from_hours(72);
 const FAULTS_LISTED: usize = 8;
 const FAULT_WIDTH: usize = 300;
 
-pub fn examine(state: &State) -> Vec<Finding> {
+pub fn examine(state: &State) -> Vec<Diagnosis> {
     let or_failed = |subject, found: Result<_>| {
-        found.unwrap_or_else(|error| vec![Finding::failed(subject, &error)])
+        found.unwrap_or_else(|error| vec![Diagnosis::failed(subject, &error)])
     };
     [or_failed("agents", agents(state)), or_failed("faults", faults(state))].concat()
 }
 
-fn agents(state: &State) -> Result<Vec<Finding>> {
-    let site = Site::locate()?;
-    site.check_hook()?;
-    let installer = Installer::open(&site, Options { dry_run: true, ..Options::default() })?;
+fn agents(state: &State) -> Result<Vec<Diagnosis>> {
+    let locations = Locations::locate()?;
+    locations.check_hook()?;
+    let installer =
+        Installer::open(&locations, InstallOptions { dry_run: true, ..InstallOptions::default() })?;
     let examine = |adapter: &&dyn Adapter| {
-        let plan = adapter.plan(&site)?;
-        let found = agent(state, &site, &installer, *adapter, &plan);
-        Some(found.unwrap_or_else(|error| Finding::failed(adapter.id().as_str(), &error)))
+        let plan = adapter.plan(&locations)?;
+        let found = agent(state, &locations, &installer, *adapter, &plan);
+        Some(found.unwrap_or_else(|error| Diagnosis::failed(adapter.id().as_str(), &error)))
     };
     Ok(ADAPTERS.iter().filter_map(examine).collect())
 }
 
 fn agent(
     state: &State,
-    site: &Site,
+    locations: &Locations,
     installer: &Installer,
     adapter: &dyn Adapter,
     plan: &Plan,
-) -> Result<Finding> {
+) -> Result<Diagnosis> {
     let id = adapter.id();
     let name = id.as_str();
     let install = format!("run `taskpost install {name}`");
-    match installer.standing(name, plan)? {
-        Standing::Absent if plan.is_present() => {
-            return Ok(Finding::notice(name, "not configured", install));
+    match installer.install_state(name, plan)? {
+        InstallState::Absent if plan.is_present() => {
+            return Ok(Diagnosis::notice(name, "not configured", install));
         }
-        Standing::Absent => return Ok(Finding::fine(name, "not on this machine")),
-        Standing::Outdated => {
-            return Ok(Finding::problem(
+        InstallState::Absent => return Ok(Diagnosis::fine(name, "not on this machine")),
+        InstallState::Outdated => {
+            return Ok(Diagnosis::problem(
                 name,
                 "configured, but not as this taskpost needs",
                 install,
             ));
         }
-        Standing::Configured => {}
+        InstallState::Configured => {}
     }
     // An agent that cannot be asked is judged by whether it was seen.
-    if matches!(adapter.trusts_hooks(site), Ok(false)) {
+    if matches!(adapter.trusts_hooks(locations), Ok(false)) {
         let text = "configured, but it skips the hooks until you trust them";
-        return Ok(Finding::problem(name, text, plan.steps().join("; ")));
+        return Ok(Diagnosis::problem(name, text, plan.steps().join("; ")));
     }
-    let live =
-        registry::standing(state)?.iter().filter(|session| session.record.agent == id).count();
+    let live = registry::live(state)?.iter().filter(|session| session.record.agent == id).count();
     Ok(match seen_agents::last_seen(state, &id)? {
         Some(_) if live > 0 => {
-            Finding::fine(name, format!("configured, and seen running ({live} live)"))
+            Diagnosis::fine(name, format!("configured, and seen running ({live} live)"))
         }
-        Some(seen) => Finding::fine(name, format!("configured, and seen running {}", ago(seen))),
-        None => Finding::notice(
+        Some(seen) => Diagnosis::fine(name, format!("configured, and seen running {}", ago(seen))),
+        None => Diagnosis::notice(
             name,
             "configured, but never seen running",
             "start it, or restart it, and give it a prompt",
@@ -79,19 +79,19 @@ fn agent(
     })
 }
 
-fn faults(state: &State) -> Result<Vec<Finding>> {
+fn faults(state: &State) -> Result<Vec<Diagnosis>> {
     let mut recent = fault_log::read(state)?;
     recent.retain(|fault| Timestamp::now().duration_since(fault.at) < RECENT);
     recent.reverse();
     let mut said = HashSet::new();
     recent.retain(|fault| said.insert(fault.message.clone()));
     if recent.is_empty() {
-        return Ok(vec![Finding::fine("faults", "none lately")]);
+        return Ok(vec![Diagnosis::fine("faults", "none lately")]);
     }
     let fix = format!("mend the cause, then delete {}", fault_log::path(state).display());
-    let finding = |fault: &Fault| {
+    let diagnosis = |fault: &Fault| {
         let text = format!("{}, {}: {}", fault.source, ago(fault.at), fault.message);
-        Finding::notice("faults", one_line(&text, FAULT_WIDTH), &fix)
+        Diagnosis::notice("faults", one_line(&text, FAULT_WIDTH), &fix)
     };
-    Ok(recent.iter().take(FAULTS_LISTED).map(finding).collect())
+    Ok(recent.iter().take(FAULTS_LISTED).map(diagnosis).collect())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use nix::unistd::{AccessFlags, access};
 
-use super::finding::Finding;
+use super::diagnosis::Diagnosis;
 use crate::mux::Server;
 use crate::sessions::State;
 use crate::sys::command::output_within;
@@ -15,47 +15,47 @@ const DURABLE_GIT: [u32; 2] = [2, 36];
 
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 
-pub fn examine(state: &State) -> Vec<Finding> {
-    let mut findings = vec![git(), tmux(), state_folder(state)];
+pub fn examine(state: &State) -> Vec<Diagnosis> {
+    let mut diagnoses = vec![git(), tmux(), state_folder(state)];
     if which::which("taskpost").is_err() {
         let text = "taskpost is not on PATH, so agents cannot run the commands that notes suggest";
-        findings.push(Finding::notice("path", text, "add its folder to PATH"));
+        diagnoses.push(Diagnosis::notice("path", text, "add its folder to PATH"));
     }
-    findings
+    diagnoses
 }
 
-fn git() -> Finding {
+fn git() -> Diagnosis {
     let Some(version) = version_of("git", "--version") else {
-        return Finding::problem("git", "not found", "install git");
+        return Diagnosis::problem("git", "not found", "install git");
     };
     let numbers = version.split(['.', ' ']).filter_map(|part| part.parse::<u32>().ok());
     if numbers.lt(DURABLE_GIT) {
         let [major, minor] = DURABLE_GIT;
         let text = format!("{version} cannot sync its commits to disk");
-        return Finding::problem("git", text, format!("install git {major}.{minor} or later"));
+        return Diagnosis::problem("git", text, format!("install git {major}.{minor} or later"));
     }
-    Finding::fine("git", version)
+    Diagnosis::fine("git", version)
 }
 
-fn tmux() -> Finding {
+fn tmux() -> Diagnosis {
     let Some(version) = version_of("tmux", "-V") else {
         let text = "not found; notes still arrive, but panes cannot be found or targeted";
-        return Finding::notice("tmux", text, "install tmux");
+        return Diagnosis::notice("tmux", text, "install tmux");
     };
     match Server::current().panes() {
-        Ok(_) => Finding::fine("tmux", version),
-        Err(error) => Finding::failed("tmux", &error.into()),
+        Ok(_) => Diagnosis::fine("tmux", version),
+        Err(error) => Diagnosis::failed("tmux", &error.into()),
     }
 }
 
-fn state_folder(state: &State) -> Finding {
+fn state_folder(state: &State) -> Diagnosis {
     let root = state.root();
     let nearest = root.ancestors().find(|folder| folder.exists());
     if nearest.is_some_and(|folder| folder.is_dir() && access(folder, AccessFlags::W_OK).is_ok()) {
-        return Finding::fine("state", root.display().to_string());
+        return Diagnosis::fine("state", root.display().to_string());
     }
     let fix = "set TASKPOST_STATE_DIR to a folder of yours; inside a sandbox, use the MCP tools";
-    Finding::problem("state", format!("{} cannot be written", root.display()), fix)
+    Diagnosis::problem("state", format!("{} cannot be written", root.display()), fix)
 }
 
 fn version_of(program: &str, flag: &str) -> Option<String> {

@@ -1,6 +1,6 @@
 //! Whether the repository here can take a note, and whether every note in it can be read.
 
-use super::finding::Finding;
+use super::diagnosis::Diagnosis;
 use crate::git::Reader;
 use crate::model::Layout;
 use crate::report::Result;
@@ -12,32 +12,32 @@ const SUBJECT: &str = "repository";
 /// More than this many troubled files are counted, not listed.
 const LISTED: usize = 5;
 
-pub fn examine() -> Vec<Finding> {
+pub fn examine() -> Vec<Diagnosis> {
     let with_tasks =
         Project::current().and_then(|project| Ok(project.require_tasks().map(|()| project)?));
     match with_tasks {
         Ok(project) => {
-            task_data(&project).unwrap_or_else(|error| vec![Finding::failed(SUBJECT, &error)])
+            task_data(&project).unwrap_or_else(|error| vec![Diagnosis::failed(SUBJECT, &error)])
         }
         Err(error) => {
-            vec![Finding::notice(SUBJECT, error.to_string(), error.hint().unwrap_or_default())]
+            vec![Diagnosis::notice(SUBJECT, error.to_string(), error.hint().unwrap_or_default())]
         }
     }
 }
 
-fn task_data(project: &Project) -> Result<Vec<Finding>> {
+fn task_data(project: &Project) -> Result<Vec<Diagnosis>> {
     check_ready(&Reader::open(project.data_git()?), project.layout())?;
     let tasks = project.tasks()?;
     let place = match project.layout() {
         Layout::Branch => "on their own branch",
-        Layout::Legacy => "beside the code",
+        Layout::BesideCode => "beside the code",
     };
     let open = counted(tasks.iter().filter(|file| !file.archived).count(), "open task");
-    let mut findings =
-        vec![Finding::fine(SUBJECT, format!("{}: {open}, {place}", project.root().display()))];
+    let mut diagnoses =
+        vec![Diagnosis::fine(SUBJECT, format!("{}: {open}, {place}", project.root().display()))];
     if project.data_git()?.run(&["var", "GIT_COMMITTER_IDENT"]).is_err() {
         let fix = "set user.name and user.email with `git config --global`";
-        findings.push(Finding::problem(SUBJECT, "git has no identity to commit with", fix));
+        diagnoses.push(Diagnosis::problem(SUBJECT, "git has no identity to commit with", fix));
     }
 
     let mut troubles = Vec::new();
@@ -45,32 +45,32 @@ fn task_data(project: &Project) -> Result<Vec<Finding>> {
         .windows(2)
         .filter(|pair| pair[0].id == pair[1].id && pair[0].archived == pair[1].archived)
     {
-        let [one, other] = [0, 1].map(|index| pair[index].shown_path.display());
+        let [one, other] = [0, 1].map(|index| pair[index].relative_path.display());
         let text = format!("{one} and {other} have the same id");
-        troubles.push(Finding::problem(SUBJECT, text, "rename or remove one of them"));
+        troubles.push(Diagnosis::problem(SUBJECT, text, "rename or remove one of them"));
     }
     for file in &tasks {
         match file.inbox() {
             Ok(inbox) => troubles.extend(inbox.malformed().first().map(|block| {
                 let text =
-                    format!("{}:{} is not a valid block", file.shown_path.display(), block.line);
-                Finding::notice(
+                    format!("{}:{} is not a valid block", file.relative_path.display(), block.line);
+                Diagnosis::notice(
                     SUBJECT,
                     text,
                     "restore its first line from git's history, or delete it",
                 )
             })),
-            Err(error) => troubles.push(Finding::failed(SUBJECT, &error)),
+            Err(error) => troubles.push(Diagnosis::failed(SUBJECT, &error)),
         }
     }
     if troubles.len() > LISTED {
         let more = format!("{} more like these", troubles.split_off(LISTED).len());
-        troubles.push(Finding::notice(
+        troubles.push(Diagnosis::notice(
             SUBJECT,
             more,
             "mend these, then run `taskpost doctor` again",
         ));
     }
-    findings.extend(troubles);
-    Ok(findings)
+    diagnoses.extend(troubles);
+    Ok(diagnoses)
 }

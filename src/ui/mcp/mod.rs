@@ -18,7 +18,7 @@ use self::answer::{Done, advice};
 use crate::agents;
 use crate::ops::caller::Caller;
 use crate::ops::notes::{note, receipt};
-use crate::report::{Error, Explain, IoContext, Line, Result, Warning};
+use crate::report::{Error, Explain, IoContext, Result, ResultLine, Warning};
 use crate::sessions::State;
 use crate::store::Project;
 
@@ -38,7 +38,7 @@ impl Explain for NoProject {
 
 /// Serves on stdin and stdout until the client leaves. `project` is for calls from no session.
 pub fn serve(state: State, project: Option<Project>) -> Result<()> {
-    let server = Server(Arc::new(Start { state, project }));
+    let server = Server(Arc::new(Context { state, project }));
     let run = async {
         let running = server.serve(rmcp::transport::stdio()).await.map_err(io::Error::other)?;
         running.waiting().await.map(drop).map_err(io::Error::other)
@@ -48,9 +48,9 @@ pub fn serve(state: State, project: Option<Project>) -> Result<()> {
 }
 
 #[derive(Clone)]
-struct Server(Arc<Start>);
+struct Server(Arc<Context>);
 
-struct Start {
+struct Context {
     state: State,
     project: Option<Project>,
 }
@@ -109,7 +109,7 @@ impl Server {
         meta: Meta,
         input: Parameters<tasks::Claim>,
     ) -> Result<Json<Done>, String> {
-        self.call(meta, |error| Line::error("CLAIM_ERROR", error), |it| input.0.run(it)).await
+        self.call(meta, |error| ResultLine::error("CLAIM_ERROR", error), |it| input.0.run(it)).await
     }
 
     /// Find open tasks by words in their titles, labels and text, best first. Use it to work out
@@ -144,11 +144,11 @@ impl Server {
     async fn call<T: Send + 'static>(
         &self,
         meta: Meta,
-        error_line: fn(&Error) -> Line,
+        error_line: fn(&Error) -> ResultLine,
         operation: impl FnOnce(&Caller) -> Result<T> + Send + 'static,
     ) -> Result<Json<T>, String> {
-        let start = self.0.clone();
-        let work = move || start.caller(&meta).and_then(|caller| operation(&caller));
+        let context = self.0.clone();
+        let work = move || context.caller(&meta).and_then(|caller| operation(&caller));
         let outcome = tokio::task::spawn_blocking(work).await.map_err(|panic| {
             format!("taskpost crashed ({panic}); look with `show` before you try again")
         })?;
@@ -158,7 +158,7 @@ impl Server {
     }
 }
 
-impl Start {
+impl Context {
     /// Looked up at each call, since a server starts before its session's first hook. The client
     /// sets `meta`, and the model cannot.
     fn caller(&self, meta: &Meta) -> Result<Caller> {
@@ -172,6 +172,6 @@ impl Start {
     }
 }
 
-fn plain_error(error: &Error) -> Line {
-    Line::error("ERROR", error)
+fn plain_error(error: &Error) -> ResultLine {
+    ResultLine::error("ERROR", error)
 }

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::answer::{Count, Done, advice};
-use crate::gate::{Peer, frame};
+use crate::gate::{PendingNote, frame};
 use crate::model::TaskId;
 use crate::model::inbox::Body;
 use crate::ops::caller::Caller;
 use crate::ops::notes::ack::{Notes, acknowledge};
-use crate::ops::notes::send::{Progress, Request, send};
+use crate::ops::notes::send::{Progress, SendRequest, send};
 use crate::ops::notes::show::show;
 use crate::report::{Explain, Result};
 
@@ -111,12 +111,12 @@ impl Explain for NotesUnclear {
 impl Send {
     pub fn run(self, caller: &Caller) -> Result<Sent> {
         let to = self.to.iter().map(|task| task.parse()).collect::<Result<_, _>>()?;
-        let request = Request {
+        let request = SendRequest {
             from: task(self.from)?,
             urgent: self.urgent,
             reply_to: given(self.reply_to),
             key: given(self.key),
-            ..Request::new(to, Body::from_text(self.text)?)
+            ..SendRequest::new(to, Body::from_text(self.text)?)
         };
         let mut sent = Sent::default();
         send(caller, request, |progress| {
@@ -151,8 +151,9 @@ impl Show {
         for note in shown.notes.into_iter().skip(self.skip) {
             let (id, state) = (note.note.id.to_string(), note.state.to_string());
             let remarks = note.staleness.sentences;
-            let peer = Peer { task: file.id.clone(), note: note.note, urgent: false };
-            let text = frame::peer_note(&peer, &remarks, notes.is_empty(), PAGE_BYTES);
+            let pending_note =
+                PendingNote { task: file.id.clone(), note: note.note, urgent: false };
+            let text = frame::quoted_note(&pending_note, &remarks, notes.is_empty(), PAGE_BYTES);
             bytes += text.len();
             if bytes > PAGE_BYTES && !notes.is_empty() {
                 break;

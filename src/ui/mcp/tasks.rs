@@ -102,7 +102,7 @@ pub fn status(caller: &Caller) -> Result<Status> {
     let status = status::status(&caller.state, Some(caller.project()?))?;
     // A warning can quote a file name, which must not be able to imitate a frame.
     let on_one_line = |warning: Warning| Warning { text: field(&warning.text), ..warning };
-    let agent = |agent: &status::Agent| Agent {
+    let agent = |agent: &status::AgentStatus| Agent {
         session: agent.session.to_string(),
         task: agent.task.as_ref().map(|task| task.id.to_string()),
         title: agent.task.as_ref().map(|task| field(&task.title)),

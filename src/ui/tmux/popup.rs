@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 use super::toast::toast;
 use crate::mux::{PaneId, Server};
 use crate::ops::caller::Caller;
-use crate::ops::status::glance;
+use crate::ops::status::pane_status;
 use crate::ops::steering::{self, SteerError, Target};
 use crate::report::{Result, Warning};
 use crate::ui::widgets::style::{BOLD, PERSONAL};
@@ -44,7 +44,7 @@ pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
                 KeyCode::Tab | KeyCode::BackTab => guiding = !guiding,
                 KeyCode::Enter if field.is_blank() => return Ok(()),
                 KeyCode::Enter => {
-                    let operation = if guiding { steering::guide } else { steering::note };
+                    let operation = if guiding { steering::guide } else { steering::steer };
                     match operation(caller, &target, &field.text()) {
                         Ok(outcome) => {
                             tell(&format!("{name}: {outcome}"));
@@ -63,7 +63,7 @@ pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
 /// What to call the pane's agent. It fails before anything is typed that could not be delivered.
 fn addressee(caller: &Caller, pane: &PaneId) -> Result<String> {
     caller.must_be_a_person()?;
-    let found = glance(&caller.state, &Server::current().pane_process(pane)?)?;
+    let found = pane_status(&caller.state, &Server::current().pane_process(pane)?)?;
     let found = found.ok_or_else(|| SteerError::NoSessionInPane(pane.clone()))?;
     Ok(found.task.map_or(found.session.to_string(), |task| task.id.marker()))
 }

@@ -1,7 +1,7 @@
 //! taskpost's part of the status line: the task in the current pane.
 
 use super::toast::literal;
-use crate::ops::status::{Glance, glance};
+use crate::ops::status::{PaneStatus, pane_status};
 use crate::report::Result;
 use crate::report::text::one_line;
 use crate::sessions::State;
@@ -12,7 +12,9 @@ const TITLE_WIDTH: usize = 24;
 /// The status line's text for the pane whose process is `pane_pid`. It starts no program.
 pub fn segment(state: &State, pane_pid: u32) -> Result<String> {
     let Some(pane) = Process::find(pane_pid) else { return Ok(String::new()) };
-    let Some(Glance { task, paused, .. }) = glance(state, &pane)? else { return Ok(String::new()) };
+    let Some(PaneStatus { task, paused, .. }) = pane_status(state, &pane)? else {
+        return Ok(String::new());
+    };
     let mut parts = Vec::new();
     if let Some(task) = task {
         parts.push(format!(

@@ -1,7 +1,7 @@
 //! Binding the keys and placing the status segment, in a running server and for those to come.
 
 use super::toast::{literal, toast};
-use crate::install::{Plan, Site};
+use crate::install::{Locations, Plan};
 use crate::mux::{Server, TmuxError};
 use crate::report::{Result, Warning};
 
@@ -21,7 +21,7 @@ struct Key {
     option: &'static str,
     default: &'static str,
     /// Shown by `prefix ?`.
-    note: &'static str,
+    description: &'static str,
     popup: &'static str,
     arguments: &'static str,
 }
@@ -31,14 +31,14 @@ const KEYS: [Key; 2] = [
     Key {
         option: "@taskpost-steer-key",
         default: "S",
-        note: "Steer the agent in this pane (taskpost)",
+        description: "Steer the agent in this pane (taskpost)",
         popup: "-EE -w 90% -h 3 -y S",
         arguments: "steer #{q:pane_id} #{q:client_name}",
     },
     Key {
         option: "@taskpost-board-key",
         default: "B",
-        note: "Open the board (taskpost)",
+        description: "Open the board (taskpost)",
         // The board draws its own borders, and tmux 3.2 cannot leave out a popup's.
         popup: "-EE #{?#{>=:#{version},3.3},-B,} -w 100% -h 100% -d '##{pane_current_path}'",
         arguments: "board #{pane_pid}",
@@ -46,11 +46,11 @@ const KEYS: [Key; 2] = [
 ];
 
 /// One line in the configuration that tmux reads last.
-pub fn plan(site: &Site) -> Plan {
-    let folder = site.folder("XDG_CONFIG_HOME", ".config").join("tmux");
+pub fn plan(locations: &Locations) -> Plan {
+    let folder = locations.folder("XDG_CONFIG_HOME", ".config").join("tmux");
     let file = Some(folder.join("tmux.conf")).filter(|file| file.exists());
-    let file = file.unwrap_or_else(|| site.home.join(".tmux.conf"));
-    let command = literal(&format!("{} tmux setup", quoted(&site.taskpost)));
+    let file = file.unwrap_or_else(|| locations.home.join(".tmux.conf"));
+    let command = literal(&format!("{} tmux setup", quoted(&locations.taskpost)));
     let [steer, board] = KEYS.map(|key| key.default);
     Plan::new(NAME, &folder).text_block(file, format!("run-shell {}", quoted(&command))).step(format!(
         "restart tmux, or run `taskpost tmux setup` in it; then prefix {steer} steers the agent \
@@ -95,7 +95,7 @@ impl Tmux {
 
     fn unbind_ours(&self) -> Result<(), TmuxError> {
         for line in self.run(&["list-keys", "-N", "-P", "", "-T", "prefix"])?.lines() {
-            if let Some(key) = KEYS.iter().find_map(|ours| line.strip_suffix(ours.note)) {
+            if let Some(key) = KEYS.iter().find_map(|ours| line.strip_suffix(ours.description)) {
                 self.run(&["unbind-key", "--", key.trim()])?;
             }
         }
@@ -103,7 +103,7 @@ impl Tmux {
     }
 
     fn bind(&self, key: &Key, program: &str) -> Result<Option<Warning>, TmuxError> {
-        let Key { option, default, note, popup, arguments } = key;
+        let Key { option, default, description, popup, arguments } = key;
         let chosen = self.option(option)?;
         let name = match chosen.as_str() {
             OFF => return Ok(None),
@@ -120,7 +120,8 @@ impl Tmux {
         // A popup's command is no format, so `run-shell -C` fills in the pane first.
         let command =
             format!("display-popup {popup} {} tmux {arguments}", literal(&quoted(program)));
-        let bound = self.run(&["bind-key", "-N", note, "--", name, "run-shell", "-C", &command]);
+        let bound =
+            self.run(&["bind-key", "-N", description, "--", name, "run-shell", "-C", &command]);
         let warning = |error| Warning::new(format!("prefix {name} cannot be bound: {error}"));
         Ok(bound.err().map(|error| warning(error).with_hint(remedy)))
     }

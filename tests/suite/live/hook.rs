@@ -155,7 +155,7 @@ fn a_paused_call_is_refused_before_the_agent_would_give_up_on_the_hook() {
     let state = State::at(repo.world().state_dir());
     let mut session = Session::of(&state, agent.process()).unwrap().unwrap();
     let step = Step::new(Event::BeforeTool { tool: "Bash".into(), batch: None }, 0);
-    let quirks = Quirks { patience: Some(Duration::from_millis(20)), ..Quirks::default() };
+    let quirks = Quirks { pause_limit: Some(Duration::from_millis(20)), ..Quirks::default() };
     let action =
         internals::run_step(&state, &mut session, &step, &quirks, |_, it| Ok(it.action.clone()));
     assert_eq!(action.unwrap(), Action::Refuse(frame::still_paused("Bash")));

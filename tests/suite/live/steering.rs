@@ -87,7 +87,7 @@ fn a_note_outlives_a_reboot() {
     before.kill();
     // What was not synced may come back empty.
     let (name, boot) = (
-        taskpost::internals::Identity::of(before.process().clone()).to_string(),
+        taskpost::internals::ProcessIdentity::of(before.process().clone()).to_string(),
         taskpost::internals::process::boot_id(),
     );
     let earlier = name.replace(&boot, "00000000");

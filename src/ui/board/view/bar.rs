@@ -6,13 +6,13 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Row, Table, TableState};
 
-use super::parts::{cursor, pane, with_hint};
+use super::pieces::{cursor, pane, with_hint};
 use crate::ui::board::app::{App, Focus, Mode};
-use crate::ui::board::notice::{Notice, Tone};
+use crate::ui::board::message::{Message, Tone};
 use crate::ui::board::prompt::{Prompt, Purpose};
 use crate::ui::widgets::style::{ACCENT, BAD, BOLD, DIM, GOOD, NOTICE, PERSONAL};
 
-const MAX_NOTICES: usize = 3;
+const MAX_MESSAGES: usize = 3;
 
 const MAX_COMPLETION_ROWS: usize = 7;
 
@@ -80,14 +80,14 @@ fn draw_completions(frame: &mut Frame, bar: Rect, prompt: &Prompt) {
 }
 
 pub fn foot(app: &App, width: u16) -> Vec<Line<'static>> {
-    if app.notices.is_empty() {
+    if app.messages.is_empty() {
         return vec![hint_line(hints(app), width.into())];
     }
-    let latest = &app.notices[app.notices.len().saturating_sub(MAX_NOTICES)..];
-    latest.iter().flat_map(|notice| notice_lines(notice, width.into())).collect()
+    let latest = &app.messages[app.messages.len().saturating_sub(MAX_MESSAGES)..];
+    latest.iter().flat_map(|message| message_lines(message, width.into())).collect()
 }
 
-fn notice_lines(Notice { tone, body, unsent }: &Notice, width: usize) -> Vec<Line<'static>> {
+fn message_lines(Message { tone, body, unsent }: &Message, width: usize) -> Vec<Line<'static>> {
     let (mark, style) = match tone {
         Tone::Busy => ("  ", DIM),
         Tone::Done => ("✓ ", GOOD),

@@ -6,8 +6,8 @@ use ratatui::layout::Layout;
 use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::{Clear, Padding};
 
-use super::parts::pane;
-use crate::ui::board::keys::{GROUPS, Group};
+use super::pieces::pane;
+use crate::ui::board::bindings::{GROUPS, Group};
 use crate::ui::widgets::style::{ACCENT, BOLD};
 
 const WIDTH: u16 = 72;

@@ -3,7 +3,7 @@
 mod bar;
 mod help;
 mod notes;
-mod parts;
+mod pieces;
 mod tasks;
 mod text;
 
@@ -12,7 +12,7 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::text::{Line, Span, Text};
 
-use self::parts::{WIDE, pane};
+use self::pieces::{WIDE, pane};
 use super::app::{App, Focus, Mode};
 use super::prompt::Purpose;
 use crate::ui::widgets::style::DIM;
@@ -46,7 +46,7 @@ fn draw_task(frame: &mut Frame, area: Rect, app: &mut App) {
     if let Mode::Versions(versions) = &mut app.mode {
         return text::draw_versions(frame, area, versions);
     }
-    let count = app.open.as_ref().map_or(0, |open| open.posts().count());
+    let count = app.open.as_ref().map_or(0, |open| open.thread_notes().count());
     let notes_title = if count == 0 { "Notes".into() } else { format!("Notes {count}") };
     let [in_notes, in_text] = [Focus::Notes, Focus::Text].map(|focus| app.focus == focus);
     if area.width >= WIDE {

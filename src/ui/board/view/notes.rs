@@ -5,10 +5,10 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Block;
 
-use super::parts::{cursor, draw_page, marked, when, with_hint, wrap};
+use super::pieces::{cursor, draw_page, marked, when, with_hint, wrap};
 use crate::gate::frame;
 use crate::ops::notes::note_state::NoteState;
-use crate::ops::notes::thread::Post;
+use crate::ops::notes::thread::ThreadNote;
 use crate::ops::staleness::{Level, Staleness};
 use crate::ui::board::app::{App, Focus};
 use crate::ui::board::open::Open;
@@ -45,9 +45,9 @@ fn lay_out(open: &mut Open, columns: u16) {
         if !lines.is_empty() {
             lines.push(Line::default());
         }
-        for (place, post) in thread.iter().enumerate() {
+        for (place, thread_note) in thread.iter().enumerate() {
             let start = lines.len();
-            lines.extend(post_lines(open, post, place > 0, width));
+            lines.extend(note_lines(open, thread_note, place > 0, width));
             spans.push(start..lines.len());
         }
     }
@@ -63,20 +63,26 @@ fn lay_out(open: &mut Open, columns: u16) {
     (open.notes.lines, open.notes.width, open.spans) = (lines, Some(columns), spans);
 }
 
-fn post_lines(open: &Open, post: &Post, is_answer: bool, width: usize) -> Vec<Line<'static>> {
+fn note_lines(
+    open: &Open,
+    thread_note: &ThreadNote,
+    is_answer: bool,
+    width: usize,
+) -> Vec<Line<'static>> {
     let (lead, margin) = if is_answer { (" ↳ ", "   ") } else { (" ", " ") };
-    let mut lines = vec![header(open, post, lead)];
+    let mut lines = vec![header(open, thread_note, lead)];
 
     // The rule keeps a body from passing for a header. An answer's place says what it answers.
-    let style = if post.state == NoteState::Acknowledged { DIM } else { PLAIN };
+    let style = if thread_note.state == NoteState::Acknowledged { DIM } else { PLAIN };
     let rule = Span::styled(format!("{margin}│ "), DIM);
-    let body = post.note.body.lines().skip(usize::from(is_answer));
+    let body = thread_note.note.body.lines().skip(usize::from(is_answer));
     for line in body.flat_map(|line| wrap(line, width.saturating_sub(rule.width()))) {
         lines.push(Line::from(vec![rule.clone(), Span::styled(line, style)]));
     }
     // In time every note falls behind, which for a settled one is no news.
-    let matters = |staleness: &&Staleness| open.is_unread(post) || staleness.level != Level::Older;
-    if let Some(staleness) = open.staleness.get(&post.note.id).filter(matters) {
+    let matters =
+        |staleness: &&Staleness| open.is_unread(thread_note) || staleness.level != Level::Older;
+    if let Some(staleness) = open.staleness.get(&thread_note.note.id).filter(matters) {
         let style = if staleness.level == Level::Stale { NOTICE } else { DIM };
         let mark = format!("{margin}~ ");
         lines.extend(staleness.sentences.iter().flat_map(|it| marked(&mark, it, style, width)));
@@ -84,8 +90,8 @@ fn post_lines(open: &Open, post: &Post, is_answer: bool, width: usize) -> Vec<Li
     lines
 }
 
-fn header(open: &Open, post: &Post, lead: &'static str) -> Line<'static> {
-    let Post { note, state, to, .. } = post;
+fn header(open: &Open, thread_note: &ThreadNote, lead: &'static str) -> Line<'static> {
+    let ThreadNote { note, state, to, .. } = thread_note;
     let who = match *to == open.task {
         true => format!("from {}", frame::sender(note)),
         false => format!("to {}", to.marker()),
@@ -97,7 +103,7 @@ fn header(open: &Open, post: &Post, lead: &'static str) -> Line<'static> {
     };
     let mut spans = vec![
         Span::styled(lead, DIM),
-        Span::styled(who, if open.is_unread(post) { BOLD } else { PLAIN }),
+        Span::styled(who, if open.is_unread(thread_note) { BOLD } else { PLAIN }),
         Span::styled(format!("  {state}"), state_style),
     ];
     match open.staleness.get(&note.id).map(|staleness| staleness.level) {

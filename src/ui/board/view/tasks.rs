@@ -7,14 +7,14 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Row, Table};
 
-use super::parts::{WIDE, cursor, pane, scrollbar, with_hint};
+use super::pieces::{WIDE, cursor, pane, scrollbar, with_hint};
 use crate::gate::Activity;
 use crate::model::AgentId;
-use crate::ops::status::{Agent, Mail};
+use crate::ops::status::{AgentStatus, MailSummary};
 use crate::ops::tasks::{Scope, Summary};
 use crate::report::text::{counted, one_line};
 use crate::ui::board::app::{App, Focus, Mode};
-use crate::ui::board::list::List;
+use crate::ui::board::task_list::List;
 use crate::ui::widgets::style::{ACCENT, BAD, BOLD, DIM, GOOD, NOTICE, PERSONAL, PLAIN};
 
 /// The two borders and the row of column names.
@@ -87,7 +87,7 @@ fn widths(list: &List, wide: bool, room: usize) -> [usize; COLUMNS.len()] {
 
 fn cells(
     task: &Summary,
-    agent: Option<&Agent>,
+    agent: Option<&AgentStatus>,
     wide: bool,
     title_width: usize,
 ) -> [Line<'static>; COLUMNS.len()] {
@@ -99,7 +99,7 @@ fn cells(
         Some(_) => cell(Some(UNREADABLE.into()), BAD),
         None => cell(task.status.as_ref().map(|it| one_line(it, STATUS_WIDTH)), style),
     };
-    let name = |agent: &Agent| {
+    let name = |agent: &AgentStatus| {
         let kind = agent.agent.as_ref().filter(|_| !wide);
         kind.map_or_else(|| agent.session.to_string(), AgentId::to_string)
     };
@@ -115,7 +115,7 @@ fn cells(
 }
 
 /// Each state has a sign of its own, so that none is told by colour alone.
-fn state(agent: &Agent, wide: bool) -> Span<'static> {
+fn state(agent: &AgentStatus, wide: bool) -> Span<'static> {
     let (sign, style) = match agent.activity {
         _ if agent.mail.paused => ('‖', PERSONAL),
         Activity::AwaitingPermission => ('!', NOTICE),
@@ -174,10 +174,10 @@ pub fn heading(app: &App, width: u16) -> Vec<Line<'static>> {
     lines
 }
 
-fn waiting(mail: &Mail) -> Option<String> {
+fn waiting(mail: &MailSummary) -> Option<String> {
     let guidance =
         (mail.guidance > 0).then(|| format!("{} of guidance", counted(mail.guidance, "piece")));
-    let note = mail.user_note.as_ref().map(|note| format!("your note \"{}\"", note.text));
+    let note = mail.steer.as_ref().map(|note| format!("your note \"{}\"", note.text));
     let waiting: Vec<_> = guidance.into_iter().chain(note).collect();
     (!waiting.is_empty()).then(|| format!("waiting: {}", waiting.join(", and ")))
 }

@@ -6,7 +6,7 @@ use ratatui::layout::{Layout, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Row, Table, TableState};
 
-use super::parts::{cursor, draw_page, marked, pane, when, wrap};
+use super::pieces::{cursor, draw_page, marked, pane, when, wrap};
 use crate::ops::drafting::Version;
 use crate::report::text::{counted, one_line};
 use crate::ui::board::app::App;

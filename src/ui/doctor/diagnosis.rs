@@ -6,7 +6,7 @@ use crate::report::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Level {
+pub enum Severity {
     Fine,
     /// Worth knowing, and perhaps meant.
     Notice,
@@ -15,29 +15,29 @@ pub enum Level {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Finding {
+pub struct Diagnosis {
     pub subject: String,
-    pub level: Level,
+    pub level: Severity,
     pub text: String,
     pub fix: Option<String>,
 }
 
-impl Finding {
+impl Diagnosis {
     pub(super) fn fine(subject: &str, text: impl Into<String>) -> Self {
-        Self { subject: subject.into(), level: Level::Fine, text: text.into(), fix: None }
+        Self { subject: subject.into(), level: Severity::Fine, text: text.into(), fix: None }
     }
 
     pub(super) fn notice(subject: &str, text: impl Into<String>, fix: impl Into<String>) -> Self {
         Self {
             subject: subject.into(),
-            level: Level::Notice,
+            level: Severity::Notice,
             text: text.into(),
             fix: Some(fix.into()),
         }
     }
 
     pub(super) fn problem(subject: &str, text: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { level: Level::Problem, ..Self::notice(subject, text, fix) }
+        Self { level: Severity::Problem, ..Self::notice(subject, text, fix) }
     }
 
     pub(super) fn failed(subject: &str, error: &Error) -> Self {

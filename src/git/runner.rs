@@ -102,7 +102,11 @@ impl Git {
     }
 
     /// As [`Self::run`], with a file for stdin.
-    pub(super) fn feed(&self, args: &[&str], input: std::fs::File) -> Result<String, GitError> {
+    pub(super) fn run_with_input(
+        &self,
+        args: &[&str],
+        input: std::fs::File,
+    ) -> Result<String, GitError> {
         stdout_of(args, &finish(self.command()?, args, input.into(), LOCAL_LIMIT)?)
     }
 
@@ -166,7 +170,7 @@ impl Git {
     }
 
     /// Refuses to go on in a confined repository that was made to lead elsewhere.
-    pub fn check_pinned(&self) -> Result<(), GitError> {
+    pub fn check_not_redirected(&self) -> Result<(), GitError> {
         self.confinement.as_ref().map_or(Ok(()), |_| confinement::check(&self.repo))
     }
 
@@ -189,10 +193,10 @@ impl Git {
 }
 
 /// Who commits where git knows no identity.
-pub const STAND_IN_NAME: &str = "taskpost";
+pub const FALLBACK_NAME: &str = "taskpost";
 
-pub fn stand_in_email() -> String {
-    format!("{STAND_IN_NAME}@{}", hostname())
+pub fn fallback_email() -> String {
+    format!("{FALLBACK_NAME}@{}", hostname())
 }
 
 /// A pathspec for exactly this path. `--literal-pathspecs` would reach the user's hooks too, and

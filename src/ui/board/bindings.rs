@@ -4,7 +4,7 @@ use ratatui::crossterm::event::KeyCode::{self, Char};
 use ratatui::crossterm::event::{KeyEvent, KeyModifiers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Action {
+pub enum KeyAction {
     Move(Motion),
     NextPane,
     PreviousPane,
@@ -48,7 +48,7 @@ impl Motion {
 pub struct Binding {
     pub label: &'static str,
     pub help: &'static str,
-    keys: &'static [(KeyCode, Action)],
+    keys: &'static [(KeyCode, KeyAction)],
 }
 
 pub struct Group {
@@ -59,16 +59,16 @@ pub struct Group {
 const fn bind(
     label: &'static str,
     help: &'static str,
-    keys: &'static [(KeyCode, Action)],
+    keys: &'static [(KeyCode, KeyAction)],
 ) -> Binding {
     Binding { label, help, keys }
 }
 
-const UP: Action = Action::Move(Motion::Lines(-1));
-const DOWN: Action = Action::Move(Motion::Lines(1));
+const UP: KeyAction = KeyAction::Move(Motion::Lines(-1));
+const DOWN: KeyAction = KeyAction::Move(Motion::Lines(1));
 
-const fn pages(count: isize) -> Action {
-    Action::Move(Motion::Pages(count))
+const fn pages(count: isize) -> KeyAction {
+    KeyAction::Move(Motion::Pages(count))
 }
 
 #[rustfmt::skip]
@@ -84,38 +84,38 @@ pub const GROUPS: [Group; 4] = [
             (KeyCode::Home, pages(-Motion::ALL_THE_WAY)), (KeyCode::End, pages(Motion::ALL_THE_WAY)),
         ]),
         bind("Tab", "tasks, notes, text", &[
-            (KeyCode::Tab, Action::NextPane), (KeyCode::BackTab, Action::PreviousPane),
+            (KeyCode::Tab, KeyAction::NextPane), (KeyCode::BackTab, KeyAction::PreviousPane),
         ]),
         bind("Enter Esc", "into the task, back", &[
-            (KeyCode::Enter, Action::Open), (KeyCode::Esc, Action::Back),
+            (KeyCode::Enter, KeyAction::Open), (KeyCode::Esc, KeyAction::Back),
         ]),
-        bind("/", "filter as you type", &[(Char('/'), Action::Filter)]),
-        bind(".", "finished tasks too", &[(Char('.'), Action::ToggleFinished)]),
-        bind("? q", "these keys, quit", &[(Char('?'), Action::Help), (Char('q'), Action::Quit)]),
+        bind("/", "filter as you type", &[(Char('/'), KeyAction::Filter)]),
+        bind(".", "finished tasks too", &[(Char('.'), KeyAction::ToggleFinished)]),
+        bind("? q", "these keys, quit", &[(Char('?'), KeyAction::Help), (Char('q'), KeyAction::Quit)]),
     ]},
     Group { name: "Text", bindings: &[
-        bind("d", "draft it with a model", &[(Char('d'), Action::Draft)]),
-        bind("h", "history and revert", &[(Char('h'), Action::History)]),
+        bind("d", "draft it with a model", &[(Char('d'), KeyAction::Draft)]),
+        bind("h", "history and revert", &[(Char('h'), KeyAction::History)]),
     ]},
     Group { name: "Notes", bindings: &[
-        bind("n", "send a note to the task", &[(Char('n'), Action::Send)]),
-        bind("r", "reply to this note", &[(Char('r'), Action::Reply)]),
-        bind("a", "acknowledge this note", &[(Char('a'), Action::Acknowledge)]),
-        bind("A", "acknowledge all of them", &[(Char('A'), Action::AcknowledgeAll)]),
+        bind("n", "send a note to the task", &[(Char('n'), KeyAction::Send)]),
+        bind("r", "reply to this note", &[(Char('r'), KeyAction::Reply)]),
+        bind("a", "acknowledge this note", &[(Char('a'), KeyAction::Acknowledge)]),
+        bind("A", "acknowledge all of them", &[(Char('A'), KeyAction::AcknowledgeAll)]),
     ]},
     Group { name: "Agent", bindings: &[
-        bind("s", "steer: replace its next call", &[(Char('s'), Action::Steer)]),
-        bind("g", "guide: for after this turn", &[(Char('g'), Action::Guide)]),
-        bind("x", "withdraw what still waits", &[(Char('x'), Action::Withdraw)]),
-        bind("p", "pause or resume", &[(Char('p'), Action::Pause)]),
-        bind("o", "jump to its pane", &[(Char('o'), Action::Jump)]),
+        bind("s", "steer: replace its next call", &[(Char('s'), KeyAction::Steer)]),
+        bind("g", "guide: for after this turn", &[(Char('g'), KeyAction::Guide)]),
+        bind("x", "withdraw what still waits", &[(Char('x'), KeyAction::Withdraw)]),
+        bind("p", "pause or resume", &[(Char('p'), KeyAction::Pause)]),
+        bind("o", "jump to its pane", &[(Char('o'), KeyAction::Jump)]),
     ]},
 ];
 
-pub fn action(key: KeyEvent) -> Option<Action> {
+pub fn action(key: KeyEvent) -> Option<KeyAction> {
     match (key.modifiers - KeyModifiers::SHIFT, key.code) {
-        (KeyModifiers::CONTROL, Char('c')) => Some(Action::Quit),
-        (KeyModifiers::CONTROL, Char('l')) => Some(Action::Reload),
+        (KeyModifiers::CONTROL, Char('c')) => Some(KeyAction::Quit),
+        (KeyModifiers::CONTROL, Char('l')) => Some(KeyAction::Reload),
         (KeyModifiers::NONE, code) => {
             let bindings = GROUPS.iter().flat_map(|group| group.bindings);
             let mut keys = bindings.flat_map(|binding| binding.keys);

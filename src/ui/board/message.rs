@@ -13,14 +13,14 @@ pub enum Tone {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Notice {
+pub struct Message {
     pub tone: Tone,
     pub body: Warning,
     /// What the user had typed for a job that failed.
     pub unsent: Option<String>,
 }
 
-impl Notice {
+impl Message {
     pub fn busy(text: impl Display) -> Self {
         Self::new(Tone::Busy, text)
     }

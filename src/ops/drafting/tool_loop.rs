@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use genai::chat::{ChatRequest, ToolCall, ToolResponse};
 
-use super::model::{Model, ModelError, Turn};
-use super::progress::Event;
+use super::model::{Model, ModelError, ModelReply};
+use super::progress::DraftEvent;
 use super::tools::{Tool, Toolbox};
 use crate::report::Result;
 use crate::report::text::one_line;
@@ -14,21 +14,21 @@ const LAST_STEP: &str = include_str!("prompts/last-step.md");
 const MAX_CALLS_PER_STEP: usize = 8;
 const ARGUMENT_WIDTH: usize = 60;
 
-pub struct Route {
+pub struct ToolPlan {
     steps: usize,
     tools: &'static [Tool],
 }
 
-impl Route {
+impl ToolPlan {
     pub const FREE_FORM: Self = Self {
         steps: 6,
-        tools: &[Tool::SearchNotes, Tool::ReadNote, Tool::LoadSkill, Tool::DelegateToProgrammer],
+        tools: &[Tool::SearchTasks, Tool::ReadTask, Tool::LoadSkill, Tool::DelegateToProgrammer],
     };
-    pub const COMMAND: Self = Self { steps: 5, tools: &[Tool::SearchNotes, Tool::ReadNote] };
+    pub const COMMAND: Self = Self { steps: 5, tools: &[Tool::SearchTasks, Tool::ReadTask] };
 }
 
 pub struct Conversation<'a> {
-    pub route: Route,
+    pub plan: ToolPlan,
     pub model: Model<'a>,
     pub toolbox: Toolbox<'a>,
     pub system: String,
@@ -37,12 +37,12 @@ pub struct Conversation<'a> {
 
 impl Conversation<'_> {
     /// The text of the first reply that calls no tool.
-    pub async fn answer(&self, report: &mut dyn FnMut(Event)) -> Result<String> {
-        let tools = self.route.tools.iter().map(|tool| tool.offer());
+    pub async fn answer(&self, report: &mut dyn FnMut(DraftEvent)) -> Result<String> {
+        let tools = self.plan.tools.iter().map(|tool| tool.offer());
         let mut request = self.request(&self.opening).with_tools(tools);
         let mut findings = String::new();
-        for _ in 1..self.route.steps {
-            let Turn { text, end } = self.ask(request.clone(), report).await?;
+        for _ in 1..self.plan.steps {
+            let ModelReply { text, end } = self.ask(request.clone(), report).await?;
             let Some(message) = end.into_assistant_message_for_tool_use() else { return Ok(text) };
             let mut responses = Vec::new();
             for (index, call) in message.content.tool_calls().into_iter().enumerate() {
@@ -59,7 +59,7 @@ impl Conversation<'_> {
         // Retold as plain text: some APIs refuse earlier calls in a request that offers no tools,
         // and models that see such calls go on making them.
         let last = format!("{}\n\n# What your tools gave\n\n{findings}{LAST_STEP}", self.opening);
-        let Turn { text, end } = self.ask(self.request(&last), report).await?;
+        let ModelReply { text, end } = self.ask(self.request(&last), report).await?;
         match end.into_assistant_message_for_tool_use() {
             Some(_) => Err(ModelError::NoAnswer.into()),
             None => Ok(text),
@@ -70,14 +70,18 @@ impl Conversation<'_> {
         ChatRequest::from_user(message).with_system(&self.system)
     }
 
-    async fn ask(&self, request: ChatRequest, report: &mut dyn FnMut(Event)) -> Result<Turn> {
-        Ok(self.model.ask(request, |text| report(Event::Text(text.into()))).await?)
+    async fn ask(
+        &self,
+        request: ChatRequest,
+        report: &mut dyn FnMut(DraftEvent),
+    ) -> Result<ModelReply> {
+        Ok(self.model.ask(request, |text| report(DraftEvent::Text(text.into()))).await?)
     }
 
-    async fn call(&self, call: &ToolCall, report: &mut dyn FnMut(Event)) -> Result<String> {
-        let tool = self.route.tools.iter().find(|tool| tool.name() == call.fn_name);
+    async fn call(&self, call: &ToolCall, report: &mut dyn FnMut(DraftEvent)) -> Result<String> {
+        let tool = self.plan.tools.iter().find(|tool| tool.name() == call.fn_name);
         let argument = tool.and_then(|tool| tool.argument(call));
-        report(Event::Tool {
+        report(DraftEvent::Tool {
             name: one_line(&call.fn_name, ARGUMENT_WIDTH),
             argument: one_line(argument.as_deref().unwrap_or_default(), ARGUMENT_WIDTH),
         });

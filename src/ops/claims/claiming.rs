@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use super::error::ClaimError;
-use super::locked_claims::Desk;
+use super::locked_claims::LockedClaims;
 use crate::model::{SessionId, TaskId};
 use crate::mux::{PaneId, Server};
 use crate::ops::caller::Caller;
-use crate::report::{Line, Result};
-use crate::sessions::{Claim, Claims, Identity, Session, registry};
+use crate::report::{Result, ResultLine};
+use crate::sessions::{Claim, Claims, ProcessIdentity, Session, registry};
 
 #[derive(Debug)]
 pub struct Claimed {
@@ -25,8 +25,8 @@ pub enum Claimant {
 }
 
 impl Claimed {
-    pub fn line(&self) -> Line {
-        let line = Line::new("CLAIMED").field("task", &self.task);
+    pub fn line(&self) -> ResultLine {
+        let line = ResultLine::new("CLAIMED").field("task", &self.task);
         match &self.by {
             Claimant::Session(name) => line.field("session", name),
             Claimant::Pane(id) => line.field("pane", id),
@@ -49,39 +49,39 @@ pub fn claim(
     let file = project.task(task)?;
     let pane_process = pane.map(|id| Server::current().pane_process(id)).transpose()?;
 
-    let desk = Desk::open(state, project)?;
+    let locked = LockedClaims::open(state, project)?;
     let session = match &pane_process {
         Some(process) => registry::under(state, process)?,
         None => caller.session.clone(),
     };
     let process =
         session.as_ref().map(|session| &session.identity.process).or(pane_process.as_ref());
-    if let Some(rival) = desk.rival(task, process)? {
+    if let Some(other_holder) = locked.other_holder(task, process)? {
         if !force {
-            return Err(ClaimError::Held { task: task.clone(), holder: rival.id() }.into());
+            return Err(ClaimError::Held { task: task.clone(), holder: other_holder.id() }.into());
         }
-        desk.unseat(task, rival.session, "a person gave it to another session")?;
+        locked.unassign(task, other_holder.session, "a person gave it to another session")?;
     }
     let by = match (session, pane.zip(pane_process)) {
         (Some(mut session), _) => {
             let lock = session.lock()?;
-            desk.seat(&mut session, &lock, &file)?;
+            locked.assign(&mut session, &lock, &file)?;
             session.save(&lock)?;
             drop(lock);
             if !session.mailbox().guidance()?.is_empty() {
-                session.ring()?;
+                session.wake()?;
             }
             Claimant::Session(session.id())
         }
         (None, Some((id, process))) => {
-            let holder = Some(Identity::of(process));
-            desk.replace(task, Claim { holder: holder.clone(), ..Claim::default() }, |old| {
+            let holder = Some(ProcessIdentity::of(process));
+            locked.replace(task, Claim { holder: holder.clone(), ..Claim::default() }, |old| {
                 old.holder == holder
             })?;
             Claimant::Pane(id.clone())
         }
         (None, None) => {
-            desk.bind_worktree(task)?;
+            locked.bind_worktree(task)?;
             Claimant::Worktree(project.worktree().into())
         }
     };
@@ -89,22 +89,22 @@ pub fn claim(
 }
 
 /// Ends a claim. An agent can end only its own.
-pub fn release(caller: &Caller, task: &TaskId) -> Result<Line> {
+pub fn release(caller: &Caller, task: &TaskId) -> Result<ResultLine> {
     if !end(caller, task, "it was released")? {
         return Err(ClaimError::NotClaimed(task.clone()).into());
     }
-    Ok(Line::new("RELEASED").field("task", task))
+    Ok(ResultLine::new("RELEASED").field("task", task))
 }
 
 /// Ends the task's claim, if it has one, and tells its holder `why`.
 pub fn end(caller: &Caller, task: &TaskId, why: &str) -> Result<bool> {
-    let desk = Desk::open(&caller.state, caller.project()?)?;
-    let Some(claim) = desk.claims.get(task)? else { return Ok(false) };
+    let locked = LockedClaims::open(&caller.state, caller.project()?)?;
+    let Some(claim) = locked.claims.get(task)? else { return Ok(false) };
     may_end(caller, task)?;
-    if let Some(holder) = claim.standing_holder() {
-        desk.unseat(task, Session::open(&caller.state, holder.clone())?, why)?;
+    if let Some(holder) = claim.live_holder() {
+        locked.unassign(task, Session::open(&caller.state, holder.clone())?, why)?;
     }
-    desk.claims.remove(&desk.lock, task)?;
+    locked.claims.remove(&locked.lock, task)?;
     Ok(true)
 }
 
@@ -112,7 +112,7 @@ pub fn end(caller: &Caller, task: &TaskId, why: &str) -> Result<bool> {
 pub fn may_end(caller: &Caller, task: &TaskId) -> Result<()> {
     let claim = Claims::of(&caller.state, caller.project()?).get(task)?.unwrap_or_default();
     let own = caller.session.as_ref().map(|session| &session.identity);
-    match claim.standing_holder() {
+    match claim.live_holder() {
         Some(holder) if Some(holder) != own => caller.must_be_a_person(),
         _ => Ok(()),
     }

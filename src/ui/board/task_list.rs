@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::model::TaskId;
-use crate::ops::status::{Agent, Mail, Status};
+use crate::ops::status::{AgentStatus, MailSummary, Status};
 use crate::ops::tasks::Summary;
 use crate::report::Warning;
 
@@ -117,17 +117,17 @@ impl List {
         self.status.as_ref().map_or(&[], |status| &status.warnings)
     }
 
-    pub fn agents(&self) -> &[Agent] {
+    pub fn agents(&self) -> &[AgentStatus] {
         self.status.as_ref().map_or(&[], |status| &status.agents)
     }
 
-    pub fn holder(&self, task: &TaskId) -> Option<&Agent> {
+    pub fn holder(&self, task: &TaskId) -> Option<&AgentStatus> {
         self.holders.get(task).and_then(|&at| self.agents().get(at))
     }
 
     /// What waits for the task's holder, or for its next one.
-    pub fn mail(&self, task: &TaskId) -> Option<&Mail> {
-        let held = || self.status.as_ref()?.waiting.iter().find(|waiting| waiting.task == *task);
-        self.holder(task).map(|agent| &agent.mail).or_else(|| Some(&held()?.mail))
+    pub fn mail(&self, task: &TaskId) -> Option<&MailSummary> {
+        let unheld = || self.status.as_ref()?.waiting.iter().find(|waiting| waiting.task == *task);
+        self.holder(task).map(|agent| &agent.mail).or_else(|| Some(&unheld()?.mail))
     }
 }

@@ -32,13 +32,13 @@ const SHIPPED: [(&str, &str); 7] = shipped![
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Command {
+pub struct SlashCommand {
     /// Without the slash.
     pub name: String,
     pub(super) prompt: String,
 }
 
-impl Command {
+impl SlashCommand {
     /// The prompt's first line.
     pub fn summary(&self) -> String {
         let line = self.prompt.lines().next().unwrap_or_default();
@@ -78,12 +78,12 @@ impl Explain for BadCommand {
 
 /// Every command of a project, by name.
 #[derive(Clone, Debug)]
-pub struct Commands {
-    by_name: BTreeMap<String, Command>,
+pub struct SlashCommands {
+    by_name: BTreeMap<String, SlashCommand>,
     folder: PathBuf,
 }
 
-impl Commands {
+impl SlashCommands {
     pub fn of(project: &Project) -> Result<Self> {
         let folder = project.task_dir().join(PROJECT_FOLDER);
         let physical = project.folder(&folder)?;
@@ -94,16 +94,17 @@ impl Commands {
                 prompts.push((name.to_lowercase(), prompt));
             }
         }
-        let entry = |(name, prompt): (String, String)| (name.clone(), Command { name, prompt });
+        let entry =
+            |(name, prompt): (String, String)| (name.clone(), SlashCommand { name, prompt });
         Ok(Self { by_name: prompts.into_iter().map(entry).collect(), folder })
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Command> {
+    pub fn iter(&self) -> impl Iterator<Item = &SlashCommand> {
         self.by_name.values()
     }
 
     /// `name` may have its slash, and any letter case.
-    pub(super) fn get(&self, name: &str) -> Result<&Command, BadCommand> {
+    pub(super) fn get(&self, name: &str) -> Result<&SlashCommand, BadCommand> {
         let name = name.trim().trim_start_matches('/').to_lowercase();
         self.by_name.get(&name).ok_or_else(|| BadCommand::Unknown {
             name,
@@ -115,7 +116,8 @@ impl Commands {
     /// A line for each command, with its summary.
     pub(super) fn listing(&self) -> String {
         let width = self.iter().map(|command| command.name.chars().count()).max().unwrap_or(0);
-        let line = |command: &Command| format!("  /{:width$}  {}", command.name, command.summary());
+        let line =
+            |command: &SlashCommand| format!("  /{:width$}  {}", command.name, command.summary());
         self.iter().map(line).collect::<Vec<_>>().join("\n")
     }
 }

@@ -12,15 +12,15 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::error::SyncError;
-use super::file_keys::{self, Keys};
+use super::file_keys::{self, FileKeys};
 use super::replay::merge_file;
 use crate::aitasks::mutex::TaskMutex;
-use crate::git::{Blob, Index, TreeFile, files_of};
+use crate::git::{Blob, LockedIndex, TreeFile, files_of};
 use crate::model::merge::three_way::{Keep, Sides};
 use crate::model::task::{Renumbering, lines};
 use crate::model::{CommitId, MAX_TASK_FILE_BYTES};
 use crate::report::{IoContext, Result};
-use crate::store::document_path::Place;
+use crate::store::document_path::DocumentPath;
 use crate::store::renumbered::Renumbered;
 use crate::store::writer::Writer;
 use crate::sys::fs::{
@@ -32,19 +32,19 @@ const RECORD: &str = "advance";
 const MAX_RECORD_BYTES: u64 = 16 << 20;
 
 #[derive(Serialize, Deserialize)]
-pub struct Advance {
+pub struct BranchUpdate {
     pub old: CommitId,
     pub new: CommitId,
     pub renumbering: Renumbering,
 }
 
 /// One document that differs between the two commits.
-struct Step {
+struct FileUpdate {
     before: Option<TreeFile>,
     after: Option<TreeFile>,
 }
 
-impl Step {
+impl FileUpdate {
     fn files(&self) -> impl Iterator<Item = &TreeFile> {
         self.before.iter().chain(&self.after)
     }
@@ -64,10 +64,10 @@ impl Step {
     }
 }
 
-impl Advance {
+impl BranchUpdate {
     /// Refuses, before anything changes, where uncommitted work would have to give way.
     pub fn run(&self, writer: &Writer) -> Result<()> {
-        let checkout = Checkout::new(self, writer)?;
+        let checkout = WorktreeUpdate::new(self, writer)?;
         checkout.check()?;
         checkout.apply()
     }
@@ -83,54 +83,55 @@ impl Advance {
             return Ok(());
         };
         make_plain_folder(&folder).context("use", &folder)?;
-        if let Ok(advance) = serde_json::from_slice::<Self>(&record) {
-            let _ = Checkout::new(&advance, writer).and_then(|checkout| checkout.apply());
+        if let Ok(update) = serde_json::from_slice::<Self>(&record) {
+            let _ = WorktreeUpdate::new(&update, writer).and_then(|checkout| checkout.apply());
         }
         Ok(remove(&path)?)
     }
 }
 
-struct Checkout<'a> {
-    advance: &'a Advance,
+struct WorktreeUpdate<'a> {
+    update: &'a BranchUpdate,
     writer: &'a Writer<'a>,
-    steps: Vec<Step>,
+    file_updates: Vec<FileUpdate>,
 }
 
-impl<'a> Checkout<'a> {
-    fn new(advance: &'a Advance, writer: &'a Writer) -> Result<Self> {
+impl<'a> WorktreeUpdate<'a> {
+    fn new(update: &'a BranchUpdate, writer: &'a Writer) -> Result<Self> {
         let (old, new) =
-            (files_of(writer.git(), &advance.old)?, files_of(writer.git(), &advance.new)?);
+            (files_of(writer.git(), &update.old)?, files_of(writer.git(), &update.new)?);
         let destination = |file: &TreeFile| {
-            file_keys::renumbered(writer.project, &advance.renumbering, &file.path)
+            file_keys::renumbered(writer.project, &update.renumbering, &file.path)
         };
-        let mut keys = Keys::new(writer.project);
+        let mut keys = FileKeys::new(writer.project);
         keys.learn(old.iter().map(destination));
         keys.learn(new.iter().map(|file| &file.path));
         let mut new = keys.index(new);
-        let step = |file: TreeFile| Step {
+        let file_update = |file: TreeFile| FileUpdate {
             after: new.remove(&keys.of(&destination(&file))),
             before: Some(file),
         };
-        let mut steps: Vec<_> =
-            old.into_iter().map(step).filter(|it| it.before != it.after).collect();
-        steps.extend(new.into_values().map(|file| Step { before: None, after: Some(file) }));
-        Ok(Self { advance, writer, steps })
+        let mut file_updates: Vec<_> =
+            old.into_iter().map(file_update).filter(|it| it.before != it.after).collect();
+        file_updates
+            .extend(new.into_values().map(|file| FileUpdate { before: None, after: Some(file) }));
+        Ok(Self { update, writer, file_updates })
     }
 
     fn check(&self) -> Result<()> {
         let in_the_way = |path: &Path| Err(SyncError::Uncommitted(path.into()).into());
         self.stray_task()?.map_or(Ok(()), |path| in_the_way(&path))?;
         let vacated: BTreeSet<_> =
-            self.steps.iter().filter_map(Step::as_move).map(|it| it.0).collect();
-        for step in &self.steps {
-            if !step.is_plain() {
-                let paths: Vec<_> = step.files().map(|file| &file.path).collect();
+            self.file_updates.iter().filter_map(FileUpdate::as_move).map(|it| it.0).collect();
+        for file_update in &self.file_updates {
+            if !file_update.is_plain() {
+                let paths: Vec<_> = file_update.files().map(|file| &file.path).collect();
                 self.writer.uncommitted(&paths)?.first().map_or(Ok(()), |path| in_the_way(path))?;
-            } else if let Some((_, to)) = step.as_move().filter(|(_, to)| self.exists(to)) {
+            } else if let Some((_, to)) = file_update.as_move().filter(|(_, to)| self.exists(to)) {
                 return in_the_way(to);
-            } else if let (Some(file), Some(_)) = (step.files().next(), &step.after)
-                && (step.before.is_some() || !vacated.contains(&*file.path))
-                && self.content(step, &file.path, None)?.is_none()
+            } else if let (Some(file), Some(_)) = (file_update.files().next(), &file_update.after)
+                && (file_update.before.is_some() || !vacated.contains(&*file.path))
+                && self.content(file_update, &file.path, None)?.is_none()
             {
                 return in_the_way(&file.path);
             }
@@ -142,18 +143,19 @@ impl<'a> Checkout<'a> {
     fn stray_task(&self) -> Result<Option<PathBuf>> {
         let project = self.writer.project;
         let mut expected = HashMap::<_, Vec<&Path>>::new();
-        for file in self.steps.iter().flat_map(Step::files) {
-            if let Some(place) = Place::of(project, &file.path) {
-                expected.entry(place.task).or_default().push(&file.path);
+        for file in self.file_updates.iter().flat_map(FileUpdate::files) {
+            if let Some(document_path) = DocumentPath::of(project, &file.path) {
+                expected.entry(document_path.task).or_default().push(&file.path);
             }
         }
         let is_stray = |path: &PathBuf| {
-            let Some(Place { task, .. }) = Place::of(project, path).filter(|_| self.exists(path))
+            let Some(DocumentPath { task, .. }) =
+                DocumentPath::of(project, path).filter(|_| self.exists(path))
             else {
                 return false;
             };
             let is_affected =
-                expected.contains_key(&task) || self.advance.renumbering.of(&task).is_some();
+                expected.contains_key(&task) || self.update.renumbering.of(&task).is_some();
             is_affected && !expected.get(&task).is_some_and(|paths| paths.contains(&&**path))
         };
         Ok(self
@@ -164,10 +166,10 @@ impl<'a> Checkout<'a> {
     }
 
     fn apply(&self) -> Result<()> {
-        let Advance { old, new, renumbering } = self.advance;
+        let BranchUpdate { old, new, renumbering } = self.update;
         let folder = self.writer.project.sync_folder()?;
         let record = folder.join(RECORD);
-        let paths = || self.steps.iter().flat_map(Step::files).map(|file| &file.path);
+        let paths = || self.file_updates.iter().flat_map(FileUpdate::files).map(|file| &file.path);
         let tops: BTreeSet<_> =
             paths().filter_map(|path| Some(path.iter().next()?.into())).collect();
         self.writer.with_index(&Vec::from_iter(tops), |index| {
@@ -180,13 +182,17 @@ impl<'a> Checkout<'a> {
                 |how: &[&str]| index.git(&[&["read-tree"], how, &[new.as_str()]].concat());
             read_tree(&["-i", "-m", old.as_str()]).or_else(|_| read_tree(&["--reset"]))?;
             remove_temporary_files(&folder);
-            write_durably(&record, &serde_json::to_vec(self.advance).context("write", &record)?)?;
+            write_durably(&record, &serde_json::to_vec(self.update).context("write", &record)?)?;
             for parent in paths().filter_map(|path| path.parent()).collect::<BTreeSet<_>>() {
                 self.writer.project.folder(parent).iter().for_each(|it| remove_temporary_files(it));
             }
-            self.steps.iter().try_for_each(|step| self.vacate(step))?;
+            self.file_updates
+                .iter()
+                .try_for_each(|file_update| self.move_or_remove_old(file_update))?;
             Renumbered::record(&folder, renumbering)?;
-            self.steps.iter().try_for_each(|step| self.fill(step, index))?;
+            self.file_updates
+                .iter()
+                .try_for_each(|file_update| self.write_new(file_update, index))?;
             self.sync_additions()?;
             index.move_head(old, new, "taskpost: sync")
         })?;
@@ -194,51 +200,55 @@ impl<'a> Checkout<'a> {
     }
 
     /// Moves or removes the file that was there. A removed one stays if it has changes.
-    fn vacate(&self, step: &Step) -> Result<()> {
-        let Some(before) = step.before.as_ref().filter(|file| self.exists(&file.path)) else {
+    fn move_or_remove_old(&self, file_update: &FileUpdate) -> Result<()> {
+        let Some(before) = file_update.before.as_ref().filter(|file| self.exists(&file.path))
+        else {
             return Ok(());
         };
-        if step.is_plain() && step.after.is_some() {
-            return match (step.as_move(), Place::of(self.writer.project, &before.path)) {
-                (Some((from, to)), Some(place)) if !self.exists(to) => {
-                    self.writer.rename(&place.task, from, to)
+        if file_update.is_plain() && file_update.after.is_some() {
+            return match (
+                file_update.as_move(),
+                DocumentPath::of(self.writer.project, &before.path),
+            ) {
+                (Some((from, to)), Some(document_path)) if !self.exists(to) => {
+                    self.writer.rename(&document_path.task, from, to)
                 }
                 _ => Ok(()),
             };
         }
-        let _held = self.hold(&before.path)?;
-        if step.is_plain()
+        let _mutex = self.lock_task(&before.path)?;
+        if file_update.is_plain()
             && let Some(own) = self.on_disk(&before.path)?
             && !is_same_text(&own, &self.stored(Some(before))?)
         {
             return Ok(());
         }
-        let path = self.writer.make_room(&before.path)?;
+        let path = self.writer.make_parent_folders(&before.path)?;
         fs::remove_file(&path).context("remove", &path)?;
         let _ = path.parent().map(fs::remove_dir);
         Ok(())
     }
 
-    fn fill(&self, step: &Step, index: &Index) -> Result<()> {
-        let Some(TreeFile { path, .. }) = &step.after else { return Ok(()) };
-        if step.as_addition().is_some() && !self.exists(path) {
-            let bytes = self.stored(step.after.as_ref())?;
-            return Ok(create_unsynced(&self.writer.make_room(path)?, &bytes)?);
+    fn write_new(&self, file_update: &FileUpdate, index: &LockedIndex) -> Result<()> {
+        let Some(TreeFile { path, .. }) = &file_update.after else { return Ok(()) };
+        if file_update.as_addition().is_some() && !self.exists(path) {
+            let bytes = self.stored(file_update.after.as_ref())?;
+            return Ok(create_unsynced(&self.writer.make_parent_folders(path)?, &bytes)?);
         }
-        let _held = self.hold(path)?;
-        if !step.is_plain() {
+        let _mutex = self.lock_task(path)?;
+        if !file_update.is_plain() {
             let check_out = ["checkout-index", "-f", "--"].map(OsStr::new);
             return Ok(index.git(&[&check_out[..], &[path.as_os_str()]].concat())?);
         }
-        let absolute = self.writer.make_room(path)?;
+        let absolute = self.writer.make_parent_folders(path)?;
         // Only a change made since the check can conflict, and it is too late to refuse.
-        let content = self.content(step, path, Some(Keep::Both))?;
+        let content = self.content(file_update, path, Some(Keep::Both))?;
         Ok(content.map_or(Ok(()), |bytes| write_durably(&absolute, &bytes))?)
     }
 
     /// One that a power cut empties before this looks unchanged, and is written again.
     fn sync_additions(&self) -> Result<()> {
-        let added = self.steps.iter().filter_map(Step::as_addition);
+        let added = self.file_updates.iter().filter_map(FileUpdate::as_addition);
         let top = self.writer.project.data_top();
         for path in added.flat_map(Path::ancestors).collect::<BTreeSet<_>>().into_iter().rev() {
             let path = top.join(path);
@@ -248,14 +258,19 @@ impl<'a> Checkout<'a> {
     }
 
     /// The new file, with the uncommitted changes of the one at `path`. `None` is a conflict.
-    fn content(&self, step: &Step, path: &Path, keep: Option<Keep>) -> Result<Option<Vec<u8>>> {
+    fn content(
+        &self,
+        file_update: &FileUpdate,
+        path: &Path,
+        keep: Option<Keep>,
+    ) -> Result<Option<Vec<u8>>> {
         let (base, theirs) =
-            (self.stored(step.before.as_ref())?, self.stored(step.after.as_ref())?);
+            (self.stored(file_update.before.as_ref())?, self.stored(file_update.after.as_ref())?);
         let is_changed = |own: &Vec<u8>| !is_same_text(own, &base) && *own != theirs;
         let Some(mine) = self.on_disk(path)?.filter(is_changed) else {
             return Ok(Some(theirs));
         };
-        let mine = self.advance.renumbering.in_file(&mine, &base);
+        let mine = self.update.renumbering.in_file(&mine, &base);
         Ok(merge_file(
             self.writer.project,
             path,
@@ -278,8 +293,10 @@ impl<'a> Checkout<'a> {
         fs::symlink_metadata(self.writer.project.data_top().join(path)).is_ok()
     }
 
-    fn hold(&self, path: &Path) -> Result<Option<TaskMutex>> {
-        Place::of(self.writer.project, path).map(|place| self.writer.hold(&place.task)).transpose()
+    fn lock_task(&self, path: &Path) -> Result<Option<TaskMutex>> {
+        DocumentPath::of(self.writer.project, path)
+            .map(|document_path| self.writer.lock_task(&document_path.task))
+            .transpose()
     }
 }
 

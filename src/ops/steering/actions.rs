@@ -1,0 +1,138 @@
+//! Steer, guide, pause and loop. Each refuses any caller but a person.
+
+use jiff::Timestamp;
+
+use super::error::{SteerError, TEXT_LIMIT};
+use super::outcome::{Destination, SteeringOutcome};
+use super::target::{Addressee, Target};
+use crate::gate::Loop;
+use crate::ops::caller::Caller;
+use crate::report::Result;
+use crate::sessions::{Mail, Mailbox, Session, UserMessage, pause};
+
+/// Leaves a user note, which replaces the session's next tool call.
+pub fn steer(caller: &Caller, target: &Target, text: &str) -> Result<SteeringOutcome> {
+    let addressee = Addressee::find(caller, target)?;
+    let replaced = mailbox(&addressee).put_steer(&message(&addressee, text)?)?;
+    Ok(SteeringOutcome::Steered {
+        destination: destination(&addressee),
+        replaced: replaced.map(|message| message.text),
+    })
+}
+
+/// Withdraws the user note that has not been injected yet.
+pub fn clear_steer(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
+    let addressee = Addressee::find(caller, target)?;
+    let mailbox = mailbox(&addressee);
+    let message = mailbox.message(&Mail::Steer)?;
+    mailbox.remove(&Mail::Steer)?;
+    Ok(SteeringOutcome::SteerCleared {
+        destination: destination(&addressee),
+        text: message.map(|message| message.text),
+    })
+}
+
+/// Queues guidance, which starts a turn of its own once those before it have had theirs.
+pub fn guide(caller: &Caller, target: &Target, text: &str) -> Result<SteeringOutcome> {
+    let addressee = Addressee::find(caller, target)?;
+    let position = mailbox(&addressee).put_guidance(&message(&addressee, text)?)?;
+    let destination = destination(&addressee);
+    let can_wake = match addressee {
+        Addressee::Session { session, lock, .. } => {
+            drop(lock);
+            wake(&session)
+        }
+        Addressee::Vacant { .. } => false,
+    };
+    Ok(SteeringOutcome::Guided { destination, position, can_wake })
+}
+
+/// Withdraws all guidance that still waits.
+pub fn clear_guidance(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
+    let addressee = Addressee::find(caller, target)?;
+    let mailbox = mailbox(&addressee);
+    let waiting = mailbox.guidance()?;
+    waiting.iter().try_for_each(|&written| mailbox.remove(&Mail::Guidance(written)))?;
+    Ok(SteeringOutcome::GuidanceCleared {
+        destination: destination(&addressee),
+        count: waiting.len(),
+    })
+}
+
+pub fn pause(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
+    let (session, _lock) = Addressee::find(caller, target)?.into_session()?;
+    pause::begin(&session.mailbox())?;
+    Ok(SteeringOutcome::Paused { session: session.id() })
+}
+
+pub fn resume(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
+    let (session, _lock) = Addressee::find(caller, target)?.into_session()?;
+    Ok(SteeringOutcome::Resumed {
+        session: session.id(),
+        was_paused: pause::end(&session.mailbox())?,
+    })
+}
+
+/// Has the session take `max` turns with `prompt`, in place of any loop it was in.
+pub fn start_loop(
+    caller: &Caller,
+    target: &Target,
+    prompt: &str,
+    max: u32,
+) -> Result<SteeringOutcome> {
+    let (mut session, lock) = Addressee::find(caller, target)?.into_session()?;
+    session.record.memory.looping = Some(Loop { prompt: checked(prompt)?, max, iteration: 0 });
+    session.save(&lock)?;
+    drop(lock);
+    Ok(SteeringOutcome::LoopStarted { session: session.id(), max, can_wake: wake(&session) })
+}
+
+/// Lets the running iteration be the last.
+pub fn stop_loop(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
+    let (mut session, lock) = Addressee::find(caller, target)?.into_session()?;
+    let stopped = session.record.memory.looping.take();
+    session.save(&lock)?;
+    Ok(SteeringOutcome::LoopStopped {
+        session: session.id(),
+        iterations: stopped.map(|it| it.iteration),
+    })
+}
+
+/// The words are safely left by now, so a bell that fails only means that they wait.
+fn wake(session: &Session) -> bool {
+    session.wake().unwrap_or(false)
+}
+
+fn checked(text: &str) -> Result<String, SteerError> {
+    match text.trim() {
+        "" => Err(SteerError::EmptyText),
+        text if text.len() > TEXT_LIMIT => Err(SteerError::TooLong(text.len())),
+        text => Ok(text.to_owned()),
+    }
+}
+
+fn message(addressee: &Addressee, text: &str) -> Result<UserMessage, SteerError> {
+    let (fallback, addressee) = match addressee {
+        Addressee::Session { session, fallback, .. } => {
+            (fallback.clone(), Some(session.identity.clone()))
+        }
+        Addressee::Vacant { fallback, .. } => (Some(fallback.clone()), None),
+    };
+    Ok(UserMessage { text: checked(text)?, written: Timestamp::now(), fallback, addressee })
+}
+
+fn mailbox(addressee: &Addressee) -> Mailbox {
+    match addressee {
+        Addressee::Session { session, .. } => session.mailbox(),
+        Addressee::Vacant { fallback, .. } => Mailbox::at(fallback.clone()),
+    }
+}
+
+fn destination(addressee: &Addressee) -> Destination {
+    match addressee {
+        Addressee::Session { session, .. } => Destination::Session(session.id()),
+        Addressee::Vacant { task, why, .. } => {
+            Destination::NextHolder { task: task.clone(), why: why.clone() }
+        }
+    }
+}
