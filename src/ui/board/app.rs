@@ -1,4 +1,4 @@
-//! All that the board knows. `update` has what events do to it, and `control` what keys do.
+//! The board's state. `update` changes it in response to events, and `control` in response to keys.
 
 use std::sync::mpsc::Sender;
 
@@ -18,9 +18,11 @@ use crate::ops::tasks::{self, Scope};
 use crate::report::Result;
 use crate::ui::widgets::Field;
 
-/// More rows than the list has on any screen.
+/// How many tasks on either side of the cursor are read for the first frame. It is more than the
+/// list shows on a screen, and reading every task first would delay that frame.
 const FIRST_ROWS: usize = 64;
 
+/// The box that the movement keys act on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Focus {
     Tasks,
@@ -28,6 +30,7 @@ pub enum Focus {
     Text,
 }
 
+/// What keys currently go to: the board itself, a text field, the list of versions or the help.
 pub enum Mode {
     Browse,
     Filter(Field),
@@ -47,12 +50,12 @@ pub struct App {
     pub drafting: Option<Drafting>,
     /// Shown at the foot until the next key, oldest first.
     pub messages: Vec<Message>,
-    /// What was typed into the bar so far, oldest first.
+    /// The texts typed into the prompt bar so far, oldest first, which ↑ brings back.
     pub typed: Vec<String>,
     pub leaving: bool,
     pub jobs: Jobs,
     pub model: Settings,
-    /// The task that was last asked for.
+    /// The task whose contents were last requested. Contents that arrive for another are dropped.
     pub wanted: Option<TaskId>,
     pub closes_on_jump: bool,
     pub feeds: Feeds,
@@ -61,7 +64,7 @@ pub struct App {
 }
 
 impl App {
-    /// Reads no more than the first frame needs. [`Self::go_live`] must follow that frame.
+    /// Reads only what the first frame needs. Call [`Self::go_live`] after drawing that frame.
     pub fn start(
         caller: &Caller,
         options: BoardOptions,
@@ -98,7 +101,8 @@ impl App {
         })
     }
 
-    /// Keys wait for this, so that none acts on a part of the list.
+    /// Reads the remaining tasks and starts watching for changes. No key is handled until this
+    /// returns, so none can act on an incomplete list.
     pub fn go_live(&mut self, caller: &Caller) -> Result<()> {
         let (state, project) = (&caller.state, caller.project()?);
         self.feeds.status.ask(());
@@ -110,6 +114,7 @@ impl App {
         Ok(())
     }
 
+    /// Asks the feeds to read again whatever `change` may have made out of date.
     pub fn look_again(&self, change: Changed) {
         if change != Changed::Live {
             self.feeds.tasks.ask(self.scope);
@@ -125,7 +130,8 @@ impl App {
         }
     }
 
-    /// A warning or a failure stays until the next key, so that a later message cannot hide it.
+    /// Shows a message at the foot of the board. Warnings and failures stay until the next key, so
+    /// that a later message cannot hide them.
     pub fn show(&mut self, message: Message) {
         self.messages.retain(|shown| shown.is_bad() && *shown != message);
         if message.is_bad() || self.messages.is_empty() {
@@ -133,16 +139,18 @@ impl App {
         }
     }
 
+    /// Whether the selected task's contents are still being read.
     pub fn is_opening(&self) -> bool {
         self.wanted.is_some() && self.open.is_none()
     }
 
-    /// Stops a draft, which leaves its task as it was, and hands over what is still running.
+    /// Cancels any draft, which leaves its task unchanged, and returns the jobs to wait for.
     pub fn close(self) -> Jobs {
         self.drafting.inspect(|drafting| drafting.cancel.cancel());
         self.jobs
     }
 
+    /// Requests the selected task's contents, if the selection has changed.
     pub fn follow_selection(&mut self) {
         let selected = self.list.selected().map(|task| &task.id);
         if selected != self.wanted.as_ref() {
@@ -155,8 +163,8 @@ impl App {
 #[derive(Default)]
 pub struct BoardOptions {
     pub task: Option<TaskId>,
-    /// For drafts, as far as the command line chose one.
+    /// The model and server for drafts, if the command line named them.
     pub model: Settings,
-    /// A popup would hide the pane that is jumped to.
+    /// Whether to quit after a jump to a pane. A board in a tmux popup would cover that pane.
     pub closes_on_jump: bool,
 }

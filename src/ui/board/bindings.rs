@@ -35,6 +35,7 @@ pub enum Motion {
 }
 
 impl Motion {
+    /// A number of pages that reaches the end of anything.
     const ALL_THE_WAY: isize = isize::MAX;
 
     pub fn rows(self, page: usize) -> isize {
@@ -106,7 +107,7 @@ pub const GROUPS: [Group; 4] = [
     Group { name: "Agent", bindings: &[
         bind("s", "steer: replace its next call", &[(Char('s'), KeyAction::Steer)]),
         bind("g", "guide: for after this turn", &[(Char('g'), KeyAction::Guide)]),
-        bind("x", "withdraw what still waits", &[(Char('x'), KeyAction::Withdraw)]),
+        bind("x", "withdraw a steer or guidance", &[(Char('x'), KeyAction::Withdraw)]),
         bind("p", "pause or resume", &[(Char('p'), KeyAction::Pause)]),
         bind("o", "jump to its pane", &[(Char('o'), KeyAction::Jump)]),
     ]},

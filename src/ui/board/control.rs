@@ -1,4 +1,4 @@
-//! What keys do.
+//! Handles keys and pasted text, according to the board's mode.
 
 use std::mem;
 
@@ -26,7 +26,8 @@ impl App {
         match (input, &mut self.mode) {
             (Input::Closed, _) => self.leaving = true,
             (Input::Key(key), _) => {
-                // Whoever is typing may not have looked down yet.
+                // A key clears the messages. While the user is typing, warnings and failures stay,
+                // since they may not have been read yet.
                 let is_typing = matches!(self.mode, Mode::Prompt(_) | Mode::Filter(_));
                 self.messages.retain(|message| is_typing && message.is_bad());
                 match mem::replace(&mut self.mode, Mode::Browse) {
@@ -113,7 +114,7 @@ impl App {
                 return self.begin("reverting…", Job::Revert(versions.task, number));
             }
             Some(KeyAction::Open) => {
-                self.show(Message::warning(Warning::new("that is the present text")))
+                self.show(Message::warning(Warning::new("that is the current version")))
             }
             _ => {}
         }
@@ -160,7 +161,7 @@ impl App {
             }
             KeyAction::Jump => {
                 let holder = self.list.holder(&self.task()?).ok_or("no agent holds this task")?;
-                let pane = holder.pane.clone().ok_or("its holder is in no tmux pane")?;
+                let pane = holder.pane.clone().ok_or("the holder is in no tmux pane")?;
                 self.jobs.start(Job::Jump(pane));
             }
             KeyAction::Draft | KeyAction::History if self.drafting.is_some() => {
@@ -197,7 +198,8 @@ impl App {
         self.ask(Purpose::Reply { note: note.id.clone(), to: note.from.clone() })
     }
 
-    /// Names each note, so that one which arrives meanwhile stays unread.
+    /// Acknowledges the note under the cursor, or all unread ones. Even then it lists their ids, so
+    /// that a note which arrives meanwhile is not acknowledged unseen.
     fn acknowledge(&mut self, all: bool) -> Result<(), Refusal> {
         let open = self.open.as_ref().ok_or("no task is open")?;
         let thread_notes = if all { open.thread_notes().collect() } else { vec![self.received()?] };
@@ -214,6 +216,7 @@ impl App {
         Ok(())
     }
 
+    /// Withdraws the selected task's waiting steer or, if there is none, all of its guidance.
     fn withdraw(&mut self) -> Result<(), Refusal> {
         let task = self.task()?;
         let operation = match self.list.mail(&task) {
@@ -225,6 +228,7 @@ impl App {
         Ok(())
     }
 
+    /// Opens the prompt bar for the selected task.
     fn ask(&mut self, purpose: Purpose) -> Result<(), Refusal> {
         self.mode = Mode::Prompt(Prompt::new(self.task()?, purpose).into());
         Ok(())

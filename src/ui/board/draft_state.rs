@@ -1,4 +1,4 @@
-//! A draft while it streams, and the versions of a task while one is being picked.
+//! The state of a draft while it streams, and of the list of versions to revert to.
 
 use super::bindings::Motion;
 use super::open::Page;
@@ -8,7 +8,7 @@ use crate::ops::drafting::{Cancel, DraftEvent, History, Version};
 pub struct Drafting {
     pub task: TaskId,
     pub cancel: Cancel,
-    /// What happened before the reply: tool calls, and references that fit no task.
+    /// The lines shown above the reply, such as tool calls and `#` references that match no task.
     pub steps: Vec<String>,
     pub reply: String,
 }
@@ -47,7 +47,7 @@ impl Versions {
         Self { task, versions, cursor, preview: Page::default() }
     }
 
-    /// Steps go through the versions, and pages through the one that is shown.
+    /// A motion by lines picks another version. A motion by pages scrolls the version's preview.
     pub fn apply(&mut self, motion: Motion) {
         match motion {
             Motion::Lines(rows) => {

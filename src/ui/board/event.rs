@@ -12,11 +12,12 @@ use crate::ops::tasks::Summary;
 use crate::report::Result;
 use crate::ui::widgets::Input;
 
+/// What kind of data has changed on disk, which decides what the board reads again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Changed {
     /// A task's file, or whether a receipt in it is committed.
     Tasks,
-    /// A session, a claim or a queue.
+    /// Local state: a session, a claim or a mailbox.
     Live,
     /// A branch: that of the code, of the task data or of aitasks' locks.
     Branches,

@@ -1,4 +1,5 @@
-//! The board's reading. Each feed has a thread, so a hung tmux or a slow diff holds up no other.
+//! Reads the board's data in the background. Each kind of data has a feed with its own thread, so a
+//! hung tmux or a slow diff delays neither the other feeds nor the keys.
 
 use std::sync::mpsc::{self, Sender};
 use std::thread;
@@ -16,8 +17,9 @@ use crate::report::Result;
 use crate::sessions::State;
 use crate::store::Project;
 
-/// One write is a burst of file events, and busy agents make a stream of them.
-const REST: Duration = Duration::from_millis(100);
+/// How long a feed waits before it repeats a read. One write causes a burst of file events, and
+/// busy agents cause a stream of them, so without this the feeds would read without a break.
+const REPEAT_DELAY: Duration = Duration::from_millis(100);
 
 pub struct Feeds {
     pub tasks: Feed<Scope>,
@@ -48,7 +50,8 @@ impl Feeds {
     }
 }
 
-/// Answers only the latest of the questions that piled up while it was reading.
+/// A thread that reads one kind of data on request, and sends the result as a [`BoardEvent`]. If
+/// several questions arrive during a read, it answers only the latest.
 pub struct Feed<Question>(Sender<Question>);
 
 impl<Question> Feed<Question> {
@@ -84,15 +87,16 @@ impl Source {
     }
 }
 
-/// A new question is taken at once. The same one again waits until the feed has rested.
+/// Waits for the next question. A different one is returned at once, and a repeat of `answered`
+/// only after [`REPEAT_DELAY`]. Returns `None` once the board has closed.
 fn next_after<Question: PartialEq>(
     answered: &Question,
     questions: &mpsc::Receiver<Question>,
 ) -> Option<Question> {
-    let rested = Instant::now() + REST;
+    let due = Instant::now() + REPEAT_DELAY;
     let mut next = questions.recv().ok()?;
     while next == *answered
-        && let Some(left) = rested.checked_duration_since(Instant::now())
+        && let Some(left) = due.checked_duration_since(Instant::now())
         && let Ok(later) = questions.recv_timeout(left)
     {
         next = later;

@@ -1,4 +1,5 @@
-//! The board's acting: each job calls one operation, off the drawing thread, and tells the outcome.
+//! Runs the user's actions in the background. Each job calls one operation on a thread of its own,
+//! and reports the outcome to the thread that draws.
 
 use std::sync::mpsc::Sender;
 use std::thread::{self, JoinHandle};
@@ -32,7 +33,8 @@ pub enum Job {
     Revert(TaskId, usize),
 }
 
-/// Jobs keep their order within a lane. So a push that hangs delays no pause, and a draft no note.
+/// Jobs in one lane run in order, and lanes run side by side. So a push that hangs does not delay a
+/// pause, and a draft does not delay a note.
 #[derive(Clone, Copy)]
 enum Lane {
     Notes,
@@ -43,7 +45,8 @@ enum Lane {
 pub struct Jobs {
     caller: Caller,
     events: Sender<BoardEvent>,
-    /// The last job of each lane, which waits for the one before it.
+    /// The thread of each lane's latest job. Each thread first waits for its predecessor, so
+    /// joining these waits for every job.
     lanes: [Option<JoinHandle<()>>; 3],
 }
 
@@ -84,6 +87,7 @@ impl Job {
         }
     }
 
+    /// The text that the user typed for this job, which is offered back if the job fails.
     fn typed(&self) -> Option<&str> {
         match self {
             Self::Send { text, .. }
@@ -172,7 +176,7 @@ impl Worker {
         let done = acknowledge(&self.caller, Some(task), &notes)?;
         self.tell(Message::done(match done.receipt {
             Some(receipt) => format!("acknowledged {}", counted(receipt.ids.len(), "note")),
-            None => "that was acknowledged already".into(),
+            None => "already acknowledged".into(),
         }));
         done.synced
             .warnings("the receipt")
@@ -199,7 +203,7 @@ impl Worker {
         let done = match (drafted.change.is_empty(), drafted.edited_meanwhile) {
             (true, _) => format!("{name} already says this, so nothing changed"),
             (false, false) => format!("{name} is drafted; h then Enter undoes it"),
-            (false, true) => format!("{name} is drafted over an edit; h then Enter restores that"),
+            (false, true) => format!("{name}'s draft replaced an edit; h then Enter restores it"),
         };
         self.tell_of_change(done, drafted.announced);
         Ok(())

@@ -1,4 +1,4 @@
-//! A sentence at the foot of the board. It stays until the next key, so no timer has to run.
+//! A message at the foot of the board. Keys and later messages clear it, so no timer has to run.
 
 use std::fmt::Display;
 

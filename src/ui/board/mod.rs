@@ -1,8 +1,9 @@
 //! The board: tasks, agents and notes on one live screen.
 //!
-//! One thread keeps the [`App`] and draws it. All else runs on other threads and reports as an
-//! [`BoardEvent`]: `watch` notices changes, `feeds` read, and `jobs` act through the operations that
-//! the command line calls. No timer runs, so a board on which nothing happens sleeps.
+//! One thread owns the [`App`], changes it (`update` for events, `control` for keys) and draws it
+//! (`view`). Slow work runs on other threads, which send it a [`BoardEvent`]: `watch` notices
+//! changes, `feeds` read, and `jobs` call the same operations as the command line. No timer runs,
+//! so an idle board uses no CPU.
 
 mod app;
 mod bindings;
@@ -33,10 +34,12 @@ use super::widgets::Screen;
 use crate::ops::caller::Caller;
 use crate::report::Result;
 
-/// How long a frame waits for a task that is being opened, which spares a flash of empty panes.
+/// The longest that a frame is put off, to handle more events or to wait for the selected task to
+/// be read. Without the wait, empty boxes would flash at each move of the cursor. Without the
+/// limit, a stream of events would stop all drawing.
 const FRAME_WAIT_LIMIT: Duration = Duration::from_millis(25);
 
-/// Runs until the user leaves, and gives the terminal back.
+/// Runs the board until the user quits, then restores the terminal.
 pub fn run(caller: &Caller, options: BoardOptions) -> Result<Closed> {
     let (sender, events) = mpsc::channel();
     let mut app = App::start(caller, options, sender.clone())?;
@@ -54,7 +57,8 @@ pub fn run(caller: &Caller, options: BoardOptions) -> Result<Closed> {
                     events.recv_timeout(if app.is_opening() { left } else { Duration::ZERO }).ok();
             }
         }
-        // A terminal that cannot be drawn on has hung up, and what was started must still finish.
+        // A failed draw means that the terminal has hung up. It is not returned as an error,
+        // because running jobs must still be waited for.
         if app.leaving || screen.draw(|frame| view::draw(frame, &mut app)).is_err() {
             break;
         }
@@ -62,7 +66,8 @@ pub fn run(caller: &Caller, options: BoardOptions) -> Result<Closed> {
     Ok(Closed { jobs: app.close(), events })
 }
 
-/// A board that has left the screen. A note on its way is not dropped with it.
+/// A board that has closed, but whose jobs may still be running. [`Self::finish`] waits for them,
+/// so that quitting does not lose a note that is being sent.
 pub struct Closed {
     jobs: Jobs,
     events: Receiver<BoardEvent>,
@@ -73,7 +78,7 @@ impl Closed {
         self.jobs.is_busy()
     }
 
-    /// Waits for the jobs, and gives the notices that nobody has seen.
+    /// Waits for the jobs, and returns the messages that came too late to be shown on the board.
     pub fn finish(self) -> Vec<Message> {
         self.jobs.finish();
         let message =

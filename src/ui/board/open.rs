@@ -14,11 +14,11 @@ use crate::ops::notes::thread::ThreadNote;
 use crate::ops::staleness::Staleness;
 use crate::report::{Error, Result};
 
-/// Lines that were wrapped for one width, and the part of them in view.
+/// Scrollable text: lines that were wrapped for one width, and the part of them that is in view.
 #[derive(Default)]
 pub struct Page {
     pub lines: Vec<Line<'static>>,
-    /// `None` when the lines are out of date.
+    /// The width that the lines were wrapped for, or `None` if they must be laid out again.
     pub width: Option<u16>,
     pub top: usize,
     pub height: usize,
@@ -35,7 +35,7 @@ impl Page {
         self.top..self.lines.len().min(self.top + self.height)
     }
 
-    /// Scrolls as little as brings `lines` into view, or their start if they do not fit.
+    /// Scrolls just enough to bring `lines` into view, or to show their start if they do not fit.
     pub fn reveal(&mut self, lines: &Range<usize>) {
         self.top = self.top.max(lines.end.saturating_sub(self.height)).min(lines.start);
     }
@@ -49,9 +49,9 @@ pub struct Open {
     pub staleness: HashMap<NoteId, Staleness>,
     pub text: Page,
     pub notes: Page,
-    /// The lines of each post among those of `notes`.
+    /// For each note, the range of its lines in `notes`.
     pub spans: Vec<Range<usize>>,
-    /// A place among [`Self::thread_notes`].
+    /// The selected note, as an index into [`Self::thread_notes`].
     pub cursor: usize,
 }
 
@@ -69,8 +69,9 @@ impl Open {
         }
     }
 
-    /// Takes in what was read. The cursor stays on its note, so a key never hits one that has only
-    /// just arrived; from a note that has been acknowledged it moves on to one that is unread.
+    /// Replaces the contents with newly read ones. The cursor stays on its note, so that a key
+    /// never acts on a note that has only just arrived. If its note has just been acknowledged, the
+    /// cursor moves to the first unread one.
     pub fn update(&mut self, read: Result<TaskContents>) {
         let (contents, problem) =
             read.map_or_else(|it| (TaskContents::default(), Some(it)), |it| (it, None));
@@ -93,6 +94,8 @@ impl Open {
         }
     }
 
+    /// Stores the results for this task's notes. Others are ignored, since a check can finish after
+    /// another task has been opened.
     pub fn set_staleness(&mut self, mut staleness: HashMap<NoteId, Staleness>) {
         let own = self
             .thread_notes()
@@ -111,19 +114,21 @@ impl Open {
         self.thread_notes().nth(self.cursor)
     }
 
-    /// A reply that this task sent is for the other task to acknowledge.
+    /// Whether this task has yet to acknowledge the note. Threads also contain replies that this
+    /// task sent, which are for the other task to acknowledge.
     pub fn is_unread(&self, thread_note: &ThreadNote) -> bool {
         thread_note.to == self.task && thread_note.state != NoteState::Acknowledged
     }
 
-    /// Unread ones first, since the time for checking them is limited.
+    /// The notes to check for staleness. Unread notes come first, since the check has a time limit.
     pub fn notes_to_check(&self) -> Vec<Note> {
         let mut thread_notes: Vec<_> = self.thread_notes().collect();
         thread_notes.sort_by_key(|thread_note| !self.is_unread(thread_note));
         thread_notes.into_iter().map(|thread_note| thread_note.note.clone()).collect()
     }
 
-    /// A step goes to the next note, once all of this one has been in view.
+    /// A motion by lines scrolls through the selected note, and goes to its neighbour only once the
+    /// note's end is in view. A motion by pages scrolls, and the cursor follows.
     pub fn move_in_notes(&mut self, motion: Motion) {
         let Some(span) = self.spans.get(self.cursor) else { return };
         let (before, last) = (self.notes.in_view(), self.spans.len() - 1);

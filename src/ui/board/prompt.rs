@@ -1,4 +1,4 @@
-//! The bar under the open task, while a note, a word to an agent or a draft's prompt is typed.
+//! The state of the prompt bar, in which a note, a steer, guidance or a draft's prompt is typed.
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent};
 
@@ -16,16 +16,17 @@ pub enum Purpose {
 }
 
 pub struct Prompt {
-    /// Fixed when the bar opens, whatever then happens in the list.
+    /// The task that the text is for. It is fixed when the bar opens, so that a change in the list
+    /// cannot redirect the text.
     pub task: TaskId,
     pub purpose: Purpose,
     pub field: Field,
     pub urgent: bool,
     pub completer: Option<Completer>,
     pub completions: Vec<Completion>,
-    /// A place among the completions.
+    /// The selected completion, as an index into `completions`.
     pub chosen: usize,
-    /// How many texts back ↑ has gone, and what stood in the field before.
+    /// How many earlier texts ↑ has gone back, and what the field contained before the first ↑.
     recalled: (usize, String),
 }
 
@@ -43,7 +44,8 @@ impl Prompt {
         }
     }
 
-    /// Takes a key, and says whether it submits the text. `earlier` texts come oldest first.
+    /// Handles a key, and returns whether it submits the text. `earlier` has the texts that ↑
+    /// brings back, oldest first.
     pub fn press(&mut self, key: KeyEvent, earlier: &[String]) -> bool {
         let count = self.completions.len();
         match key.code {
@@ -71,6 +73,7 @@ impl Prompt {
         self.chosen = 0;
     }
 
+    /// Whether the selected completion differs from what is typed, so that Enter should accept it.
     fn is_half_typed(&self) -> bool {
         let typed = self.field.before_cursor();
         self.completions.get(self.chosen).is_some_and(|it| typed[it.start..] != it.word)
@@ -83,6 +86,7 @@ impl Prompt {
         self.complete();
     }
 
+    /// Handles Tab: toggles a note's urgency, or switches between a steer and guidance.
     fn switch(&mut self) {
         match self.purpose {
             Purpose::Send | Purpose::Reply { .. } => self.urgent = !self.urgent,

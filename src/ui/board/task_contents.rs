@@ -7,7 +7,7 @@ use crate::report::Result;
 use crate::sessions::State;
 use crate::store::Project;
 
-/// What the open task's file holds.
+/// The open task's text, its notes in threads, and the line numbers of invalid inbox blocks.
 #[derive(Default, PartialEq, Eq)]
 pub struct TaskContents {
     pub text: String,

@@ -1,4 +1,4 @@
-//! The tasks that pass the filter, those with a holder first, and the cursor among them.
+//! The board's list of tasks: its filter, its order (held tasks first) and its cursor.
 
 use std::collections::HashMap;
 
@@ -10,18 +10,18 @@ use crate::report::Warning;
 #[derive(Default)]
 pub struct List {
     tasks: Vec<Summary>,
-    /// `None` until tmux has answered.
+    /// `None` until the first status has been read, which has to wait for tmux.
     status: Option<Status>,
-    /// For each held task, its place among the status's agents.
+    /// For each held task, the index of its holder in the status's agents.
     holders: HashMap<TaskId, usize>,
     filter: String,
-    /// Places among `tasks`.
+    /// The rows that pass the filter, in display order, as indexes into `tasks`.
     shown: Vec<usize>,
     cursor: usize,
     /// The first row in view, and how many fit.
     pub top: usize,
     pub height: usize,
-    /// How many tasks the first frame goes without.
+    /// How many tasks were left out of the first frame, and are yet to be read.
     pub missing: usize,
 }
 
@@ -42,13 +42,14 @@ impl List {
             return;
         }
         self.change(|list| (list.filter, list.cursor) = (filter.into(), 0));
-        // Whoever types an id means that task, not the first whose id has those digits.
+        // A filter that is a task id selects that task, and not the first row with those digits.
         if let Ok(task) = filter.trim().parse() {
             self.select(&task);
         }
     }
 
-    /// The cursor stays on its task, wherever that goes, so a key never hits another by surprise.
+    /// Applies `change`, then filters and sorts again. The cursor stays on its task even if the row
+    /// moves, so that a key never acts on another task by surprise.
     fn change(&mut self, change: impl FnOnce(&mut Self)) {
         let selected = self.selected().map(|task| task.id.clone());
         change(self);
@@ -103,7 +104,7 @@ impl List {
         self.shown.iter().map(|&at| &self.tasks[at])
     }
 
-    /// Whether or not they pass the filter.
+    /// All tasks, including those that the filter hides.
     pub fn tasks(&self) -> &[Summary] {
         &self.tasks
     }
@@ -112,7 +113,7 @@ impl List {
         &self.filter
     }
 
-    /// What could not be looked at.
+    /// The problems that came up while the status was read.
     pub fn warnings(&self) -> &[Warning] {
         self.status.as_ref().map_or(&[], |status| &status.warnings)
     }
@@ -125,7 +126,7 @@ impl List {
         self.holders.get(task).and_then(|&at| self.agents().get(at))
     }
 
-    /// What waits for the task's holder, or for its next one.
+    /// The mail that waits for the task's holder or, if it has none, for its next holder.
     pub fn mail(&self, task: &TaskId) -> Option<&MailSummary> {
         let unheld = || self.status.as_ref()?.waiting.iter().find(|waiting| waiting.task == *task);
         self.holder(task).map(|agent| &agent.mail).or_else(|| Some(&unheld()?.mail))

@@ -1,4 +1,4 @@
-//! How each event changes what the board shows.
+//! Applies each event to the board's state.
 
 use super::app::{App, Mode};
 use super::draft_state::Versions;

@@ -1,7 +1,7 @@
-//! What tells the board to look again: file events, and the end of an agent's process.
+//! Tells the board when to read again: on file events, and when an agent's process ends.
 //!
-//! Only writes are watched, and only where the board's own reading makes none. Otherwise each look
-//! would cause the next.
+//! Only writes are watched, and only in folders that the board does not write to when it reads.
+//! Otherwise each read would trigger the next.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -20,14 +20,14 @@ use crate::sys::exit;
 use crate::sys::fs::make_private_folder;
 use crate::sys::process::Process;
 
-/// Watches for as long as the program runs. The board does not wait for that to begin, so it is
-/// told to look once more when it has.
+/// Watches the project's folders until the program ends. The watch is set up in the background, and
+/// could miss a change made meanwhile, so the board is told to read everything once it is ready.
 pub fn files(state: State, project: Project, events: Sender<BoardEvent>) {
     thread::spawn(move || {
         let watcher = watcher(&state, &project, events.clone());
         if let Err(error) = &watcher {
             let warning = Warning::caused_by("the board cannot follow changes", error);
-            let warning = warning.with_hint("Ctrl-L looks again");
+            let warning = warning.with_hint("press Ctrl-L to reload");
             let _ = events.send(BoardEvent::Message(Message::warning(warning)));
         }
         Changed::ALL.into_iter().for_each(|change| drop(events.send(BoardEvent::Changed(change))));
@@ -45,7 +45,7 @@ fn watcher(
     let tell = move |event: notify::Result<notify::Event>| {
         let paths = event.ok().filter(|event| !event.need_rescan()).map(|event| event.paths);
         for (folder, change) in &watched {
-            // Where events were lost, anything may have changed.
+            // If events were lost, any folder may have changed.
             if paths.as_ref().is_none_or(|paths| paths.iter().any(|it| it.starts_with(folder))) {
                 let _ = events.send(BoardEvent::Changed(*change));
             }
@@ -65,7 +65,8 @@ fn watcher(
 fn folders(state: &State, project: &Project) -> Result<Vec<(PathBuf, Changed)>> {
     let mut folders =
         vec![(state.sessions(), Changed::Live), (state.project(project), Changed::Live)];
-    // A folder must exist to be watched, and these come only with the first agent or note.
+    // A folder must exist to be watched, and nothing else creates these before the first agent or
+    // note.
     folders.iter().try_for_each(|(folder, _)| make_private_folder(folder))?;
     if let Some(folder) = project.taskpost_folder() {
         let _ = std::fs::create_dir(&folder);
@@ -80,15 +81,16 @@ fn folders(state: &State, project: &Project) -> Result<Vec<(PathBuf, Changed)>> 
     if let Some(git) = project.worktree_git() {
         let repo = git.repo();
         let places = ["refs", "reftable"].map(|name| repo.common_dir.join(name));
-        // A checkout moves no branch, but it is logged.
+        // `git checkout` moves no branch, but it does write to the reflog.
         let places = places.into_iter().chain([repo.git_dir.join("logs")]);
         folders.extend(places.map(|folder| (folder, Changed::Branches)));
     }
     Ok(folders)
 }
 
-/// A crashed agent writes nothing, so each has a thread that sleeps until it ends. Where the
-/// kernel cannot tell of that, its death shows with the next change.
+/// The pids of the agents whose exit is being waited for, each by a sleeping thread. An agent that
+/// crashes writes nothing, so no file event would report it. If the kernel cannot report an exit,
+/// the board notices it at the next change.
 #[derive(Default)]
 pub struct ExitWatchers(HashSet<u32>);
 

@@ -9,12 +9,12 @@ use crate::report::Result;
 
 /// Acknowledge notes, so that they are no longer unread
 ///
-/// The receipt is committed to the task's inbox. TASK is by default the caller's own.
+/// A receipt is committed to the task's inbox. TASK defaults to the caller's own task.
 #[derive(clap::Args)]
 #[command(override_usage = "taskpost ack [TASK] <ID>...\n       taskpost ack [TASK] --all")]
 #[command(after_help = "Examples:\n  taskpost ack 6b86b273\n  taskpost ack 12 --all")]
 pub struct Args {
-    /// The task, if not your own; then notes' ids, or their first four or more hex digits
+    /// The task, if not your own; then each note's id, or its first four or more hex digits
     #[arg(value_name = "ID", required_unless_present = "all")]
     words: Vec<String>,
 
@@ -32,8 +32,10 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 }
 
 impl Args {
+    /// Splits the arguments into the optional task and the notes to acknowledge.
     fn split(self) -> Result<(Option<TaskId>, Notes)> {
-        /// A short id can be all digits too, but no task's number is as long.
+        /// The length of a note's short id. Such an id can be all digits, like a task id, so a
+        /// number of this length is taken for a note.
         const SHORT_ID: usize = 8;
         let mut words = self.words;
         if self.all {

@@ -27,7 +27,8 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     open(&caller, BoardOptions { task, model, closes_on_jump: false }, output)
 }
 
-/// Runs the board, then tells how the work went that was still running when it closed.
+/// Runs the board. After it closes, waits for any jobs that are still running, and prints their
+/// outcomes.
 pub fn open(caller: &Caller, options: BoardOptions, output: &Output) -> Result<ExitCode> {
     let closed = board::run(caller, options)?;
     if closed.is_busy() {

@@ -1,4 +1,4 @@
-//! A note's body from `--text`, a file or stdin.
+//! Reads a note's body, or a task's text, from `--text`, a file or stdin.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -12,8 +12,9 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use crate::model::inbox::{BadBody, Body};
 use crate::report::{Explain, Result};
 
-/// The refusal names the body's size, but an endless stream is counted no longer than this.
-const COUNT_FOR: Duration = Duration::from_millis(250);
+/// How long to go on measuring a body that is too large, for the size in the error. Without this
+/// limit, an endless stream would keep the command from ending.
+const MEASURE_TIME_LIMIT: Duration = Duration::from_millis(250);
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read {}: {source}", path.display())]
@@ -36,7 +37,7 @@ pub fn from_text(text: &OsStr) -> Result<Body> {
     Ok(Body::from_text(text.as_encoded_bytes())?)
 }
 
-/// `-` is stdin.
+/// Reads a note's body from a file. The path `-` means stdin.
 pub fn from_file(path: &Path) -> Result<Body> {
     if path.as_os_str().is_empty() {
         return Err(BadBody::Missing.into());
@@ -50,7 +51,7 @@ pub fn from_file(path: &Path) -> Result<Body> {
     }
 }
 
-/// At most `limit` bytes of a file, or of stdin.
+/// Reads at most `limit` bytes of a file. The path `-` means stdin.
 pub fn start_of(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let read = open(path)?.take(limit as u64).read_to_end(&mut bytes);
@@ -66,13 +67,15 @@ fn open(path: &Path) -> Result<File, Unreadable> {
     file.map_err(|source| Unreadable { path: path.into(), source })
 }
 
-/// Reads on in a body that is too large, because the refusal gives its whole size, as aitasks does.
+/// Reads the rest of a body that is too large, because the error gives its whole size, as aitasks'
+/// does. `size` is how much has been read so far.
 fn measure_rest(mut file: File, mut size: u64) -> io::Result<BadBody> {
     let mut bytes = [0; Body::MAX_BYTES];
-    let deadline = Instant::now() + COUNT_FOR;
+    let deadline = Instant::now() + MEASURE_TIME_LIMIT;
     while let Some(left) = deadline.checked_duration_since(Instant::now()) {
         let left = PollTimeout::try_from(left).unwrap_or(PollTimeout::ZERO);
-        // macOS cannot poll every kind of file; it reports those as ready.
+        // macOS cannot poll every kind of file. It reports such a file as ready, so the read goes
+        // ahead.
         if poll(&mut [PollFd::new(file.as_fd(), PollFlags::POLLIN)], left)? == 0 {
             break;
         }

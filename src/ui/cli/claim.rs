@@ -5,10 +5,10 @@ use crate::agents;
 use crate::ops::claims::{Claimant, Claimed, claim};
 use crate::report::Result;
 
-/// Take a task, so that its notes come here
+/// Claim a task, so that its notes are delivered here
 ///
-/// Run by an agent, it binds the task to that session. From a plain shell it binds this worktree,
-/// and the next agent to start there holds the task.
+/// An agent that runs this holds the task. From a plain shell, the task is bound to this worktree,
+/// and the next agent to start there holds it.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   taskpost claim 12 && claude
@@ -17,11 +17,11 @@ pub struct Args {
     /// The task, such as 12 or 12_3
     task: String,
 
-    /// Give it to the agent in this tmux pane (people only)
+    /// Give the task to the agent in this tmux pane (people only)
     #[arg(long)]
     pane: Option<String>,
 
-    /// Take it from a live holder (people only)
+    /// Take the task from a live holder (people only)
     #[arg(long)]
     force: bool,
 }

@@ -1,4 +1,7 @@
-//! Picks out the command lines that aitasks' scripts also take, before clap can refuse them.
+//! Recognises the command lines that aitasks' scripts also accept, and runs them without clap.
+//!
+//! They are `note`, `read`, `inbox` and `TASK --from …`. A mistake in them must print aitasks'
+//! result line, where clap would print its own usage error.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -10,7 +13,8 @@ use crate::model::TaskId;
 use crate::ops::notes;
 use crate::report::Result;
 
-/// Runs the command if it is one of those. `words` follow the program's name.
+/// Runs the command line if it is one of aitasks', and returns `None` if it is for clap. `words`
+/// are the arguments after the program's name.
 pub fn run(words: &[OsString], is_command: fn(&str) -> bool) -> Option<ExitCode> {
     let skipped = words.iter().take_while(|word| *word == "--json").count();
     let (first, rest) = words[skipped..].split_first()?;
@@ -44,6 +48,7 @@ fn send(json: bool, words: &[OsString]) -> ExitCode {
     with_target(json, "note", notes::note::ERROR, words, note::Args::read, note::run)
 }
 
+/// Parses and runs a command whose first word is a task and whose other words are options.
 fn with_target<A: clap::Args>(
     json: bool,
     command: &'static str,
@@ -63,7 +68,8 @@ fn is_task(word: &OsString) -> bool {
     word.to_str().is_some_and(|word| word.parse::<TaskId>().is_ok())
 }
 
-/// A bad task id gets a result line, but a mistyped command is left to clap's suggestion.
+/// Whether the line is a note whose task id is invalid, which must get a result line. A line
+/// without a note's options is more likely a mistyped command, for which clap has a suggestion.
 fn has_note_options(first: &OsString, rest: &[OsString], is_command: fn(&str) -> bool) -> bool {
     let first = first.to_string_lossy();
     let is_for_clap = ["help", "-h", "--help", "-V", "--version"].contains(&&*first);

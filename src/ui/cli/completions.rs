@@ -1,3 +1,5 @@
+//! The `completions` command, and the candidates that a shell asks for while a person types.
+
 use std::ffi::OsString;
 use std::process::ExitCode;
 
@@ -29,7 +31,7 @@ const HELP_WIDTH: usize = 60;
   echo 'source <(taskpost completions zsh)' >> ~/.zshrc
   echo 'taskpost completions fish | source' >> ~/.config/fish/config.fish")]
 pub struct Args {
-    /// The shell to write it for
+    /// The shell to write the script for
     #[arg(value_parser = PossibleValuesParser::new(SHELLS.names()))]
     shell: String,
 }
@@ -42,17 +44,18 @@ pub fn run(args: Args, _: &Output) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Prints the candidates and says so, if it is a shell that asks for them.
+/// If a shell started taskpost to complete a word, prints the candidates and returns true.
 pub fn answer_shell(arguments: &[OsString], definition: fn() -> clap::Command) -> bool {
     let completer = CompleteEnv::with_factory(|| with_candidates(definition())).var(VARIABLE);
-    // An error would land in the middle of the line that is being typed.
+    // Errors are dropped, since they would be printed in the middle of the line being typed.
     env::is_set(VARIABLE)
         && completer
             .try_complete(arguments, std::env::current_dir().ok().as_deref())
             .unwrap_or(true)
 }
 
-/// An argument is completed by what its help calls it, so a new command needs nothing here.
+/// Gives each argument its candidates according to its value name in the help, such as `TASK`. So a
+/// new command needs no code here.
 fn with_candidates(command: clap::Command) -> clap::Command {
     let complete = |arg: Arg| {
         let named = arg.get_value_names().and_then(|names| names.first());

@@ -9,7 +9,8 @@ use crate::ui::doctor::{Diagnosis, Severity, examine};
 
 /// Check git, tmux, this repository and each agent, and show recent hook faults
 ///
-/// Changes nothing. The status is 1 if something would keep notes from being stored or arriving.
+/// Changes nothing. The exit status is 1 if something would keep notes from being stored or
+/// delivered.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  taskpost doctor")]
 pub struct Args {}

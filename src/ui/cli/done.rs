@@ -41,7 +41,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
         )));
     }
     if let Some(error) = still_claimed {
-        output.warn(&Warning::caused_by("its claim could not be ended", &error));
+        output.warn(&Warning::caused_by("the task's claim could not be ended", &error));
     }
     Ok(ExitCode::SUCCESS)
 }

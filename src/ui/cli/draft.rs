@@ -11,7 +11,7 @@ use crate::ops::drafting::{
 use crate::ops::settings::Settings;
 use crate::report::{Result, ResultLine, Warning};
 
-/// As a shell reports a program that SIGINT ended.
+/// The exit status after Ctrl-C, which is what a shell reports for a program that SIGINT ended.
 const INTERRUPTED: u8 = 130;
 
 /// Have a model write or rewrite a task's title and text
@@ -68,7 +68,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
         Ok(drafted) => return Ok(summarise(&drafted, dry_run, output)),
         Err(error) => error,
     };
-    // Otherwise stdout has the model's text alone.
+    // Without `--json`, stdout carries only the model's text, so there is no result line.
     if output.is_json() {
         output.line(&ResultLine::error("DRAFT_ERROR", &error));
     }
@@ -86,10 +86,12 @@ fn ask(Args { task, prompt, model, dry_run }: Args, view: &mut View) -> Result<D
     drafting::run(&agents::caller()?, &request, &Cancel::on_interrupt(), show)
 }
 
-/// Keeps progress on stderr from landing in the middle of a line of the reply.
+/// Prints a draft's events, and keeps progress on stderr out of the middle of a line of the reply.
 struct View<'a> {
     output: &'a Output,
+    /// Whether a request has gone to the model.
     asked: bool,
+    /// Whether the text printed so far ends in the middle of a line.
     in_line: bool,
 }
 
@@ -135,7 +137,7 @@ fn summarise(drafted: &Drafted, dry_run: bool, output: &Output) -> ExitCode {
     }
     if *edited_meanwhile {
         output.warn(&Warning::new(format!(
-            "task {id} was edited while the model wrote; the draft replaced that"
+            "task {id} was edited while the model wrote; the draft replaced the edit"
         )));
         output.hint(format!("the edit is kept as a version: `taskpost revert {id}` restores it"));
     }
@@ -152,7 +154,8 @@ fn summarise(drafted: &Drafted, dry_run: bool, output: &Output) -> ExitCode {
     output.show(&document, |_| String::new())
 }
 
-/// What a draft or a revert did besides changing the text.
+/// Reports what a draft or a revert did besides changing the text: a new title, a new type, and the
+/// note to the task's holder.
 pub fn tell_of(change: &ContentChange, announced: &Announced, output: &Output) {
     let ContentChange { before, after, .. } = change;
     if before.slug != after.slug {

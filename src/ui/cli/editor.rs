@@ -1,4 +1,4 @@
-//! Letting a person change a task's text in their own editor, and never losing what they typed.
+//! Opens a task's text in the person's own editor, and keeps what they typed if it cannot be saved.
 
 use std::fs;
 use std::io::{IsTerminal, Write, stdin};
@@ -40,7 +40,8 @@ impl Explain for EditorError {
     }
 }
 
-/// Opens a copy of the text, and gives what was typed to `save`. The copy stays if that fails.
+/// Opens a temporary copy of the text in the editor, and passes the result to `save`. If editing or
+/// saving fails, a copy with changes in it is kept, and the error's hint names it.
 pub fn edit<T>(
     project: &Project,
     opened: &Opened,
@@ -71,7 +72,7 @@ pub fn edit<T>(
     }
 }
 
-/// Through the shell, as git does, so that `code --wait` is an editor too.
+/// Runs the editor through the shell, as git does, so that it can have arguments: `code --wait`.
 fn run(editor: &str, file: &Path) -> Result<()> {
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("{editor} \"$@\""), editor]).arg(file);

@@ -5,9 +5,9 @@ use super::target::TargetArg;
 use crate::ops::steering;
 use crate::report::Result;
 
-/// Queue text for when an agent's turn ends (people only)
+/// Queue guidance for when an agent's turn ends (people only)
 ///
-/// Each piece gets a turn of its own, in order. An idle agent is woken for it.
+/// Each piece of guidance gets a turn of its own, in order. An idle agent is woken for it.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   taskpost guide 12 \"then update the changelog\"

@@ -13,7 +13,7 @@ const CAUSE_WIDTH: usize = 28;
 
 /// List the versions of a task's title and text, or print one
 ///
-/// Versions come from git and follow the task through renames. Notes make none.
+/// Versions come from git and follow the task through renames. A note makes no new version.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   taskpost history 12

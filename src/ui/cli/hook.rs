@@ -5,11 +5,12 @@ use super::output::Output;
 use crate::agents::run_hook;
 use crate::report::Result;
 
-/// What an agent calls at each step
+/// Report one step of an agent; its hooks call this
 ///
 /// `taskpost install` sets this up for the agents it knows. Any script can take part as the agent
-/// `generic`. It prints the text for the model, if any. Status 0 means go on; status 10 means,
-/// before a tool, "do not run it", and at turn end, "take another turn with this text".
+/// `generic`, for which the hook prints the text for the model, if any. Status 0 means go on.
+/// Status 10 means "do not run it" before a tool, and "take another turn with this text" at turn
+/// end.
 #[derive(clap::Args)]
 #[command(after_help = "Generic events: start, prompt, before-tool, after-tool, turn-end, end
   --pid PID     the session's process [default: the caller]

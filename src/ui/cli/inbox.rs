@@ -25,6 +25,7 @@ pub struct Args {
 }
 
 impl Args {
+    /// Parses the arguments as aitasks does: any word that is not a known option is a task id.
     pub(super) fn read(words: &[OsString]) -> Result<Self> {
         let mut args = Self { tasks: Vec::new(), project: None };
         let mut words = words.iter().map(|word| word.to_string_lossy().into_owned());
@@ -94,7 +95,8 @@ fn list(task: &str, inbox: &Inbox, lines: &mut Vec<ResultLine>) {
     }
 }
 
-/// `None` if there is no such task. aitasks gives the name of a Python exception.
+/// The reason for `INBOX_ERROR` when a task's file cannot be read, or `None` if there is no such
+/// task. For an I/O error it is the name of a Python exception, because aitasks prints that.
 fn why_unreadable(error: &Error) -> Option<String> {
     if error.downcast_ref::<TaskMissing>().is_some() || error.downcast_ref::<BadTaskId>().is_some()
     {

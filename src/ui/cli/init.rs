@@ -33,7 +33,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     if let (TaskDataSource::New(Some(error)), false) = (&done.source, args.share) {
         output.warn(
             &Warning::new(format!("the remote could not be asked for its tasks: {error}"))
-                .with_hint("if it has any, `taskpost init --share` joins them with yours later"),
+                .with_hint("if it has any, run `taskpost init --share` later to merge them"),
         );
     } else if matches!(done.source, TaskDataSource::New(None)) {
         output.hint("make the first task with `taskpost new TITLE`");

@@ -1,3 +1,5 @@
+//! The `install` command, and the choice of agents and the reporting that `uninstall` shares.
+
 use std::process::ExitCode;
 
 use clap::builder::PossibleValuesParser;
@@ -16,8 +18,8 @@ const ERROR: &str = "INSTALL_ERROR";
 
 /// Set up your agents to receive notes
 ///
-/// Edits each agent's own settings in place, and leaves all else in them as it is. Run it again
-/// after you upgrade or move taskpost. `taskpost uninstall` undoes it.
+/// Adds taskpost to each agent's own settings, and changes nothing else in them. Run it again after
+/// you upgrade or move taskpost. `taskpost uninstall` undoes it.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -48,7 +50,8 @@ pub struct Choice {
 }
 
 impl Choice {
-    /// The plans of the agents named, or of all.
+    /// The plans of the named agents, or all plans if none was named. An agent that was named but
+    /// has nothing to install is reported as unchanged.
     pub fn plans(&self, locations: &Locations, output: &Output) -> Vec<(String, Plan)> {
         let mut plans = installable(locations);
         plans.retain(|(name, _)| self.agents.is_empty() || self.agents.iter().any(|it| it == name));
@@ -61,7 +64,8 @@ impl Choice {
         plans
     }
 
-    /// Prints what became of one agent, under `code` if a file changed. Tells if it went well.
+    /// Prints the outcome for one agent, and returns whether it succeeded. The result line has
+    /// `code` if files changed, `dry_code` if they would have, and `error_code` on failure.
     pub fn report(
         &self,
         name: &str,
@@ -96,7 +100,7 @@ impl Choice {
         let (true, Some(before), Some(after)) = (self.dry_run, before, after) else {
             return heading;
         };
-        // No lines of context: a settings file may hold keys.
+        // The diff has no lines of context, because a settings file may contain API keys.
         let diff = TextDiff::from_lines(before, after);
         let diff = diff.unified_diff().context_radius(0).missing_newline_hint(false).to_string();
         diff.lines().fold(heading, |text, line| format!("{text}\n    {line}"))
@@ -125,7 +129,7 @@ fn install(Args { choice, replace_skill }: &Args, output: &Output) -> Result<Exi
 
     let is_due = |(_, plan): &(_, Plan)| !choice.agents.is_empty() || plan.is_present();
     let mut plans = choice.plans(&locations, output);
-    // People tend their tmux configuration by hand, so it is edited only when named.
+    // People maintain their tmux configuration by hand, so it is edited only if `tmux` is named.
     let unasked = plans.pop_if(|(name, _)| *name == tmux::NAME && choice.agents.is_empty());
     let (due, absent): (Vec<_>, Vec<_>) = plans.into_iter().partition(is_due);
     let absent: Vec<_> = absent.into_iter().map(|(name, _)| name).collect();
@@ -165,8 +169,8 @@ fn warn_of_clashes(outcome: &InstallOutcome, output: &Output) {
             )));
         } else {
             output.warn(
-                &Warning::new(format!("the skill is left out, as {path} is another of that name"))
-                    .with_hint("to use taskpost's all the same, add --replace-skill"),
+                &Warning::new(format!("taskpost's skill is left out: {path} has the same name"))
+                    .with_hint("to install it anyway, add --replace-skill"),
             );
         }
     }

@@ -9,7 +9,7 @@ use crate::report::{IoContext, Result, ResultLine};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  taskpost man ~/.local/share/man/man1")]
 pub struct Args {
-    /// Where to put them; it is made if need be
+    /// The folder to write them to; it is created if missing
     folder: PathBuf,
 }
 

@@ -19,7 +19,9 @@ pub struct Args {}
 
 pub fn run(Args {}: Args, _: &Output) -> Result<ExitCode> {
     let project = Project::current().ok();
-    // In a folder such as `.venv/bin`, a sandboxed agent could leave a `git` or a `tmux` to be run.
+    // A sandboxed agent could put its own `git` or `tmux` in a folder of the project that is on
+    // `PATH`, such as `.venv/bin`, and this server would run it outside the sandbox. So the server
+    // restarts itself with such folders removed from `PATH`.
     let safer = |project: &Project| env::search_path_outside(&[project.root(), project.worktree()]);
     if let Some(path) = project.as_ref().and_then(safer) {
         let program = std::env::current_exe().context("find", "taskpost")?;

@@ -1,7 +1,9 @@
 //! The command line: one module per subcommand, and the dispatch between them.
 //!
-//! Each module has an `Args`, whose doc comment is its help, and a
-//! `run(Args, &Output) -> Result<ExitCode>`.
+//! Each command's module has an `Args`, whose doc comment is its help, and a `run(Args, &Output) ->
+//! Result<ExitCode>`. Everything is printed through `output`. `compat` and `options` parse the
+//! command lines that must behave as aitasks' do. `body`, `editor`, `target` and `task_args` are
+//! helpers for the commands.
 
 mod ack;
 mod board;
@@ -66,7 +68,7 @@ use crate::sys::glibc::use_built_in_name_services;
   taskpost steer 1 \"keep the schema\"       replace its next tool call
   taskpost 1 --from 2 --text \"...\"         as `ait note` does")]
 pub struct Cli {
-    /// Print JSON: one object per result line, or one document from a command that shows
+    /// Print JSON: one object per result line, or one document for a listing
     #[arg(long, global = true)]
     json: bool,
 
@@ -74,7 +76,7 @@ pub struct Cli {
     command: Command,
 }
 
-// Only the command that was typed is defined, as defining all of them slows each start.
+// With `defer`, clap builds only the command that was typed. Building all of them slows each start.
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
@@ -134,7 +136,7 @@ pub fn run(mut arguments: Vec<OsString>) -> ExitCode {
     dispatch(command, &output).unwrap_or_else(|error| output.explain(&error))
 }
 
-/// Every command, with its help.
+/// The whole command line with every command built, for help, completions and the reference.
 pub fn definition() -> clap::Command {
     let mut definition = Cli::command();
     definition.build();
@@ -142,7 +144,7 @@ pub fn definition() -> clap::Command {
 }
 
 fn parse(arguments: &[OsString]) -> Cli {
-    // Help and errors speak of the other commands too.
+    // Help and usage errors mention other commands too, so they come from the full definition.
     Cli::try_parse_from(arguments).unwrap_or_else(|error| {
         definition().try_get_matches_from(arguments).err().unwrap_or(error).exit()
     })

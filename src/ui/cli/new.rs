@@ -6,7 +6,7 @@ use crate::agents;
 use crate::ops::tasks;
 use crate::report::Result;
 
-/// Make a task
+/// Create a task
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   taskpost new \"Add a cart\"

@@ -45,7 +45,7 @@ pub struct Args {
     #[arg(long)]
     with_live: bool,
 
-    /// Makes a retry safe: the same key gives the first attempt's note
+    /// Make retries safe: repeating a key returns the first note, and writes no second one
     #[arg(long)]
     key: Option<String>,
 
@@ -75,7 +75,7 @@ struct MigrationArgs {
     #[arg(long, value_name = "WHEN")]
     claimed_at: Option<String>,
 
-    /// The full id of the commit it speaks of, `none` or `unknown`
+    /// The full id of the commit that it refers to, `none` or `unknown`
     #[arg(long, value_name = "OID")]
     base: Option<String>,
 
@@ -87,7 +87,8 @@ struct MigrationArgs {
 const MIGRATION_FLAGS: [&str; 4] = ["--claimed-from", "--claimed-at", "--base", "--base-branch"];
 
 impl Args {
-    /// The order of the checks is aitasks', since the first failure is the answer.
+    /// Checks the options in the same order as aitasks. Only the first failure is reported, so
+    /// another order would print a different result line.
     pub(super) fn read(task: Option<String>, mut options: Options) -> Result<Self> {
         options.check()?;
         options.refuse_repeats(&["--project", "--from-project", "--text", "--file", "--from"])?;
@@ -105,7 +106,7 @@ impl Args {
         let sentence = "with --migrate, the sender is --claimed-from";
         refuse(migrate && has("--from"), "from-not-valid-with-migrate", sentence)?;
         let (stray, sentence) =
-            (MIGRATION_FLAGS.into_iter().any(has), "those options need --migrate");
+            (MIGRATION_FLAGS.into_iter().any(has), "the migration options need --migrate");
         refuse(stray && !migrate, "migration-options-require-migrate", sentence)?;
 
         let filled = |flag| options.text(flag).filter(|value| !value.is_empty());

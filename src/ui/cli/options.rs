@@ -1,13 +1,14 @@
-//! Options as aitasks reads them, for the commands that stand in for its own.
+//! Parses options as aitasks does, for the commands that stand in for aitasks' own.
 //!
-//! clap cannot: here a value is whatever follows its flag, there is no `--flag=value`, and each
-//! mistake has a fixed result line. The flags still come from the clap definitions, which make the
-//! help.
+//! clap cannot do this: a value is whatever follows its flag, there is no `--flag=value`, and each
+//! mistake has a fixed result line. The known flags still come from the clap definitions, so they
+//! match the help.
 
 use std::ffi::OsString;
 
 use crate::report::Explain;
 
+/// A mistake on the command line, with a `reason` for the result line and a `sentence` for people.
 #[derive(Debug, thiserror::Error)]
 #[error("{sentence}")]
 pub struct Misuse {
@@ -41,7 +42,8 @@ impl Explain for Misuse {
 pub struct Options {
     command: &'static str,
     given: Vec<(String, OsString)>,
-    /// The first unknown or incomplete option. Reading goes on, to find a `--json` after it.
+    /// The first unknown or incomplete option. Parsing continues past it, so that a later `--json`
+    /// still applies to the error.
     mistake: Option<Misuse>,
 }
 
@@ -75,6 +77,7 @@ impl Options {
         options
     }
 
+    /// Fails if an option was unknown or lacked its value.
     pub fn check(&mut self) -> Result<(), Misuse> {
         self.mistake.take().map_or(Ok(()), Err)
     }

@@ -1,7 +1,7 @@
 //! Everything a command prints: results on stdout, sentences and hints on stderr.
 //!
-//! Write errors are ignored on purpose. A reader that left, such as `head`, must not stop a
-//! command between its commit and its push, or turn a stored note into a failure.
+//! Write errors are ignored on purpose. A reader that has closed the pipe, such as `head`, must not
+//! stop a command between its commit and its push, or turn a stored note into a failure.
 
 use std::borrow::Borrow;
 use std::fmt::Display;
@@ -32,7 +32,7 @@ impl Output {
         Self { json }
     }
 
-    /// Prints the result line of a command that acts.
+    /// Prints one result line.
     pub fn line(&self, line: &ResultLine) {
         self.lines([line]);
     }
@@ -62,14 +62,15 @@ impl Output {
         }
     }
 
-    /// Prints the result line of a failed command that acts, then explains it.
+    /// Prints an error's result line under `code`, then explains the error on stderr.
     pub fn fail(&self, code: &'static str, error: &Error) -> ExitCode {
         self.line(&ResultLine::error(code, error));
         self.explain(error)
     }
 
-    /// Prints the answer of a command that shows: `value` as JSON, or what `render` makes of it.
-    /// Styles are dropped off a terminal. `render` must pass users' text through [`printable`].
+    /// Prints `value` as JSON under `--json`, and otherwise as `render` formats it. Styles are
+    /// dropped if stdout is not a terminal. `render` must pass users' text through [`printable`],
+    /// or that text could send escape sequences to the terminal.
     pub fn show<T: Serialize + ?Sized>(
         &self,
         value: &T,
@@ -89,7 +90,8 @@ impl Output {
         ExitCode::FAILURE
     }
 
-    /// Tells what a push changed, and if `what` stayed on this machine, which is no failure.
+    /// Prints the warnings from a push, such as that a task was renumbered, or that `what` could
+    /// not be pushed. A failed push does not fail the command.
     pub fn published(&self, what: &str, synced: &Synced) {
         synced.warnings(what).for_each(|warning| self.warn(&warning));
     }
@@ -98,7 +100,8 @@ impl Output {
         self.json
     }
 
-    /// Prints a piece of text at once, however it ends. With `--json` there is none.
+    /// Prints and flushes a piece of streamed text, even part of a line. Does nothing under
+    /// `--json`.
     pub fn stream(&self, text: &str) {
         if !self.json {
             let mut stdout = std::io::stdout();
@@ -107,7 +110,7 @@ impl Output {
         }
     }
 
-    /// Tells of a step of a long command.
+    /// Reports the progress of a long command on stderr.
     pub fn progress(&self, step: impl Display) {
         labelled(DIM, &format!("· {}", printable(&step.to_string())), "");
     }

@@ -5,7 +5,7 @@ use super::target::TargetArg;
 use crate::ops::steering;
 use crate::report::Result;
 
-/// Hold an agent's tool calls, its subagents' too, until you resume (people only)
+/// Pause an agent's tool calls, its subagents' too, until you resume (people only)
 ///
 /// A call that is already running finishes.
 #[derive(clap::Args)]

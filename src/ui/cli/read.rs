@@ -74,7 +74,8 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The order of the checks is aitasks', since the first failure is the answer.
+/// Checks the arguments in the same order as aitasks, then commits the receipt. Only the first
+/// failure is reported, so another order would print a different result line.
 fn acknowledge(args: &Args) -> Result<(PathBuf, Acknowledged)> {
     let mode = args.mode.as_deref().map_or(Ok(ReceiptMode::Explicit), |mode| {
         ReceiptMode::parse(mode)
@@ -89,7 +90,7 @@ fn acknowledge(args: &Args) -> Result<(PathBuf, Acknowledged)> {
     let file = TaskFinder::new(&project).find_writable(&task)?;
     if args.by.parse::<TaskId>()? != task {
         let reason = format!("by-must-be-target:{}", args.by);
-        return Err(misuse(reason, "only a task itself acknowledges its notes").into());
+        return Err(misuse(reason, "--by must name the task whose notes were read").into());
     }
     if args.ids.is_empty() {
         return Err(missing_ids().into());

@@ -5,7 +5,7 @@ use crate::agents;
 use crate::ops::claims;
 use crate::report::Result;
 
-/// Let go of a claimed task
+/// End the claim on a task
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  taskpost release 12")]
 pub struct Args {

@@ -17,7 +17,7 @@ const COULD_NOT_LOOK: u8 = 2;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  taskpost resolve 12")]
 pub struct Args {
-    // Counted here and not by clap, so that a wrong count gets a result line too.
+    // `run` checks the number of arguments, not clap, so that a wrong number gets a result line.
     /// The task
     #[arg(value_name = "TASK", allow_hyphen_values = true)]
     arguments: Vec<String>,
@@ -43,7 +43,8 @@ pub fn run(Args { mut arguments }: Args, output: &Output) -> Result<ExitCode> {
     Ok(ExitCode::from(COULD_NOT_LOOK))
 }
 
-/// aitasks' resolver takes ids such as `1_2_3`, which no task can have.
+/// aitasks' resolver accepts ids such as `1_2_3`, which no task can have. They are therefore
+/// reported as `unlocked`, and not as invalid.
 fn is_deeper_id(typed: &str) -> bool {
     let mut parts = typed.strip_prefix('t').unwrap_or(typed).split('_');
     parts.all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit()))

@@ -11,10 +11,10 @@ use crate::ops::notes::note;
 use crate::ops::notes::send::{Progress, Recipients, SendError, SendRequest, send};
 use crate::report::{Result, Warning};
 
-/// Commit a note to a task's inbox, then queue it to the session on that task
+/// Commit a note to a task's inbox, then queue it to the task's holder
 ///
 /// Prints NOTE_APPENDED for each task, then LIVE_QUEUED, LIVE_NONE or LIVE_ERROR. The exit status
-/// follows the commit alone: no LIVE_ line is a reason to send again.
+/// depends only on the commit. Whatever the LIVE_ line says, do not send the note again.
 #[derive(clap::Args)]
 #[command(override_usage = "taskpost send [OPTIONS] <TASK>... <TEXT>
        taskpost send [OPTIONS] <TASK>... (--text <TEXT> | --file <FILE>)")]
@@ -44,11 +44,11 @@ pub struct Args {
     #[arg(long)]
     urgent: bool,
 
-    /// Answer this note; TASK is then by default its sender
+    /// Reply to this note; TASK defaults to its sender
     #[arg(long, value_name = "ID")]
     reply_to: Option<String>,
 
-    /// Make retries safe: the same sender and key give the first note again
+    /// Make retries safe: repeating a key returns the first note, and writes no second one
     #[arg(long)]
     key: Option<String>,
 
@@ -66,7 +66,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
         progress.line().inspect(|line| output.line(line));
         match (&progress, progress.warning()) {
             (Progress::Refused(error), _) => _ = output.explain(error),
-            // The note is safe, so what became of the live step is told without alarm.
+            // The note is committed, so a problem with queuing it is not labelled as a warning.
             (Progress::Live(_), Some(Warning { text, hint })) => {
                 output.say(text);
                 hint.inspect(|hint| output.hint(hint));
@@ -82,7 +82,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 
 impl Args {
     fn request(mut self) -> Result<SendRequest> {
-        // A last word that is a task id means that the text was forgotten, not that it is the text.
+        // If the last word is a task id, the text was probably forgotten, so that word is not sent.
         let is_text = |word: &mut OsString| word.to_string_lossy().parse::<TaskId>().is_err();
         let body = match (self.text, self.file) {
             (Some(text), _) => body::from_text(&text)?,

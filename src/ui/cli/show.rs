@@ -11,8 +11,8 @@ use crate::report::{Result, Warning};
 
 /// Show a task's unread notes
 ///
-/// Lines that start with `~` say how your worktree differs from the tree that a note speaks of.
-/// Showing a note does not acknowledge it; `taskpost ack` does.
+/// Lines that start with `~` say how your worktree differs from the commit that a note was written
+/// at. Showing a note does not acknowledge it; `taskpost ack` does.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  taskpost show\n  taskpost show 12 --all")]
 pub struct Args {

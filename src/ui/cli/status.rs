@@ -11,10 +11,10 @@ use crate::store::Project;
 use crate::store::exchange::Unpushed;
 
 const TITLE_WIDTH: usize = 32;
-const NOTE_WIDTH: usize = 60;
+const STEER_WIDTH: usize = 60;
 const PATH_WIDTH: usize = 200;
 
-/// Show who is live, what each is doing, and what waits for whom
+/// Show the live sessions, what each is doing, and the mail that waits
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  taskpost status\n  taskpost status --all --json")]
 pub struct Args {
@@ -98,9 +98,9 @@ fn row(agent: &AgentStatus, with_repository: bool) -> String {
 
 fn describe(text: &mut String, name: &str, mail: &MailSummary, for_whom: &str) {
     let mut line = |what: String| text.extend([format!("{BOLD}{name}{BOLD:#}: {what}\n")]);
-    if let Some(note) = &mail.steer {
-        let quoted = one_line(&note.text, NOTE_WIDTH);
-        line(format!("a steer waits{for_whom}, from {}: \"{quoted}\"", ago(note.written)));
+    if let Some(steer) = &mail.steer {
+        let quoted = one_line(&steer.text, STEER_WIDTH);
+        line(format!("a steer waits{for_whom}, from {}: \"{quoted}\"", ago(steer.written)));
     }
     if mail.guidance > 0 {
         line(format!("{} of guidance queued{for_whom}", counted(mail.guidance, "piece")));

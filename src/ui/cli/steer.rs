@@ -5,10 +5,10 @@ use super::target::TargetArg;
 use crate::ops::steering;
 use crate::report::Result;
 
-/// Replace an agent's next tool call with a note from you (people only)
+/// Replace an agent's next tool call with your text (people only)
 ///
 /// The call does not run, nor do the others of the same model reply. If the turn ends first, the
-/// note goes in front of the next prompt. A newer note replaces one that still waits.
+/// steer goes in front of the next prompt. A newer steer replaces one that still waits.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   taskpost steer 12 \"don't modify the schema\"
@@ -18,11 +18,11 @@ pub struct Args {
     #[command(flatten)]
     target: TargetArg,
 
-    /// The note
+    /// The steer
     #[arg(required_unless_present = "clear")]
     text: Vec<String>,
 
-    /// Withdraw the note that still waits
+    /// Withdraw the steer that still waits
     #[arg(long, conflicts_with = "text")]
     clear: bool,
 }

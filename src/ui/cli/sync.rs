@@ -59,7 +59,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
         output.say(match project.layout() {
             Layout::Branch => "tasks stay on this machine until `taskpost init --share`",
             Layout::BesideCode => {
-                "these tasks lie beside the code, and travel with your own pushes"
+                "these tasks are committed beside the code, so your own `git push` shares them"
             }
         });
     }

@@ -15,6 +15,7 @@ pub struct TargetArg {
 }
 
 impl TargetArg {
+    /// Runs any steering operation on the target, and prints its result line and its sentence.
     pub fn steer(
         &self,
         output: &Output,

@@ -21,6 +21,8 @@ pub struct TextArgs {
 }
 
 impl TextArgs {
+    /// The text from `--text` or `--file`, if either was given. A file is read to one byte past the
+    /// limit, so that one which is too large is refused and not silently cut.
     pub fn read(self) -> Result<Option<Vec<u8>>> {
         let from_file = self.file.map(|path| body::start_of(&path, MAX_TEXT_BYTES + 1));
         Ok(from_file.transpose()?.or(self.text.map(OsString::into_encoded_bytes)))

@@ -22,11 +22,11 @@ pub struct Args {
 enum Command {
     /// Bind the keys and add the status segment in the running server
     Setup,
-    /// Ask for a note, and steer the agent in a pane with it
+    /// Ask for a steer or guidance, and queue it to the agent in a pane
     Steer { pane: String, client: String },
     /// Open the board on the task of a pane's agent
     Board { pane_pid: u32 },
-    /// Print a pane's task, unread count and pause, as a tmux format
+    /// Print a pane's task, its unread count and whether it is paused, as a tmux format
     Segment { pane_pid: u32 },
 }
 

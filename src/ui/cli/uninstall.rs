@@ -9,8 +9,8 @@ const ERROR: &str = "UNINSTALL_ERROR";
 
 /// Take taskpost out of your agents' settings
 ///
-/// Each file gets back the very bytes it had before `taskpost install`. From a file that you have
-/// edited since, only taskpost's entries go. Tasks and notes stay.
+/// Each file is restored to what it was before `taskpost install`. If you have edited a file since,
+/// only taskpost's entries are removed from it. Tasks and notes stay.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -1,4 +1,5 @@
-//! Each agent's set-up. That its files are right does not show that its hooks run.
+//! Checks each agent's set-up, and lists recent hook faults. Correct settings do not prove that an
+//! agent runs its hooks, so this also reports whether the agent has been seen running.
 
 use std::collections::HashSet;
 
@@ -12,6 +13,7 @@ use crate::report::text::{ago, one_line};
 use crate::sessions::fault_log::{self, Fault};
 use crate::sessions::{State, registry, seen_agents};
 
+/// Older faults are not listed, so that one which was fixed long ago stops being reported.
 const RECENT: SignedDuration = SignedDuration::from_hours(72);
 const FAULTS_LISTED: usize = 8;
 const FAULT_WIDTH: usize = 300;
@@ -54,13 +56,13 @@ fn agent(
         InstallState::Outdated => {
             return Ok(Diagnosis::problem(
                 name,
-                "configured, but not as this taskpost needs",
+                "configured, but the settings are out of date",
                 install,
             ));
         }
         InstallState::Configured => {}
     }
-    // An agent that cannot be asked is judged by whether it was seen.
+    // If asking the agent about trust fails, the check below for a hook that has run decides.
     if matches!(adapter.trusts_hooks(locations), Ok(false)) {
         let text = "configured, but it skips the hooks until you trust them";
         return Ok(Diagnosis::problem(name, text, plan.steps().join("; ")));
@@ -88,7 +90,7 @@ fn faults(state: &State) -> Result<Vec<Diagnosis>> {
     if recent.is_empty() {
         return Ok(vec![Diagnosis::fine("faults", "none lately")]);
     }
-    let fix = format!("mend the cause, then delete {}", fault_log::path(state).display());
+    let fix = format!("fix the cause, then delete {}", fault_log::path(state).display());
     let diagnosis = |fault: &Fault| {
         let text = format!("{}, {}: {}", fault.source, ago(fault.at), fault.message);
         Diagnosis::notice("faults", one_line(&text, FAULT_WIDTH), &fix)

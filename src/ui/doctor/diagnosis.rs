@@ -1,4 +1,4 @@
-//! One line of the check-up, with its fix.
+//! One finding of `taskpost doctor`, with its fix.
 
 use serde::Serialize;
 
@@ -8,7 +8,7 @@ use crate::report::Error;
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     Fine,
-    /// Worth knowing, and perhaps meant.
+    /// Worth knowing, but perhaps intended. It does not make `doctor` fail.
     Notice,
     /// Notes will not be stored or will not arrive.
     Problem,
@@ -42,7 +42,7 @@ impl Diagnosis {
 
     pub(super) fn failed(subject: &str, error: &Error) -> Self {
         let fix =
-            error.hint().unwrap_or_else(|| "mend that, then run `taskpost doctor` again".into());
+            error.hint().unwrap_or_else(|| "fix that, then run `taskpost doctor` again".into());
         Self::problem(subject, error.to_string(), fix)
     }
 }

@@ -1,4 +1,4 @@
-//! The programs that taskpost runs, and its own folder.
+//! Checks the programs that taskpost runs, and its local state folder.
 
 use std::process::Command;
 use std::time::Duration;
@@ -10,9 +10,10 @@ use crate::mux::Server;
 use crate::sessions::State;
 use crate::sys::command::output_within;
 
-/// The first git with `core.fsync`.
+/// The first version of git that has `core.fsync`, without which a commit is not synced to disk.
 const DURABLE_GIT: [u32; 2] = [2, 36];
 
+/// How long a program may take to print its version, so that a hung one cannot hang `doctor`.
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 pub fn examine(state: &State) -> Vec<Diagnosis> {

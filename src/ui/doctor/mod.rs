@@ -1,4 +1,7 @@
-//! A check-up of all that a note depends on. It changes nothing, and each finding has its fix.
+//! The checks of `taskpost doctor`, on everything that storing and delivering a note depends on.
+//!
+//! `machine`, `repository` and `agents` each return a list of [`Diagnosis`]. They change nothing,
+//! and each problem that they find comes with its fix.
 
 mod agents;
 mod diagnosis;

@@ -1,4 +1,4 @@
-//! Whether the repository here can take a note, and whether every note in it can be read.
+//! Checks that the current repository can store a note, and that every inbox in it can be read.
 
 use super::diagnosis::Diagnosis;
 use crate::git::Reader;
@@ -9,7 +9,7 @@ use crate::store::{Project, check_ready};
 
 const SUBJECT: &str = "repository";
 
-/// More than this many troubled files are counted, not listed.
+/// How many problems with task files are listed. The rest are only counted.
 const LISTED: usize = 5;
 
 pub fn examine() -> Vec<Diagnosis> {
@@ -68,7 +68,7 @@ fn task_data(project: &Project) -> Result<Vec<Diagnosis>> {
         troubles.push(Diagnosis::notice(
             SUBJECT,
             more,
-            "mend these, then run `taskpost doctor` again",
+            "fix these, then run `taskpost doctor` again",
         ));
     }
     diagnoses.extend(troubles);

@@ -3,7 +3,8 @@
 use crate::report::Warning;
 use crate::report::text::printable;
 
-/// How a number is described in a schema. Clients warn of the formats of unsigned types.
+/// The type that a count has in a schema. For `usize`, schemars 1.2.3 adds the format `uint`, which
+/// clients warn about.
 pub type Count = i64;
 
 #[derive(serde::Serialize, schemars::JsonSchema)]

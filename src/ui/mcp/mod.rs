@@ -1,7 +1,11 @@
-//! The MCP server: what an agent may do, for agents whose shell is in a sandbox.
+//! The MCP server, which offers taskpost's operations to an agent whose shell is in a sandbox.
 //!
-//! It runs outside that sandbox, so it takes text and ids but never a path, works only in the
-//! repository that was pinned before the agent could act, and has no way to steer.
+//! The server runs outside that sandbox, so it must not be a way out. It takes text and ids but
+//! never a path, works only in the repository that was recorded before the agent could act, and has
+//! no way to steer.
+//!
+//! This file declares the tools, and `notes` and `tasks` have their inputs and outputs. Models read
+//! the doc comments on all of those.
 
 mod answer;
 mod notes;
@@ -36,7 +40,8 @@ impl Explain for NoProject {
     }
 }
 
-/// Serves on stdin and stdout until the client leaves. `project` is for calls from no session.
+/// Serves on stdin and stdout until the client disconnects. `project` is used for calls that belong
+/// to no session.
 pub fn serve(state: State, project: Option<Project>) -> Result<()> {
     let server = Server(Arc::new(Context { state, project }));
     let run = async {
@@ -139,8 +144,8 @@ impl Server {
 impl ServerHandler for Server {}
 
 impl Server {
-    /// Operations wait for git and for locks, so each gets a thread. An error is text for the
-    /// model, and means that nothing was written.
+    /// Runs an operation on a thread of its own, since waiting for git or a lock would block other
+    /// calls. An error is returned as text for the model, and means that nothing was written.
     async fn call<T: Send + 'static>(
         &self,
         meta: Meta,
@@ -159,8 +164,8 @@ impl Server {
 }
 
 impl Context {
-    /// Looked up at each call, since a server starts before its session's first hook. The client
-    /// sets `meta`, and the model cannot.
+    /// Finds who is calling. This is done at each call, because the server starts before its
+    /// session's first hook. `meta` can be trusted, as the client sets it and the model cannot.
     fn caller(&self, meta: &Meta) -> Result<Caller> {
         let session = agents::mcp_session(&self.state, &meta.0.0)?;
         let project = match &session {

@@ -1,4 +1,4 @@
-//! The tools on notes: their inputs, their answers, and the operation between.
+//! The `send`, `show` and `acknowledge` tools: their inputs, their outputs and how each is run.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use crate::ops::notes::send::{Progress, SendRequest, send};
 use crate::ops::notes::show::show;
 use crate::report::{Explain, Result};
 
-/// Clients cut a longer answer, or put it in a file.
+/// The most note text in one answer of `show`. Clients cut a longer answer, or move it to a file.
 const PAGE_BYTES: usize = 24_000;
 
 #[derive(Deserialize, JsonSchema)]
@@ -131,7 +131,8 @@ impl Send {
 }
 
 impl Sent {
-    /// Only a send that stored nothing is an error, since an error invites a retry.
+    /// Turns a send that stored no note into an error. A partly successful send is not one, because
+    /// the model would retry it and send some notes twice.
     pub fn checked(self) -> Result<Self, String> {
         if self.ids.is_empty() {
             Err([self.results, self.advice].concat().join("\n"))
@@ -180,7 +181,7 @@ impl Ack {
     }
 }
 
-/// Models fill optional fields with empty strings.
+/// Treats a blank field as absent, because models fill optional fields with empty strings.
 fn given(field: Option<String>) -> Option<String> {
     field.filter(|text| !text.trim().is_empty())
 }

@@ -1,4 +1,4 @@
-//! The tools on tasks and sessions: their inputs, their answers, and the operation between.
+//! The `claim`, `find_tasks` and `status` tools: their inputs, their outputs and how each is run.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -100,7 +100,8 @@ impl Find {
 
 pub fn status(caller: &Caller) -> Result<Status> {
     let status = status::status(&caller.state, Some(caller.project()?))?;
-    // A warning can quote a file name, which must not be able to imitate a frame.
+    // A warning can quote a file name. It is kept to one line, so that the name cannot imitate the
+    // frame around a note or a steer.
     let on_one_line = |warning: Warning| Warning { text: field(&warning.text), ..warning };
     let agent = |agent: &status::AgentStatus| Agent {
         session: agent.session.to_string(),

@@ -1,7 +1,8 @@
 //! taskpost inside tmux: two keys and a piece of the status line.
 //!
-//! `taskpost.tmux`, which TPM loads, and the line that `install tmux` adds to the configuration
-//! both run [`setup`]. What it binds runs [`popup`], the board and [`segment`].
+//! [`setup`] is run both by `taskpost.tmux`, which the plugin manager TPM loads, and by the line
+//! that `install tmux` adds to tmux's configuration. The two keys open the [`popup`] and the board,
+//! and the status line runs [`segment`]. `toast` shows messages in the status line.
 
 mod popup;
 mod segment;

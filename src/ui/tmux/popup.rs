@@ -14,7 +14,8 @@ use crate::report::{Result, Warning};
 use crate::ui::widgets::style::{BOLD, PERSONAL};
 use crate::ui::widgets::{Field, Input, Screen, cancels};
 
-/// Asks for a note and queues it. How that went shows in the status line of `client`.
+/// Asks for a steer or guidance, and queues it to the agent in `pane`. The outcome is shown in the
+/// status line of `client`.
 pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
     let tell = |sentence: &str| toast(Some(client), sentence);
     let name = match addressee(caller, &pane) {
@@ -50,7 +51,7 @@ pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
                             tell(&format!("{name}: {outcome}"));
                             return Ok(());
                         }
-                        // The popup stays, and with it what was typed.
+                        // The popup stays open, so that the typed text is not lost.
                         Err(error) => tell(&Warning::from(&error).to_string()),
                     }
                 }
@@ -60,7 +61,8 @@ pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
     }
 }
 
-/// What to call the pane's agent. It fails before anything is typed that could not be delivered.
+/// The name to show for the pane's agent: its task, or else its session. It fails if the caller may
+/// not steer or the pane has no agent, so that nobody types text that cannot be delivered.
 fn addressee(caller: &Caller, pane: &PaneId) -> Result<String> {
     caller.must_be_a_person()?;
     let found = pane_status(&caller.state, &Server::current().pane_process(pane)?)?;

@@ -9,7 +9,8 @@ use crate::sys::process::Process;
 
 const TITLE_WIDTH: usize = 24;
 
-/// The status line's text for the pane whose process is `pane_pid`. It starts no program.
+/// The status line's text for the pane whose process is `pane_pid`. tmux asks for it at every
+/// refresh, so it starts no other program.
 pub fn segment(state: &State, pane_pid: u32) -> Result<String> {
     let Some(pane) = Process::find(pane_pid) else { return Ok(String::new()) };
     let Some(PaneStatus { task, paused, .. }) = pane_status(state, &pane)? else {

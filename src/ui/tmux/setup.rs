@@ -1,20 +1,25 @@
-//! Binding the keys and placing the status segment, in a running server and for those to come.
+//! Binds taskpost's keys and adds its status segment in a running tmux server, and plans the line
+//! of configuration that does so in later servers.
 
 use super::toast::{literal, toast};
 use crate::install::{Locations, Plan};
 use crate::mux::{Server, TmuxError};
 use crate::report::{Result, Warning};
 
-/// As typed after `taskpost install`.
+/// The name by which `taskpost install` knows tmux.
 pub const NAME: &str = "tmux";
 
-/// Holds the program's path for the segment, in which a `)` would end the command.
+/// The tmux option that contains taskpost's path. The segment's `#(…)` command reads the path from
+/// here, because a `)` in a path written there directly would end the command.
 const PROGRAM_OPTION: &str = "@taskpost-program";
+/// The tmux option that contains the segment, for use in any format.
 const SEGMENT_OPTION: &str = "@taskpost-segment";
+/// The tmux option that a user sets to `off` to keep the segment out of `status-right`.
 const PLACEMENT_OPTION: &str = "@taskpost-status";
 const OFF: &str = "off";
 
-/// tmux cuts the right side at 40 columns, which its own default already fills.
+/// tmux 3.3a cuts `status-right` at 40 columns by default, and its default text already fills them.
+/// The limit is raised to this, so that the segment does not push that text out.
 const STATUS_RIGHT_LENGTH: u32 = 100;
 
 struct Key {
@@ -22,7 +27,9 @@ struct Key {
     default: &'static str,
     /// Shown by `prefix ?`.
     description: &'static str,
+    /// The flags for `display-popup`.
     popup: &'static str,
+    /// The arguments of `taskpost tmux` that the popup runs.
     arguments: &'static str,
 }
 
@@ -39,13 +46,13 @@ const KEYS: [Key; 2] = [
         option: "@taskpost-board-key",
         default: "B",
         description: "Open the board (taskpost)",
-        // The board draws its own borders, and tmux 3.2 cannot leave out a popup's.
+        // The board draws its own borders, so `-B` removes the popup's. tmux 3.2 lacks that flag.
         popup: "-EE #{?#{>=:#{version},3.3},-B,} -w 100% -h 100% -d '##{pane_current_path}'",
         arguments: "board #{pane_pid}",
     },
 ];
 
-/// One line in the configuration that tmux reads last.
+/// The plan for `install tmux`: one line in the configuration file that tmux reads last.
 pub fn plan(locations: &Locations) -> Plan {
     let folder = locations.folder("XDG_CONFIG_HOME", ".config").join("tmux");
     let file = Some(folder.join("tmux.conf")).filter(|file| file.exists());
@@ -58,11 +65,11 @@ pub fn plan(locations: &Locations) -> Plan {
     ))
 }
 
-/// Sets the current server up, and gives a sentence for each key that it could not have. Doing it
-/// again changes nothing, unless an option has changed.
+/// Sets up the current server, and returns a warning for each key that could not be bound. Running
+/// it again changes nothing, unless an option has changed.
 pub fn setup(program: &str) -> Result<Vec<Warning>> {
     let tmux = Tmux(Server::current());
-    tmux.unbind_ours()?;
+    tmux.unbind_taskpost_keys()?;
     let mut left_out = Vec::new();
     for key in &KEYS {
         left_out.extend(tmux.bind(key, program)?);
@@ -74,8 +81,8 @@ pub fn setup(program: &str) -> Result<Vec<Warning>> {
     Ok(left_out)
 }
 
-/// One word for the shell, and for tmux, which reads quotes alike. Only a NUL cannot be quoted, and
-/// no path holds one.
+/// Quotes `text` as one word for the shell, or for tmux, which reads quotes the same way. Only a
+/// NUL cannot be quoted, and no path contains one.
 fn quoted(text: &str) -> String {
     shlex::try_quote(text).unwrap_or_default().into()
 }
@@ -93,9 +100,11 @@ impl Tmux {
         self.run(&["show-options", "-gqv", name])
     }
 
-    fn unbind_ours(&self) -> Result<(), TmuxError> {
+    /// Removes the bindings of an earlier setup, which are recognised by their descriptions.
+    /// Otherwise `bind` would take them for the user's own, and a changed key would stay bound.
+    fn unbind_taskpost_keys(&self) -> Result<(), TmuxError> {
         for line in self.run(&["list-keys", "-N", "-P", "", "-T", "prefix"])?.lines() {
-            if let Some(key) = KEYS.iter().find_map(|ours| line.strip_suffix(ours.description)) {
+            if let Some(key) = KEYS.iter().find_map(|key| line.strip_suffix(key.description)) {
                 self.run(&["unbind-key", "--", key.trim()])?;
             }
         }
@@ -117,7 +126,8 @@ impl Tmux {
                     .with_hint(remedy),
             ));
         }
-        // A popup's command is no format, so `run-shell -C` fills in the pane first.
+        // tmux 3.3a does not expand formats in a popup's command, so `run-shell -C` expands them
+        // first.
         let command =
             format!("display-popup {popup} {} tmux {arguments}", literal(&quoted(program)));
         let bound =
@@ -135,7 +145,8 @@ impl Tmux {
         if is_placed || self.option(PLACEMENT_OPTION)? == OFF {
             return Ok(());
         }
-        // Joined by tmux itself, so that the user's own format never passes through a command.
+        // tmux itself puts the segment in front of `status-right`, so that the user's own format
+        // never has to be quoted for a command.
         let joined = format!("##{{E:{SEGMENT_OPTION}}}#{{status-right}}");
         self.run(&["set-option", "-gF", "status-right", &joined])?;
         let length = self.option("status-right-length")?.parse().unwrap_or(0);

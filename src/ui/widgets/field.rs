@@ -11,7 +11,7 @@ use tui_input::{Input, InputRequest};
 use super::style::DIM;
 use crate::report::text::printable;
 
-/// Stand for a line break and a tab, which a line cannot show.
+/// These symbols stand in for a line break and a tab, which a one-line field cannot show.
 const BREAK: &str = "␤";
 const TAB: &str = "␉";
 

@@ -9,7 +9,7 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 pub use self::field::Field;
 pub use self::screen::{Input, Screen};
 
-/// Esc or Ctrl-C: gives up what is being typed or shown.
+/// Whether the key is Esc or Ctrl-C, which cancel what is being typed or shown.
 pub fn cancels(key: KeyEvent) -> bool {
     key.code == KeyCode::Esc
         || (key.modifiers, key.code) == (KeyModifiers::CONTROL, KeyCode::Char('c'))

@@ -1,4 +1,4 @@
-//! Taking over the terminal, and giving it back as it was.
+//! Takes over the terminal for drawing and input, and restores it afterwards.
 
 use std::io::{self, IsTerminal, stdin, stdout};
 use std::mem::ManuallyDrop;
@@ -55,16 +55,16 @@ impl Input {
 }
 
 pub struct Screen {
-    /// Its own `drop` panics on a terminal that has hung up.
+    /// Never dropped, because in ratatui 0.30.2 its `drop` panics if the terminal has hung up.
     terminal: ManuallyDrop<DefaultTerminal>,
     colour: bool,
-    /// The terminal may no longer show the last frame. Its size does not tell, as it can shrink and
-    /// grow back between two frames.
+    /// Set by a resize or Ctrl-L, after which the next frame is drawn in full. Comparing sizes
+    /// would not do, because a terminal can shrink and grow back between two frames.
     damaged: Arc<AtomicBool>,
 }
 
 impl Screen {
-    /// From here on, whatever the user does arrives at `events`.
+    /// Takes over the terminal, and starts the threads that send input and signals to `events`.
     pub fn open<E: From<Input> + Send + 'static>(events: &Sender<E>) -> Result<Self, ScreenError> {
         if !stdin().is_terminal() || !stdout().is_terminal() {
             return Err(ScreenError::NoTerminal);
@@ -80,7 +80,7 @@ impl Screen {
             let mut signals = signals.forever();
             signals.next();
             let _ = signalled.send(Input::Closed.into());
-            // A second signal does not wait for work that is still running.
+            // A second signal ends the program at once, without waiting for running jobs.
             signals.next().map(signal_hook::low_level::emulate_default_handler)
         });
         thread::spawn(move || {
@@ -101,7 +101,8 @@ impl Screen {
 
     pub fn draw(&mut self, render: impl FnOnce(&mut Frame)) -> Result<(), ScreenError> {
         if self.damaged.swap(false, Ordering::Relaxed) {
-            // Unlike `clear`, this waits for no answer from the terminal.
+            // Resizing forces a full repaint. ratatui 0.30.2's `clear` would too, but it waits for
+            // an answer from the terminal.
             let size = self.terminal.size()?;
             self.terminal.resize(size.into())?;
         }
@@ -120,7 +121,8 @@ impl Drop for Screen {
     }
 }
 
-/// Every cell passes here, so no view can let a control character or an unwanted colour through.
+/// Replaces control characters in a frame and, unless `colour` is set, removes its colours. Every
+/// frame passes through here, so no view can forget either.
 fn filter(buffer: &mut Buffer, colour: bool) {
     for cell in &mut buffer.content {
         if printable(cell.symbol()) != cell.symbol() {

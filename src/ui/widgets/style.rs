@@ -9,5 +9,5 @@ pub const GOOD: Style = Style::new().green();
 pub const NOTICE: Style = Style::new().yellow();
 pub const BAD: Style = Style::new().red();
 pub const ACCENT: Style = Style::new().cyan();
-/// For a person's own words to an agent.
+/// For what only a person can do to an agent: steers, guidance and pauses.
 pub const PERSONAL: Style = Style::new().magenta();

@@ -1,4 +1,5 @@
-//! The last lines: the prompt bar with its completions, then a notice or the keys that apply.
+//! Draws the bottom of the board: the prompt bar with its completions, and below it the foot, which
+//! shows messages or else the keys that apply.
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
@@ -12,10 +13,12 @@ use crate::ui::board::message::{Message, Tone};
 use crate::ui::board::prompt::{Prompt, Purpose};
 use crate::ui::widgets::style::{ACCENT, BAD, BOLD, DIM, GOOD, NOTICE, PERSONAL};
 
+/// The foot shows only this many of the latest messages, so that they cannot fill the screen.
 const MAX_MESSAGES: usize = 3;
 
 const MAX_COMPLETION_ROWS: usize = 7;
 
+/// Pairs of a key and what it does.
 type Hints = &'static [(&'static str, &'static str)];
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &App) {
@@ -41,6 +44,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &App) {
     }
 }
 
+/// The bar's label, and the placeholder that it shows while it is empty.
 fn label(prompt: &Prompt) -> (Line<'static>, &'static str) {
     let task = prompt.task.marker();
     let advises =
@@ -147,7 +151,7 @@ fn hints(app: &App) -> Hints {
     }
 }
 
-/// As many hints as fit, and always the last.
+/// A line with as many key hints as fit. The last hint is kept when others are dropped.
 fn hint_line(hints: Hints, width: usize) -> Line<'static> {
     let spans = |(key, does): &(&str, &str)| {
         [Span::styled(format!("  {key} "), ACCENT.bold()), Span::styled(does.to_string(), DIM)]

@@ -1,4 +1,4 @@
-//! The list of keys.
+//! Draws the list of keys that `?` opens.
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};

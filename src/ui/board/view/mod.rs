@@ -1,4 +1,6 @@
-//! Drawing: the list on top, the open task below it, then the prompt bar and the foot.
+//! Draws the board. From top to bottom it has the list and the open task's heading (`tasks`), that
+//! task's `notes` and `text`, and the prompt bar and the foot (`bar`). `help` is drawn over them,
+//! and `pieces` has what they share.
 
 mod bar;
 mod help;
@@ -20,7 +22,7 @@ use crate::ui::widgets::style::DIM;
 pub fn draw(frame: &mut Frame, app: &mut App) {
     let area = frame.area();
     let (foot, heading) = (bar::foot(app, area.width), tasks::heading(app, area.width));
-    // A reader of one task needs the room more than the list does.
+    // The list gets less room while the focus is in the open task.
     let share = if app.focus == Focus::Tasks { area.height * 2 / 5 } else { area.height / 4 };
     let rows = u16::try_from(app.list.tasks().len()).unwrap_or(u16::MAX).max(1);
     let heights = [

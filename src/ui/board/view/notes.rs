@@ -1,4 +1,4 @@
-//! The open task's notes, as threads.
+//! Draws the open task's notes, as threads.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -72,14 +72,15 @@ fn note_lines(
     let (lead, margin) = if is_answer { (" ↳ ", "   ") } else { (" ", " ") };
     let mut lines = vec![header(open, thread_note, lead)];
 
-    // The rule keeps a body from passing for a header. An answer's place says what it answers.
+    // The vertical line keeps a body from passing for a header. A reply's first line, `Re: ID`, is
+    // skipped, because its place in the thread shows what it answers.
     let style = if thread_note.state == NoteState::Acknowledged { DIM } else { PLAIN };
     let rule = Span::styled(format!("{margin}│ "), DIM);
     let body = thread_note.note.body.lines().skip(usize::from(is_answer));
     for line in body.flat_map(|line| wrap(line, width.saturating_sub(rule.width()))) {
         lines.push(Line::from(vec![rule.clone(), Span::styled(line, style)]));
     }
-    // In time every note falls behind, which for a settled one is no news.
+    // Every note's base falls behind in time, so that alone is mentioned only for unread notes.
     let matters =
         |staleness: &&Staleness| open.is_unread(thread_note) || staleness.level != Level::Older;
     if let Some(staleness) = open.staleness.get(&thread_note.note.id).filter(matters) {

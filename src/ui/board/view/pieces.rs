@@ -33,7 +33,8 @@ pub fn cursor(focused: bool) -> Span<'static> {
     Span::styled(CURSOR, Style::reset().patch(if focused { ACCENT } else { DIM }))
 }
 
-/// One line of anyone's text as lines of at most `width` columns, indented as it was.
+/// Makes one line of untrusted text printable, and wraps it to `width` columns. Continuation lines
+/// are indented past the line's own indent and list marker.
 pub fn wrap(line: &str, width: usize) -> Vec<String> {
     let line = printable(line).replace('\t', TAB);
     let words = line.trim_start_matches([' ', '-', '*']);
@@ -44,7 +45,7 @@ pub fn wrap(line: &str, width: usize) -> Vec<String> {
     textwrap::wrap(&line, options).into_iter().map(String::from).collect()
 }
 
-/// A sentence behind a mark, under which its further lines do not start.
+/// Wraps a sentence that follows `mark`, with continuation lines indented by the mark's width.
 pub fn marked(mark: &str, sentence: &str, style: Style, width: usize) -> Vec<Line<'static>> {
     let indent = Span::raw(mark).width();
     let lines = sentence.lines().flat_map(|line| wrap(line, width.saturating_sub(indent)));
@@ -62,7 +63,7 @@ pub fn draw_page(frame: &mut Frame, inner: Rect, page: &mut Page) {
     scrollbar(frame, inner, page.top, page.lines.len());
 }
 
-/// On the right border of a box, if not all of `total` rows fit in `rows`.
+/// Draws a scrollbar on a box's right border, if `total` rows do not fit in `rows`.
 pub fn scrollbar(frame: &mut Frame, rows: Rect, top: usize, total: usize) {
     let hidden = total.saturating_sub(rows.height.into());
     let border = Rect { x: rows.right() + 1, width: 1, ..rows }.intersection(frame.area());
@@ -73,7 +74,7 @@ pub fn scrollbar(frame: &mut Frame, rows: Rect, top: usize, total: usize) {
     }
 }
 
-/// Local time. An age such as "3m ago" would need a timer to stay true.
+/// Formats a moment in local time. An age such as "3m ago" would need a timer to stay true.
 pub fn when(moment: Timestamp) -> String {
     let (then, now) = (moment.to_zoned_datetime(TimeZone::system()), ZonedDateTime::now());
     let format = match (then.year() == now.year(), then.date() == now.date()) {
@@ -84,7 +85,8 @@ pub fn when(moment: Timestamp) -> String {
     then.strftime(format).to_string()
 }
 
-/// A warning after its `mark`, with its hint below. A long text is cut, so that the hint stays in view.
+/// Lays out a warning after `mark`, with its hint below. A long text is cut, so that the hint stays
+/// in view.
 pub fn with_hint(mark: &str, warning: &Warning, style: Style, width: usize) -> Vec<Line<'static>> {
     const MAX_TEXT_LINES: usize = 5;
     let mut lines = marked(mark, &warning.text, style, width);

@@ -1,4 +1,4 @@
-//! The list of tasks, and the heading of the one that is open.
+//! Draws the list of tasks, and the heading of the open task.
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
@@ -64,7 +64,8 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     scrollbar(frame, below_header, list.top, count);
 }
 
-/// Measured on the widest of all tasks, so that the columns stand still while the list scrolls.
+/// The width of each column. It is measured over all tasks, not only those in view, so that the
+/// columns do not move while the list scrolls.
 fn widths(list: &List, wide: bool, room: usize) -> [usize; COLUMNS.len()] {
     let tasks = || list.tasks().iter();
     let status_width = |task: &&Summary| match task.problem {
@@ -114,7 +115,7 @@ fn cells(
     ]
 }
 
-/// Each state has a sign of its own, so that none is told by colour alone.
+/// The holder's state. Each state has a sign of its own, so that it can be read without colour.
 fn state(agent: &AgentStatus, wide: bool) -> Span<'static> {
     let (sign, style) = match agent.activity {
         _ if agent.mail.paused => ('‖', PERSONAL),
@@ -151,7 +152,8 @@ fn totals(app: &App) -> Line<'static> {
     Line::styled(format!(" {} ", totals.join(" · ")), Style::reset().patch(DIM))
 }
 
-/// Names the selected task and its holder, and says what waits for it.
+/// The lines above the open task: its title and holder, any steer or guidance that waits for it,
+/// and any problem in reading it or the status.
 pub fn heading(app: &App, width: u16) -> Vec<Line<'static>> {
     let Some(task) = app.list.selected() else { return Vec::new() };
     let width = usize::from(width).saturating_sub(4);
@@ -177,7 +179,7 @@ pub fn heading(app: &App, width: u16) -> Vec<Line<'static>> {
 fn waiting(mail: &MailSummary) -> Option<String> {
     let guidance =
         (mail.guidance > 0).then(|| format!("{} of guidance", counted(mail.guidance, "piece")));
-    let note = mail.steer.as_ref().map(|note| format!("your note \"{}\"", note.text));
-    let waiting: Vec<_> = guidance.into_iter().chain(note).collect();
+    let steer = mail.steer.as_ref().map(|steer| format!("your note \"{}\"", steer.text));
+    let waiting: Vec<_> = guidance.into_iter().chain(steer).collect();
     (!waiting.is_empty()).then(|| format!("waiting: {}", waiting.join(", and ")))
 }

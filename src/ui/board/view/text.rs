@@ -1,4 +1,4 @@
-//! A task's text: as it is, as a model writes it, and as it was.
+//! Draws a task's text: the current one, a draft while it streams, or an earlier version.
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
@@ -14,7 +14,7 @@ use crate::ui::board::draft_state::{Drafting, Versions};
 use crate::ui::board::open::Page;
 use crate::ui::widgets::style::{ACCENT, BAD, BOLD, DIM, NOTICE, PLAIN};
 
-/// More is not read on a screen, and wrapping it would hold up the keys.
+/// Longer text is cut, because it is wrapped on the thread that handles keys, and would delay them.
 const MAX_SHOWN_BYTES: usize = 256 << 10;
 const MAX_VERSION_ROWS: u16 = 8;
 
@@ -32,7 +32,7 @@ pub fn draw(frame: &mut Frame, area: Rect, block: Block, app: &mut App) {
     }
 }
 
-/// Scrolled to its end.
+/// The draft so far, scrolled to its end.
 fn streamed(drafting: &Drafting, width: usize) -> Page {
     let steps = drafting.steps.iter().flat_map(|step| marked(" · ", step, DIM, width));
     let lines = steps.chain(markdown(&format!("{}▍", drafting.reply), width)).collect();
@@ -74,7 +74,7 @@ fn draw_markdown(frame: &mut Frame, inner: Rect, page: &mut Page, text: &str) {
     draw_page(frame, inner, page);
 }
 
-/// The source as it is, with headings and code set off.
+/// Wraps Markdown source, and styles its headings and code. The markup stays visible.
 fn markdown(text: &str, width: usize) -> Vec<Line<'static>> {
     let shown = &text[..text.floor_char_boundary(MAX_SHOWN_BYTES)];
     let (mut lines, mut in_code) = (Vec::new(), false);
