@@ -8,10 +8,12 @@ use super::error::GitError;
 use super::locked_index::LockedIndex;
 use super::runner::{FALLBACK_NAME, fallback_email, literal};
 
-/// For another git that is moving the same branch.
+/// How long to retry while another git has the branch locked. Without the retries, a commit that
+/// the user makes at the same moment could fail taskpost's.
 const WAIT_LIMIT: Duration = Duration::from_secs(3);
 const RETRY_EVERY: Duration = Duration::from_millis(20);
 
+/// A commit of the given paths as they are in the work tree.
 pub struct PathCommit<'a> {
     /// Relative to the work tree.
     pub paths: &'a [PathBuf],
@@ -19,11 +21,14 @@ pub struct PathCommit<'a> {
     /// Add a new path even if git is told to ignore it.
     pub adds_ignored: bool,
 
+    /// Whether git runs for a sandboxed agent, and so must not enter submodules.
     pub is_confined: bool,
 }
 
 impl PathCommit<'_> {
-    /// One `git commit` in the usual case. What is rarely needed is done when git asks for it.
+    /// Makes the commit, usually with a single `git commit`. Adding untracked paths and supplying a
+    /// fallback identity are rarely needed, so each is done only after git has failed for lack of
+    /// it.
     pub fn make(&self, index: &LockedIndex) -> Result<(), GitError> {
         let mut identity = Vec::new();
         let mut added = false;
@@ -31,7 +36,8 @@ impl PathCommit<'_> {
         loop {
             let mut commit =
                 vec!["commit", "-q", "--cleanup=whitespace", "-m", self.message, "--only"];
-            // With nothing to commit git prints a status, and runs git in every submodule for it.
+            // With nothing to commit, git 2.47 prints a status, for which it runs git in every
+            // submodule. A confined git must not do that, so it makes an empty commit instead.
             commit.extend(self.is_confined.then_some("--allow-empty"));
             let said = match index.git(&[identity.clone(), self.with_paths(&commit)].concat()) {
                 Err(GitError::Failed { message, .. }) => message,
@@ -55,8 +61,8 @@ impl PathCommit<'_> {
         }
     }
 
-    fn with_paths(&self, words: &[&str]) -> Vec<OsString> {
-        let words = words.iter().chain(&["--"]).map(OsString::from);
-        words.chain(self.paths.iter().map(|path| literal(path))).collect()
+    fn with_paths(&self, args: &[&str]) -> Vec<OsString> {
+        let args = args.iter().chain(&["--"]).map(OsString::from);
+        args.chain(self.paths.iter().map(|path| literal(path))).collect()
     }
 }

@@ -1,4 +1,5 @@
-//! Building commits aside. No branch, index or file changes, so a crash leaves only unused objects.
+//! Building commits without changing any branch, index or checked-out file. A crash therefore
+//! leaves only unused objects.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
@@ -12,14 +13,19 @@ use crate::model::CommitId;
 use crate::report::{IoContext, Result};
 use crate::sys::fs::make_plain_folder;
 
+/// What a new commit has at one path.
 #[derive(PartialEq, Eq)]
 pub enum NewContent {
+    /// The file is deleted.
     Gone,
+    /// A blob that the repository already has.
     Stored(TreeEntry),
+    /// A regular file with these bytes.
     New(Vec<u8>),
 }
 
-/// All of a commit but its files and parent. People are in git's `name <email> time zone` form.
+/// Everything about a commit except its files and parent. The author and committer are in git's
+/// `name <email> time zone` form.
 pub struct CommitDetails {
     pub author: Vec<u8>,
     pub committer: Vec<u8>,
@@ -27,7 +33,8 @@ pub struct CommitDetails {
 }
 
 impl CommitDetails {
-    /// For a commit that the user makes now.
+    /// The details of a commit that the user makes now, or that taskpost makes if git knows no
+    /// identity.
     pub fn new(reader: &Reader, subject: &str) -> Self {
         let person = reader.git().run(&["var", "GIT_COMMITTER_IDENT"]).unwrap_or_else(|_| {
             let now = jiff::Timestamp::now().as_second();
@@ -38,16 +45,19 @@ impl CommitDetails {
     }
 }
 
-/// A line of commits, made by one `git fast-import` however long it is.
+/// Builds a chain of commits. A single `git fast-import` makes them all, however many there are.
 pub struct CommitBuilder<'a> {
     reader: &'a Reader,
+    /// The parent of the first commit. `None` starts a new history.
     onto: Option<&'a CommitId>,
     folder: PathBuf,
+    /// The input for `git fast-import`, collected in an unnamed temporary file.
     stream: BufWriter<File>,
     commits: Vec<CommitDetails>,
 }
 
-/// It is never written: the stream ends by resetting it.
+/// `git fast-import` needs a branch name to commit to. This reference is never created, because the
+/// stream ends by resetting it.
 const BRANCH: &str = "refs/taskpost/aside";
 
 impl<'a> CommitBuilder<'a> {
@@ -64,7 +74,7 @@ impl<'a> CommitBuilder<'a> {
         Ok(())
     }
 
-    /// The last commit, if any was added.
+    /// Creates the commits and returns the id of the last, or `None` if none was added.
     pub fn finish(mut self) -> Result<Option<CommitId>> {
         if self.commits.is_empty() {
             return Ok(None);
@@ -114,7 +124,8 @@ impl<'a> CommitBuilder<'a> {
         writeln!(out)
     }
 
-    /// `fast-import` cannot sign, so each commit is made again from its tree.
+    /// `git fast-import` cannot sign commits (git 2.47), so this makes each commit again from its
+    /// tree with `git commit-tree -S`. Returns the last signed commit.
     fn signed<'b>(
         &self,
         made: impl Iterator<Item = &'b str>,
@@ -142,7 +153,8 @@ fn write_data(out: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
     writeln!(out)
 }
 
-/// Every byte as an octal escape, so that no name can end its line.
+/// Quotes a path with every byte as an octal escape, so that a newline in a file name cannot end
+/// the line and start a new command.
 fn quoted(path: &Path) -> String {
     let bytes = path.as_os_str().as_encoded_bytes().iter();
     format!("\"{}\"", bytes.map(|byte| format!("\\{byte:03o}")).collect::<String>())

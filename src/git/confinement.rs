@@ -1,8 +1,10 @@
-//! Git on behalf of a sandboxed agent, which can write the work trees and most of `.git`.
+//! Confining a git that runs for a sandboxed agent, which can write the work trees and most of
+//! `.git`.
 //!
-//! Such a git must run no program and write no file of the agent's choosing. `.git/config` is
-//! trusted, as sandboxes keep it read-only; but the drivers it names are not run, since the agent
-//! picks them in `.gitattributes` and they are often scripts in the work tree.
+//! That git runs outside the sandbox, so it must run no program and write no file of the agent's
+//! choosing. `.git/config` is trusted, because sandboxes keep it read-only. The filters and merge
+//! drivers that it defines are still not run, since the agent selects them in `.gitattributes` and
+//! they are often scripts in the work tree.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -16,7 +18,8 @@ use super::repo::{Repo, common_dir_of};
 use crate::sys::command::output_within;
 use crate::sys::env;
 
-/// Each of these would run a program, or read the settings, of whoever can write the work tree.
+/// Turns off the file system monitor and everything that enters a submodule. Otherwise git could
+/// run a program, or read a submodule's settings, that the agent has put in the work tree.
 const SETTINGS: [&str; 6] = [
     "core.fsmonitor=false",
     "submodule.recurse=false",
@@ -26,21 +29,25 @@ const SETTINGS: [&str; 6] = [
     "status.submoduleSummary=false",
 ];
 
-/// `--config-env` takes any key, where `-c` would split one that holds `=`.
+/// An environment variable that is set to the empty string, to blank settings with `--config-env`.
+/// That option takes any key, whereas `-c` would split a key that contains `=`.
 const EMPTY: &str = "TASKPOST_EMPTY";
 
-/// Git writes through none of these, and people do link them.
+/// The entries of a git folder that may be symlinks. People do link them, and the git commands that
+/// run confined do not write to them.
 const MAY_BE_LINKS: [&str; 3] = ["config", "hooks", "info"];
 
+/// Makes confined git commands for one repository.
 #[derive(Clone, Debug, Default)]
 pub struct Confinement {
-    /// The repository's own filters and merge drivers, such as `filter.crypt`.
+    /// The filters and merge drivers that the repository's own settings define, such as
+    /// `filter.crypt`. They are read once, for the first command.
     drivers: Arc<OnceLock<BTreeSet<String>>>,
 }
 
 impl Confinement {
-    /// `plain` makes a git command that is not yet confined. The first call asks git for the
-    /// repository's settings, which may take `limit`.
+    /// Returns a confined git command, built on the unconfined one that `plain` makes. The first
+    /// call runs git to read the repository's settings, and waits at most `limit` for that.
     pub fn command(
         &self,
         repo: &Repo,
@@ -71,7 +78,8 @@ impl Confinement {
         Ok(command)
     }
 
-    /// Known once a command was made.
+    /// The names of the filters that are turned off. The list is empty until [`Self::command`] has
+    /// run.
     pub fn skipped_filters(&self) -> Vec<&str> {
         self.drivers
             .get()
@@ -82,20 +90,25 @@ impl Confinement {
     }
 }
 
+/// Lists the filters and merge drivers that the repository defines, as opposed to those in the
+/// user's or the system's settings.
 fn own_drivers(mut git: Command, limit: Duration) -> Result<BTreeSet<String>, GitError> {
     git.args(["config", "-z", "--show-scope", "--name-only", "--get-regexp"]);
     git.arg(r"^(filter\..*\.(clean|smudge|process)|merge\..*\.driver)$");
     let output = output_within(&mut git, limit).map_err(GitError::Unavailable)?;
     let listing = str::from_utf8(&output.stdout).ok();
     let listing = listing.filter(|_| matches!(output.status.code(), Some(0 | 1)));
-    let words: Vec<_> =
+    let fields: Vec<_> =
         listing.ok_or_else(|| GitError::failed("config", &output))?.split('\0').collect();
-    let own = words.chunks_exact(2).filter(|entry| matches!(entry[0], "local" | "worktree"));
+    let own = fields.chunks_exact(2).filter(|entry| matches!(entry[0], "local" | "worktree"));
     Ok(own.filter_map(|entry| Some(entry[1].rsplit_once('.')?.0.into())).collect())
 }
 
-/// Git finds branches through the `commondir` file even when told where they are, and writes
-/// through links. So it is not run once either leads somewhere new.
+/// Fails if git could be led to write outside the repository: one of its folders has become a
+/// symlink, the `commondir` file names another folder, or a symlink has appeared where git writes.
+///
+/// Setting `GIT_COMMON_DIR` is not enough. Git 2.47 still finds branches through the `commondir`
+/// file, and it follows symlinks when it writes.
 pub fn check(Repo { work_tree, git_dir, common_dir }: &Repo) -> Result<(), GitError> {
     let has_moved = |path: &&PathBuf| path.canonicalize().ok().as_ref() != Some(*path);
     let link = |top: &PathBuf| {
@@ -108,6 +121,8 @@ pub fn check(Repo { work_tree, git_dir, common_dir }: &Repo) -> Result<(), GitEr
     redirected.map_or(Ok(()), |path| Err(GitError::Redirected(path)))
 }
 
+/// Finds a symlink in `folder`, or with `deep` at any depth below it. Without `deep`, the names in
+/// [`MAY_BE_LINKS`] are allowed.
 fn link_in(folder: &Path, deep: bool) -> Option<PathBuf> {
     fs::read_dir(folder).ok()?.flatten().find_map(|entry| {
         let kind = entry.file_type().ok()?;

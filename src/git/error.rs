@@ -44,6 +44,8 @@ impl Explain for GitError {
 }
 
 impl GitError {
+    /// The error for a git that exited with a failure. The message is its stderr, else its stdout,
+    /// else its exit status.
     pub fn failed(verb: &str, output: &Output) -> Self {
         let said = [&output.stderr, &output.stdout].map(|bytes| String::from_utf8_lossy(bytes));
         let message = said.iter().map(|text| text.trim()).find(|text| !text.is_empty());

@@ -1,7 +1,7 @@
 //! Syncing the folders that git has changed.
 //!
-//! Git syncs the files it writes but not the folders that name them, so a power cut could still
-//! lose a commit that git has reported.
+//! Git 2.47 syncs the files that it writes, but not the folders that contain them, so a power cut
+//! could still lose a commit that git has reported.
 
 use std::fs;
 use std::path::PathBuf;
@@ -12,7 +12,8 @@ use super::repo::Repo;
 use crate::report::{IoContext, Result};
 use crate::sys::fs::sync_folder;
 
-/// Git syncs the files it writes, but not the folders that name them.
+/// Syncs those folders of objects, of the current branch and of the index that have changed since
+/// `since`.
 pub fn sync_folders(reader: &Reader, since: SystemTime) -> Result<()> {
     let Repo { git_dir, common_dir, .. } = reader.git().repo();
     let objects = common_dir.join("objects");
@@ -37,7 +38,8 @@ pub fn sync_folders(reader: &Reader, since: SystemTime) -> Result<()> {
     Ok(folders.iter().try_for_each(|folder| sync_folder(folder))?)
 }
 
-/// A time that no file changed from now on can predate, though its clock is coarser than ours.
+/// A `since` for [`sync_folders`] that covers every change from now on. It lies a second in the
+/// past, because file times come from a coarser clock and can be earlier than [`SystemTime::now`].
 pub fn just_now() -> SystemTime {
     SystemTime::now() - Duration::from_secs(1)
 }

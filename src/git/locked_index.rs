@@ -1,9 +1,10 @@
-//! Running a git that writes, so that a crash leaves nothing that a person must repair.
+//! Running git commands that write, so that a crash leaves nothing that a person must repair.
 //!
-//! An `index.lock` does not say whose it is. So taskpost takes that lock itself, as a link to its
-//! own record of the run, and lets git work on a private copy of the index. A lock that holds the
-//! record's random token is proven to be ours. Git inherits a kernel lock on the record, so once
-//! that is free, both taskpost and its git are gone.
+//! Git's `index.lock` does not say who made it, so after a crash nobody could safely remove it.
+//! taskpost therefore takes that lock itself, and lets git work on a private copy of the index. The
+//! lock is a hard link to (or a copy of) the *run record*, a file with a random token, so a lock
+//! that contains the token is provably taskpost's. Git inherits a kernel lock on the record, so
+//! once that kernel lock is free, both taskpost and its git have ended.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -29,18 +30,21 @@ use crate::sys::fs::{if_found, is_older, link_or_copy, make_plain_folder, read_r
 use crate::sys::random_hex;
 use crate::sys::signals::Deferred;
 
-/// Set for the hooks of taskpost's own commits, to the git folder that is being written.
+/// The environment variable that git hooks see during taskpost's own commits. Its value is the git
+/// folder that is being written. A taskpost that such a hook starts refuses to write there, since
+/// it would wait for the write lock that its own ancestor has taken.
 pub const WRITING: &str = "TASKPOST_WRITING";
 
-/// A lock that has stood this long is not about to go.
+/// Another git's `index.lock` that is this old is unlikely to go soon, so waiting for it stops.
 const LOCK_AGE_LIMIT: Duration = Duration::from_secs(8);
-/// For a stream of short locks.
+/// Ends the wait when other gits keep taking `index.lock`, so that no single lock grows old.
 const TOTAL_WAIT_LIMIT: Duration = Duration::from_secs(30);
 const RETRY_EVERY: Duration = Duration::from_millis(3);
+/// Keeps a huge file in the record's place from being read into memory.
 const MAX_RECORD_BYTES: u64 = 64 << 20;
 
 #[derive(Debug, thiserror::Error)]
-#[error("another git command holds {}", .0.display())]
+#[error("another git command has taken the lock {}", .0.display())]
 pub struct IndexBusy(PathBuf);
 
 impl Explain for IndexBusy {
@@ -53,8 +57,9 @@ impl Explain for IndexBusy {
     }
 }
 
-/// How the work on the index ended. Either way the lock is gone, and whatever `HEAD` now holds is
-/// durable. Git can fail after it has made its commit, so a caller may still find its change there.
+/// How the work on the index ended. Either way taskpost's `index.lock` is gone, and the commit that
+/// `HEAD` names is durable. Git can fail after it has made its commit, so even after a failure the
+/// caller may find its change in `HEAD`.
 #[must_use]
 pub enum Attempt {
     Succeeded,
@@ -70,11 +75,14 @@ impl Attempt {
     }
 }
 
-/// What the next writer needs to know of a run that died.
+/// What the next writer needs to know to clean up if this run dies.
 #[derive(Serialize, Deserialize)]
 struct RunRecord {
+    /// Random, so that no other `index.lock` has the same content as this record.
     token: String,
+    /// `HEAD` before the run. If it differs afterwards, a commit was made.
     head: Option<CommitId>,
+    /// The paths whose index entries must be reset if `HEAD` has moved.
     paths: Vec<PathBuf>,
 }
 
@@ -84,15 +92,19 @@ impl RunRecord {
     }
 }
 
-/// Git's index lock, held for a private copy of the index. Needs the exclusive turn.
+/// Git's `index.lock`, taken by taskpost while git works on a private copy of the index. The caller
+/// must have the store's write lock exclusively, because all runs in a checkout use the same file
+/// names.
 pub struct LockedIndex<'a> {
     reader: &'a Reader,
     record: File,
     files: IndexFiles,
-    /// Git cleans up when interrupted, and so must whoever holds its lock.
+    /// Defers Ctrl-C and similar signals until `index.lock` is removed. Git removes its own lock
+    /// when it is interrupted, but it would not remove taskpost's.
     signals: Deferred,
 }
 
+/// The paths of the files that a run uses.
 struct IndexFiles {
     folder: PathBuf,
     record: PathBuf,
@@ -114,7 +126,10 @@ impl IndexFiles {
         }
     }
 
-    /// A failed read is no "no": the record would go, and the lock would stay for good.
+    /// Whether `index.lock` is taskpost's, that is, has the same content as the run record.
+    ///
+    /// A failed read is an error, not `false`. On `false` the caller deletes the record, and
+    /// without the record nobody could ever prove that the lock may be removed.
     fn owns_lock(&self) -> Result<bool, IoError> {
         use io::ErrorKind::{FileTooLarge, InvalidInput, NotFound};
         let read = |path: &Path, limit| match read_regular(path, limit) {
@@ -159,7 +174,8 @@ impl<'a> LockedIndex<'a> {
         }
     }
 
-    /// Clears up after a run that died.
+    /// Cleans up after a run that died, if there was one. It first waits for that run's git, which
+    /// may have outlived taskpost.
     pub fn recover(reader: &'a Reader) -> Result<()> {
         let IndexFiles { folder, record: path, .. } = IndexFiles::of(reader);
         let Some(bytes) = if_found(read_regular(&path, MAX_RECORD_BYTES)).context("read", &path)?
@@ -168,20 +184,24 @@ impl<'a> LockedIndex<'a> {
         };
         make_plain_folder(&folder).context("use", &folder)?;
         drop(Flock::take(&path, Share::Exclusive, LOCAL_LIMIT).context("wait for git on", &path)?);
-        // A record is only incomplete if its run never got as far as the lock.
+        // The record is written before `index.lock` is taken, so a run that left an incomplete
+        // record has changed nothing. A record with no paths stands in for it.
         let record = serde_json::from_slice(&bytes).or_else(|_| RunRecord::new(reader, &[]))?;
         Self::new(reader, File::open(&path).context("read", &path)?)?.repair(&record)
     }
 
-    /// Runs git on the private index, whatever its exit status.
+    /// Runs git on the private index, and returns its output whatever its exit status. Both of
+    /// git's streams are returned in `stderr`. A git that outlasts [`LOCAL_LIMIT`] is terminated.
     pub fn output(&self, args: &[impl AsRef<OsStr>]) -> Result<Output, GitError> {
         let git = self.reader.git();
         let mut command = git.command()?;
         command.args(args).env("GIT_INDEX_FILE", &self.files.private);
         command.env(WRITING, &git.repo().git_dir);
         let mut run = || {
-            // A file, as a pipe would stay open in whatever a hook leaves running.
+            // The output goes to a file. A pipe would stay open in any process that a hook leaves
+            // running, and reading it would hang.
             let mut said = tempfile::tempfile_in(&self.files.folder)?;
+            // Git inherits the kernel lock on the record through its stdin.
             command.stdin(self.record.try_clone()?);
             command.stdout(said.try_clone()?).stderr(said.try_clone()?);
             let mut child = self.signals.lifted(|| command.spawn())?;
@@ -200,7 +220,8 @@ impl<'a> LockedIndex<'a> {
             Ok(Output { status, stdout: Vec::new(), stderr })
         };
         let output = run().map_err(GitError::Unavailable)?;
-        // Git only warns when it cannot remove a lock, and goes on to succeed.
+        // When git 2.47 cannot remove one of its locks, it only warns and still succeeds. The lock
+        // would block the next commit, so it is removed here.
         if let (Some(_), Ok(started)) =
             (memmem::find(&output.stderr, b"unable to unlink"), self.started())
         {
@@ -219,9 +240,11 @@ impl<'a> LockedIndex<'a> {
         }
     }
 
-    /// Moves the branch, unless someone else has.
+    /// Moves the current branch from `old` to `new`, and fails if it is no longer at `old`. `why`
+    /// goes into the reflog.
     pub fn move_head(&self, old: &CommitId, new: &CommitId, why: &str) -> Result<()> {
-        // After a crash, this file's time tells which locks on references were ours.
+        // After a crash, `stale_locks::clear_locks` uses this file's time to tell which reference
+        // locks the dead git left. `git update-ref` does not write the file, so it is made here.
         let message = self.reader.git().repo().git_dir.join("COMMIT_EDITMSG");
         remove(&message)?;
         File::create_new(&message).context("create", message)?;
@@ -234,6 +257,7 @@ impl<'a> LockedIndex<'a> {
         Ok(Self { reader, record, files, signals: Deferred::start() })
     }
 
+    /// Takes `index.lock`, waiting for other gits, and then makes the private copy of the index.
     fn lock(&self) -> Result<()> {
         let IndexFiles { record, lock, .. } = &self.files;
         self.discard_copy()?;
@@ -251,7 +275,8 @@ impl<'a> LockedIndex<'a> {
         Ok(self.copy()?)
     }
 
-    /// Git never writes into an index, it replaces it; so a link is as good as a copy.
+    /// Makes the private copy of the index. A hard link is enough, because git replaces an index
+    /// file and never writes into it.
     fn copy(&self) -> Result<(), IoError> {
         let IndexFiles { index, private, .. } = &self.files;
         if_found(link_or_copy(index, private)).map(drop).context("link", index)
@@ -262,7 +287,8 @@ impl<'a> LockedIndex<'a> {
         remove(&self.files.private)
     }
 
-    /// After a failure or a crash: the index follows `HEAD` if that moved, else stays as it was.
+    /// Ends a run that failed or crashed. If `HEAD` has moved, the record's paths are reset in the
+    /// index to match it. Otherwise the index stays as it was.
     fn repair(self, record: &RunRecord) -> Result<()> {
         let repo = self.reader.git().repo();
         if self.files.owns_lock()? {
@@ -283,21 +309,25 @@ impl<'a> LockedIndex<'a> {
         self.finish()
     }
 
+    /// Makes the private copy, if there is one, the real index, and releases `index.lock`. The
+    /// record is removed last, so that the next writer can finish these steps after a crash.
     fn finish(self) -> Result<()> {
         let IndexFiles { record, private, index, lock, .. } = &self.files;
         if self.files.owns_lock()? {
-            // `git commit` does not sync the index, whatever `core.fsync` says.
+            // `git commit` does not sync the index, whatever `core.fsync` says (git 2.47).
             if_found(File::open(private).and_then(|it| it.sync_all())).context("sync", private)?;
             if_found(fs::rename(private, index)).context("replace", index)?;
             remove(lock)?;
         }
-        // Still there if git left it alone: renaming one link of a file to another does nothing.
+        // If git did not change the index, the private copy is still here: both names are then
+        // links to one file, and renaming one over the other does nothing.
         remove(private)?;
         folder_sync::sync_folders(self.reader, self.started()?)?;
         Ok(remove(record)?)
     }
 
-    /// By the file system's own clock, which is coarser than the system's.
+    /// When the run began, taken from the record's modification time. It is compared with other
+    /// files' times, which come from a coarser clock than the system's.
     fn started(&self) -> Result<std::time::SystemTime, IoError> {
         self.record
             .metadata()

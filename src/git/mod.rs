@@ -1,4 +1,13 @@
 //! Running git, reading a repository and committing to it. Nothing here knows of tasks.
+//!
+//! A [`Repo`] names the folders of one checkout, and [`Git`] runs the `git` program there, under
+//! the rules of `confinement` if it acts for a sandboxed agent. A [`Reader`] answers questions
+//! through libgit2 where it can, and otherwise through [`Git`].
+//!
+//! Commands that change the index or move `HEAD` run inside a [`LockedIndex`], which uses
+//! `stale_locks` and `folder_sync` to make them safe against crashes. [`PathCommit`] commits files
+//! from the work tree in that way. [`CommitBuilder`] builds commits without touching the checkout
+//! at all.
 
 mod commit;
 mod commit_builder;

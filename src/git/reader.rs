@@ -1,7 +1,8 @@
 //! Reading a repository: in this process where libgit2 can, else through the `git` program.
 //!
-//! libgit2 saves a process per question, but cannot open every repository and cannot fetch what a
-//! partial clone lacks. So only its answers count, and a "not found" for a reference.
+//! libgit2 saves starting a process for each question, but as bundled with git2 0.22 it cannot open
+//! every repository, and cannot fetch what a partial clone lacks. So the `git` program is asked
+//! whenever libgit2 fails, and whenever it does not find an object.
 
 use std::path::{Path, PathBuf};
 
@@ -11,8 +12,10 @@ use super::error::GitError;
 use super::runner::Git;
 use crate::model::CommitId;
 
+/// Reads the references, settings and objects of one checkout.
 pub struct Reader {
     git: Git,
+    /// `None` if libgit2 cannot open this repository.
     library: Option<Repository>,
 }
 
@@ -94,7 +97,7 @@ impl Reader {
         }
     }
 
-    /// What `HEAD` has for a physical path, as it would be checked out.
+    /// The file that `HEAD` has at an absolute path, as it would be checked out.
     pub fn committed(&self, path: &Path) -> Result<Option<Vec<u8>>, GitError> {
         let Some(head) = self.resolve("HEAD")? else { return Ok(None) };
         let path = self.git.repo().relative(path);
@@ -105,7 +108,7 @@ impl Reader {
         }
     }
 
-    /// A stored file, as it would be checked out.
+    /// A blob's content as it would be checked out, that is, after its path's filter has run.
     pub fn blob(&self, Blob { id, path }: &Blob) -> Result<Vec<u8>, GitError> {
         if !self.may_be_filtered(path) {
             return self.object("blob", id);
@@ -122,7 +125,8 @@ impl Reader {
         }
     }
 
-    /// Whether a commit may hold something other than the file's text, as with git-crypt.
+    /// Whether the stored blob may differ from the file's text because of a filter, such as
+    /// git-crypt. It is also true when libgit2 cannot tell.
     fn may_be_filtered(&self, path: &Path) -> bool {
         let has_filter = |library: &Repository| {
             Ok(library.get_attr_bytes(path, "filter", AttrCheckFlags::default())?.is_some())
@@ -130,7 +134,7 @@ impl Reader {
         !matches!(self.ask(has_filter), Answer::Found(false))
     }
 
-    /// The names at the top of a commit.
+    /// The names of the files and folders at the top of a commit's tree.
     pub fn names(&self, commit: &CommitId) -> Result<Vec<String>, GitError> {
         let names = |library: &Repository| {
             let tree = library.find_commit(commit.as_str().parse()?)?.tree()?;
@@ -162,8 +166,8 @@ impl Reader {
 /// What libgit2 made of a question.
 enum Answer<T> {
     Found(T),
-    /// Final for a reference or a setting. An object may still exist: a partial clone leaves it on
-    /// the remote until the `git` program fetches it.
+    /// For a reference or a setting, this answer is final. An object may still exist: a partial
+    /// clone leaves it on the remote until the `git` program fetches it.
     NotFound,
     /// libgit2 cannot open this repository, or failed.
     AskGit,

@@ -1,7 +1,7 @@
-//! Finding a repository's folders by reading git's link files.
+//! Finding a repository's folders by reading git's link files, such as `.git` and `commondir`.
 //!
-//! Starting git for this would cost a hook more than everything else it does, and libgit2 cannot
-//! open every repository.
+//! Starting git for this would cost an agent's hook more than everything else it does, and libgit2
+//! cannot open every repository.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -12,13 +12,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::sys::fs::read_regular;
 
-/// One checkout of a repository, by physical paths.
+/// One checkout of a repository. The paths are physical: absolute, with every symlink resolved.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Repo {
     pub work_tree: PathBuf,
-    /// Holds this checkout's `HEAD` and index.
+    /// Contains this checkout's `HEAD` and index.
     pub git_dir: PathBuf,
-    /// Holds the objects, branches and settings of all checkouts.
+    /// Contains the objects, branches and settings that all checkouts share.
     pub common_dir: PathBuf,
 }
 
@@ -28,13 +28,13 @@ impl Repo {
         self.git_dir.join("taskpost")
     }
 
-    /// A physical path, as git names it in this checkout.
+    /// Makes a physical path relative to the work tree. A path outside it is returned unchanged.
     pub fn relative(&self, path: &Path) -> PathBuf {
         path.strip_prefix(&self.work_tree).unwrap_or(path).into()
     }
 }
 
-/// Longer than any path in a link file.
+/// Longer than any path in a link file. It keeps a huge file from being read into memory.
 const MAX_LINK_BYTES: u64 = 8192;
 
 /// The checkout that `folder` lies in.
@@ -59,6 +59,7 @@ pub fn common_dir_of(git_dir: &Path) -> PathBuf {
     follow_link(&git_dir.join("commondir"), "").unwrap_or_else(|| git_dir.into())
 }
 
+/// The top folder of the repository's main checkout, if it can be found.
 pub fn main_top(common_dir: &Path) -> Option<PathBuf> {
     if common_dir.ends_with(".git") {
         return common_dir.parent().map(Path::to_owned);
@@ -79,9 +80,10 @@ fn config(git_dir: &Path) -> Option<git2::Config> {
     git2::Config::open(&git_dir.join("config")).ok()
 }
 
-/// The physical path that a link file names, which may be relative to the file.
-pub fn follow_link(link: &Path, details: &str) -> Option<PathBuf> {
+/// The physical path that a link file names after `prefix`. A relative path starts from the file's
+/// folder.
+pub fn follow_link(link: &Path, prefix: &str) -> Option<PathBuf> {
     let bytes = read_regular(link, MAX_LINK_BYTES).ok()?;
-    let target = OsStr::from_bytes(bytes.strip_prefix(details.as_bytes())?.trim_ascii_end());
+    let target = OsStr::from_bytes(bytes.strip_prefix(prefix.as_bytes())?.trim_ascii_end());
     link.parent()?.join(target).canonicalize().ok()
 }

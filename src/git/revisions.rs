@@ -10,7 +10,7 @@ use super::error::GitError;
 use super::reader::{Blob, Reader};
 use crate::model::{BadCommitId, CommitId};
 
-/// Spelt out in full, so that no setting of the user's changes its output.
+/// Every option is spelt out, so that the user's git settings cannot change the output.
 const LOG: &str = "log -z --raw --root --no-abbrev --no-renames --no-merges --topo-order --reverse \
     --no-color --no-show-signature --encoding=UTF-8 --format=%H%x00%at%x00%an%x00%s";
 
@@ -22,10 +22,11 @@ pub struct CommitSummary {
     pub subject: String,
 }
 
-/// A commit that added, changed or moved a task's file.
+/// A commit that added, changed or moved the file.
 #[derive(Clone, Debug)]
 pub struct Revision {
     pub commit: CommitSummary,
+    /// `None` if the commit added the file.
     pub old: Option<Blob>,
     pub new: Blob,
 }
@@ -39,8 +40,9 @@ pub fn revisions(reader: &Reader, pathspecs: &[String]) -> Result<Vec<Revision>,
     Ok(parse(&reader.git().run(&args)?)?)
 }
 
-/// Each commit is four fields, then two for each file: `:<mode> <mode> <old> <new> <status>` and
-/// its path.
+/// Parses the output of [`LOG`]. Each commit has four NUL-separated fields, then two for each file:
+/// `:<mode> <mode> <old> <new> <status>` and its path. A rename shows as a deletion and an
+/// addition, which are joined into one revision.
 fn parse(log: &str) -> Result<Vec<Revision>, BadCommitId> {
     let mut revisions = Vec::new();
     let mut fields = log.split('\0').peekable();

@@ -14,12 +14,15 @@ use crate::model::CommitId;
 use crate::sys::command::output_from;
 use crate::sys::{env, hostname};
 
-/// Ends a git that hangs; no local command comes near it.
+/// The time limit for a git that does not use the network. A git that hung could otherwise keep the
+/// write lock for ever. No healthy command comes near the limit.
 pub const LOCAL_LIMIT: Duration = Duration::from_secs(120);
+/// How long confinement waits for git to list the repository's settings, in case that git hangs.
 const SETTINGS_LIMIT: Duration = Duration::from_secs(5);
 
-/// Git sets these for its hooks, from where taskpost may be called. They would send a command to
-/// another repository or index, or change what a path means.
+/// Variables that are removed from git's environment. taskpost may be called from a git hook and
+/// inherit them, and they would send a command to another repository or index, or change what a
+/// path means.
 const INHERITED: [&str; 14] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -37,6 +40,8 @@ const INHERITED: [&str; 14] = [
     "GIT_ICASE_PATHSPECS",
 ];
 
+/// Settings for every command: sync all writes, start no background maintenance, and neither warn
+/// nor fail over line endings.
 const ALWAYS: [&str; 4] =
     ["core.fsync=all", "maintenance.auto=false", "gc.auto=0", "core.safecrlf=false"];
 
@@ -49,6 +54,8 @@ pub struct Git {
 }
 
 impl Git {
+    /// A `confined` git acts for a sandboxed agent. It runs no hooks, and follows the rules in
+    /// [`confinement`].
     pub fn new(repo: Repo, confined: bool) -> Self {
         Self { repo, confinement: confined.then(Confinement::default), hooks: !confined }
     }
@@ -71,11 +78,12 @@ impl Git {
         self.command_within(SETTINGS_LIMIT)
     }
 
-    /// As [`Self::command`], for a caller that can wait no longer than `limit` to get it.
+    /// As [`Self::command`], but waits at most `limit` for the settings that a confined git must
+    /// read first.
     pub fn command_within(&self, limit: Duration) -> Result<Command, GitError> {
         let plain = || {
             let mut command = Command::new("git");
-            // Messages are matched on in places, so they must not be translated.
+            // Some callers match the text of git's messages, so git must not translate them.
             command.current_dir(&self.repo.work_tree).env("LANGUAGE", "en");
             for name in INHERITED {
                 command.env_remove(name);
@@ -131,7 +139,8 @@ impl Git {
         Ok(records.map(|record| OsStr::from_bytes(record).into()).collect())
     }
 
-    /// Runs a local command whose exit status 1 means "there is none", as `rev-parse -q --verify`.
+    /// Runs a local command whose exit status 1 means "not found", such as `rev-parse -q --verify`,
+    /// and returns `None` for that status.
     pub fn query(&self, args: &[impl AsRef<OsStr>]) -> Result<Option<String>, GitError> {
         let output = self.output(args)?;
         if output.status.code() == Some(1) { Ok(None) } else { stdout_of(args, &output).map(Some) }
@@ -141,7 +150,7 @@ impl Git {
     pub fn network(&self, args: &[impl AsRef<OsStr>], limit: Duration) -> Result<String, GitError> {
         let mut command = self.command()?;
         command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
-        // A helper that answers nothing makes git and ssh fail where they would ask.
+        // With `false` as the askpass program, git and ssh fail instead of asking for a password.
         command.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force");
         if !env::is_set("GIT_ASKPASS") {
             command.env("GIT_ASKPASS", "false");
@@ -149,7 +158,8 @@ impl Git {
         stdout_of(args, &finish(command, args, Stdio::null(), limit)?)
     }
 
-    /// A commit's file by `git cat-file`, with `form` being `blob` or `--filters`.
+    /// Reads a file from a commit with `git cat-file`, or returns `None` if the commit lacks it.
+    /// `form` is `blob` for the stored bytes, or `--filters` for the checked-out form.
     pub fn file_at(
         &self,
         commit: &CommitId,
@@ -169,14 +179,17 @@ impl Git {
         }
     }
 
-    /// Refuses to go on in a confined repository that was made to lead elsewhere.
+    /// If git is confined, fails when a symlink or a changed `commondir` file could lead it out of
+    /// the repository.
     pub fn check_not_redirected(&self) -> Result<(), GitError> {
         self.confinement.as_ref().map_or(Ok(()), |_| confinement::check(&self.repo))
     }
 
-    /// Refuses paths whose filter a confined git would leave out: it may be what encrypts them.
+    /// Fails if one of `paths` has a filter that a confined git does not run. The filter may be
+    /// what encrypts the file, which would then be committed as plain text.
     pub fn check_unfiltered(&self, paths: &[PathBuf]) -> Result<(), GitError> {
         let Some(confinement) = &self.confinement else { return Ok(()) };
+        // Making a command is what loads the list of skipped filters.
         self.command()?;
         let skipped = confinement.skipped_filters();
         if skipped.is_empty() {
@@ -192,15 +205,15 @@ impl Git {
     }
 }
 
-/// Who commits where git knows no identity.
+/// The name on a commit when git has no identity configured.
 pub const FALLBACK_NAME: &str = "taskpost";
 
 pub fn fallback_email() -> String {
     format!("{FALLBACK_NAME}@{}", hostname())
 }
 
-/// A pathspec for exactly this path. `--literal-pathspecs` would reach the user's hooks too, and
-/// break their patterns.
+/// A pathspec that matches exactly this path. `--literal-pathspecs` is not used, because the user's
+/// git hooks would inherit it and their patterns would stop matching.
 pub fn literal(path: &Path) -> OsString {
     [":(literal)".as_ref(), path.as_os_str()].into_iter().collect()
 }
@@ -224,7 +237,7 @@ fn stdout_of(args: &[impl AsRef<OsStr>], output: &Output) -> Result<String, GitE
     Ok(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').into())
 }
 
-/// The subcommand, past any `-c key=value` and other options.
+/// Finds the subcommand in `args`, skipping any `-c key=value` and other options.
 pub fn verb_in(args: &[impl AsRef<OsStr>]) -> String {
     let mut words = args.iter().map(|arg| arg.as_ref().to_string_lossy());
     words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default().into()

@@ -1,4 +1,6 @@
-//! What git leaves undone: folders that it does not sync, and locks that outlive it.
+//! Removing the lock files that a git started by taskpost has left behind.
+//!
+//! Git writes no owner into these locks, so they are recognised by when they were made.
 
 use std::fs;
 use std::ops::RangeBounds;
@@ -8,13 +10,17 @@ use std::time::{Duration, SystemTime};
 use super::repo::Repo;
 use crate::sys::fs::names_in;
 
-/// Git locks references just after it writes the commit message. This allows for signing.
+/// A reference lock counts as the dead git's only if it appeared this soon after the commit
+/// message. Git locks references just after it writes the message, and the margin allows for
+/// signing. A later lock may belong to someone else's git.
 const MESSAGE_TO_REFERENCES: Duration = Duration::from_secs(10);
-/// A living git holds a reference's lock for milliseconds.
+/// A lock is removed only once it is this old. A running git releases a reference lock within
+/// milliseconds, so the wait keeps its lock from being removed under it.
 const GRACE: Duration = Duration::from_millis(500);
 
-/// Removes the locks of a git that was started at `since` and is now dead. The caller has held the
-/// index lock from before that moment, so no other commit has begun in this checkout.
+/// Removes the locks and temporary indexes of a git that started at `since` and has ended.
+/// taskpost's `index.lock` must have been in place for the whole of that git's run, so that no
+/// other commit can have begun in this checkout.
 pub fn clear_locks(repo: &Repo, since: SystemTime) {
     let Repo { git_dir, common_dir, .. } = repo;
     for name in names_in(git_dir).iter().flatten() {
@@ -44,7 +50,8 @@ pub fn clear_locks(repo: &Repo, since: SystemTime) {
     clear_abandoned(locks.into_iter().chain(branch), message..message + MESSAGE_TO_REFERENCES);
 }
 
-/// Removes those locks that were made while a git of ours ran, and have outlasted any living one's.
+/// Removes each of `locks` that was made during `ran`, the time in which taskpost's git was
+/// running, and that is still there at the age of [`GRACE`]. It sleeps until then if necessary.
 pub fn clear_abandoned(
     locks: impl IntoIterator<Item = PathBuf>,
     ran: impl RangeBounds<SystemTime>,

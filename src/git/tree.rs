@@ -8,15 +8,17 @@ use super::runner::Git;
 use crate::model::CommitId;
 use crate::report::Result;
 
+/// Git's mode for a regular file that is not executable.
 pub const PLAIN_FILE: &str = "100644";
 
-/// A file in a commit.
+/// The mode and object id of a file in a commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TreeEntry {
     pub mode: String,
     pub id: String,
 }
 
+/// A file in a commit, with its path from the top of the tree.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TreeFile {
     pub path: PathBuf,
@@ -24,11 +26,13 @@ pub struct TreeFile {
 }
 
 impl TreeFile {
+    /// False for a symlink, an executable or a submodule.
     pub fn is_plain(&self) -> bool {
         self.blob.mode == PLAIN_FILE
     }
 }
 
+/// Lists every file in a commit, at any depth.
 pub fn files_of(git: &Git, commit: &CommitId) -> Result<Vec<TreeFile>> {
     let file = |record: &OsStr| {
         let (about, path) = record.as_bytes().split_at(memchr::memchr(b'\t', record.as_bytes())?);

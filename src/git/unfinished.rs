@@ -3,7 +3,7 @@
 use super::error::GitError;
 use super::reader::Reader;
 
-/// What marks an unfinished operation in a git folder, and the command that owns it.
+/// The entries of a git folder that show an unfinished operation, each with its git command.
 const UNFINISHED: [(&str, &str); 6] = [
     ("rebase-merge", "rebase"),
     ("rebase-apply", "rebase"),
@@ -17,10 +17,10 @@ const UNFINISHED: [(&str, &str); 6] = [
 pub fn unfinished_operation(reader: &Reader) -> Result<Option<&'static str>, GitError> {
     let repo = reader.git().repo();
     let in_reftable = repo.common_dir.join("reftable").is_dir();
-    for (mark, operation) in UNFINISHED {
-        // With the reftable format, these two marks are references and not files.
+    for (name, operation) in UNFINISHED {
+        // With the reftable format, `CHERRY_PICK_HEAD` and `REVERT_HEAD` are references, not files.
         let is_reference = in_reftable && matches!(operation, "cherry-pick" | "revert");
-        if repo.git_dir.join(mark).exists() || is_reference && reader.resolve(mark)?.is_some() {
+        if repo.git_dir.join(name).exists() || is_reference && reader.resolve(name)?.is_some() {
             return Ok(Some(operation));
         }
     }

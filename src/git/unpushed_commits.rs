@@ -9,13 +9,15 @@ use super::tree::TreeEntry;
 use crate::model::CommitId;
 use crate::report::Result;
 
+/// One commit, in the form needed to make it again on another parent.
 pub struct CommitChanges {
     pub details: CommitDetails,
-    /// Each changed path, with its new file unless it is gone.
+    /// Each changed path with its new entry, or with `None` if the commit deleted it.
     pub changes: Vec<(PathBuf, Option<TreeEntry>)>,
 }
 
-/// Oldest first. A merge that a person made counts as one change to its first parent.
+/// The commits that `mine` has and `theirs` lacks, oldest first. A merge counts as one commit, with
+/// everything that it changed relative to its first parent.
 pub fn between(reader: &Reader, theirs: &CommitId, mine: &CommitId) -> Result<Vec<CommitChanges>> {
     let range = format!("{theirs}..{mine}");
     let order = ["log", "--reverse", "--first-parent", "--no-show-signature", "--format=%H"];
@@ -26,8 +28,8 @@ pub fn between(reader: &Reader, theirs: &CommitId, mine: &CommitId) -> Result<Ve
     let mut commits: Vec<CommitChanges> = Vec::new();
     while let Some(record) = records.next() {
         let record = record.to_string_lossy();
-        let words: Vec<_> = record.split_whitespace().collect();
-        match (&words[..], commits.last_mut()) {
+        let fields: Vec<_> = record.split_whitespace().collect();
+        match (&fields[..], commits.last_mut()) {
             (&[_, mode, _, id, status], Some(commit)) => {
                 let blob = (status != "D").then(|| TreeEntry { mode: mode.into(), id: id.into() });
                 commit.changes.extend(records.next().map(|path: OsString| (path.into(), blob)));

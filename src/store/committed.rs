@@ -8,12 +8,14 @@ use crate::model::NoteId;
 use crate::model::inbox::{self, Entry};
 use crate::report::{Error, Result};
 
+/// The error for a commit that git reported as made, but that lacks the note or receipt.
 pub fn left_out() -> Error {
-    let message = "the commit was made without it; a hook or a filter may have changed the file";
+    let message = "the note or receipt is not in the commit; a git hook or filter may have cut it";
     GitError::Failed { verb: "commit".into(), message: message.into() }.into()
 }
 
-/// Whether the file has a valid block with this id. Quoting the id in a body does not count.
+/// Whether the file has a valid note or receipt with this id. An id that is only quoted in a note's
+/// body does not count.
 pub fn has_block(file: &[u8], id: &NoteId) -> bool {
     let has_id = |entry: Entry| entry.id() == id;
     memchr::memmem::rfind_iter(file, id.as_str()).any(|at| {
@@ -27,7 +29,7 @@ pub fn is_committed(reader: &Reader, file: &TaskFile, id: &NoteId) -> Result<boo
     Ok(are_committed(reader, &[(file, id)])? == [true])
 }
 
-/// For each block, whether `HEAD` has it.
+/// For each note or receipt, whether `HEAD` has it. Each file is read from `HEAD` only once.
 pub fn are_committed(reader: &Reader, blocks: &[(&TaskFile, &NoteId)]) -> Result<Vec<bool>> {
     let mut committed = vec![false; blocks.len()];
 

@@ -32,11 +32,14 @@ impl Explain for NoRepository {
     }
 }
 
-/// The root for the physical folder `cwd`, and the caller's own checkout.
+/// Finds the project's root and the caller's own checkout, starting from the physical folder `cwd`.
+/// `tasks` is the task folder, relative to the root.
 pub fn locate(cwd: &Path, tasks: &Path) -> Result<(PathBuf, Option<Repo>), NoRepository> {
-    // Only the metadata folder tells a project inside a larger repository from a namesake.
+    // A project may lie in a subfolder of a larger repository. It is recognised by the `metadata`
+    // folder inside its task folder, since an unrelated folder could have the task folder's name.
     let mut nested = None;
     for folder in cwd.ancestors() {
+        // The data branch's worktree is not a project itself: the root is above it.
         if folder.ends_with(DATA_FOLDER) {
             nested = None;
             continue;
@@ -54,7 +57,11 @@ pub fn locate(cwd: &Path, tasks: &Path) -> Result<(PathBuf, Option<Repo>), NoRep
     Ok((nested.ok_or(NoRepository::Outside(cwd.into()))?.into(), None))
 }
 
-/// Task data belongs to the main checkout. Where there is none, it is where `init` ran.
+/// Chooses the root for the checkout `own`. `prefix` is the project's subfolder, if it has one.
+///
+/// All worktrees share the task data of the main checkout. If that has none, as in a bare
+/// repository, the root is the worktree in which `taskpost init` ran. If there is no task data yet,
+/// the root is where `init` should put it.
 fn root_of(own: &Repo, prefix: Option<&Path>, tasks: &Path) -> PathBuf {
     let project_in = |top: PathBuf| prefix.map_or(top.clone(), |prefix| top.join(prefix));
     let has_tasks = |root: &PathBuf| root.join(tasks).is_dir() || root.join(DATA_FOLDER).is_dir();
@@ -68,6 +75,7 @@ fn root_of(own: &Repo, prefix: Option<&Path>, tasks: &Path) -> PathBuf {
         .unwrap_or(here)
 }
 
+/// The folder that contains the data branch's worktree, according to git's list of worktrees.
 fn data_worktree_parent(common_dir: &Path) -> Option<PathBuf> {
     fs::read_dir(common_dir.join("worktrees")).ok()?.flatten().find_map(|entry| {
         let dot_git = follow_link(&entry.path().join("gitdir"), "")?;

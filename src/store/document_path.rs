@@ -7,22 +7,25 @@ use crate::model::{PLAN_DIR, TaskId};
 use crate::report::Result;
 use crate::sys::fs::names_in;
 
+/// The two kinds of file that belong to a task.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Document {
     Task,
     Plan,
 }
 
+/// The parts of the path of a task file or a plan.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DocumentPath {
     pub document: Document,
     pub task: TaskId,
     pub archived: bool,
+    /// The title as it is spelt in the file name.
     pub slug: String,
 }
 
 impl Document {
-    /// What its file and folder names start with.
+    /// The first character in the names of this kind's files, and of its folders for child tasks.
     fn letter(self) -> char {
         match self {
             Self::Task => 't',
@@ -47,7 +50,8 @@ impl Document {
 }
 
 impl DocumentPath {
-    /// `path` is relative to the root. `None` if it is neither a task nor a plan.
+    /// Parses a path that is relative to the root. Returns `None` if it names neither a task file
+    /// nor a plan.
     pub fn of(project: &Project, path: &Path) -> Option<Self> {
         let read = |document: Document, archived| {
             let below = path.strip_prefix(document.top(project, archived)).ok()?.to_str()?;
@@ -78,6 +82,7 @@ impl DocumentPath {
         Ok(plans)
     }
 
+    /// The path, relative to the root.
     pub fn path(&self, project: &Project) -> PathBuf {
         let Self { document, task, archived, slug } = self;
         let name = format!("{}{task}_{slug}.md", document.letter());

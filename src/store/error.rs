@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::model::{MAX_TASK_FILE_BYTES, TaskId};
 use crate::report::{Explain, IoError};
 
+/// A task id does not lead to exactly one task file.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", self.sentence())]
 pub struct TaskMissing {
@@ -52,6 +53,7 @@ impl Explain for TaskMissing {
     }
 }
 
+/// A file or folder in the task data that taskpost refuses to read or write.
 #[derive(Debug, thiserror::Error)]
 pub enum UnusableFile {
     #[error("{} is a link, a special file, or outside the task data", .0.display())]
@@ -82,6 +84,7 @@ impl Explain for UnusableFile {
     }
 }
 
+/// Writing a note or a receipt, or its intent, to disk failed.
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
 pub struct AppendFailed(pub IoError);

@@ -1,4 +1,6 @@
-//! Sharing task data: only its own branch is ever pushed, and only if that has an upstream.
+//! The exchange with the remote: one fetch, rebase and push of the task data.
+//!
+//! Only the task data's own branch is ever pushed, and only if it has an upstream.
 //! `docs/sharing.md` tells how two clones' changes are combined.
 
 use std::time::{Duration, Instant, SystemTime};
@@ -14,26 +16,30 @@ use crate::model::CommitId;
 use crate::model::merge::three_way::Keep;
 use crate::report::Result;
 
-/// For a remote that other clones keep getting to first.
+/// A push is tried again when another clone has pushed first. This count and [`RETRY_FOR`] end the
+/// attempts, which could otherwise go on for ever against a busy remote.
 const MAX_PUSHES: u32 = 12;
 const RETRY_FOR: Duration = Duration::from_secs(30);
+/// The longest delay before another attempt grows by this much each time. The delay is random, so
+/// that clones whose pushes collided do not collide again.
 const BACK_OFF: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExchangeMode {
-    /// Get local commits out. It fetches only if the remote turns out to be ahead.
+    /// Push the local commits, and fetch only if the remote turns out to be ahead.
     Push,
-    /// Fetch in any case, and settle conflicts as told.
+    /// Always fetch first. A [`Keep`] says how to resolve conflicts; without one they are errors.
     Full(Option<Keep>),
 }
 
-/// Commits that this process moved.
+/// How many commits this process pulled and pushed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Transferred {
     pub pulled: usize,
     pub pushed: usize,
 }
 
+/// How many local commits the upstream lacks.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Unpushed {
     pub upstream: String,
@@ -57,7 +63,8 @@ pub fn exchange(
     Ok(exchange.transferred)
 }
 
-/// What waits to go out, without asking the remote. `None` where task data is not shared.
+/// Counts the unpushed commits without contacting the remote. Returns `None` if the task data is
+/// not shared.
 pub fn unpushed(project: &Project) -> Result<Option<Unpushed>> {
     let Some(upstream) = Upstream::of(project)? else { return Ok(None) };
     let reader = Reader::open(project.data_git()?);
@@ -105,12 +112,13 @@ impl Exchange<'_> {
                 Pushed::Behind(error) if pushes == MAX_PUSHES || Instant::now() > deadline => {
                     return Err(error.into());
                 }
-                Pushed::Behind(_) => std::thread::sleep(BACK_OFF.mul_f32(chance()) * (pushes - 1)),
+                Pushed::Behind(_) => std::thread::sleep(BACK_OFF.mul_f32(jitter()) * (pushes - 1)),
             }
         }
     }
 
-    /// Local writers wait meanwhile, but not for the network.
+    /// Puts the local commits on top of the fetched commit `theirs`, and updates the checkout. The
+    /// write lock is taken for this step only, so that local writers never wait for the network.
     fn rebase(&mut self, theirs: &CommitId, fetched_since: SystemTime) -> Result<()> {
         let writer = begin_write(self.project)?;
         let (reader, old) = (writer.reader(), self.head()?);
@@ -124,6 +132,7 @@ impl Exchange<'_> {
             let commits = Divergence { base: base.as_ref(), mine: &old, theirs };
             replay::replay(self.project, reader, commits, keep)?
         };
+        // The fetched and rebuilt commits must be durable before the branch points to them.
         folder_sync::sync_folders(reader, fetched_since)?;
         let pulled = count(reader, Some(&old), theirs)?;
         BranchUpdate { old, new: tip.unwrap_or(theirs.clone()), renumbering }.run(&writer)?;
@@ -132,13 +141,15 @@ impl Exchange<'_> {
     }
 
     fn head(&self) -> Result<CommitId> {
-        // On a branch with no commit, asking git again gives an error in its own words.
+        // If the branch has no commit, the `git` program is asked too, only to get its error
+        // message.
         let unborn = || {
             Ok::<_, GitError>(self.reader.git().run(&["rev-parse", "--verify", "HEAD"])?.parse()?)
         };
         Ok(self.reader.resolve("HEAD")?.map_or_else(unborn, Ok)?)
     }
 
+    /// Whether the history of `HEAD` includes `commit`. `None` counts as included.
     fn has(&self, commit: Option<&CommitId>) -> Result<bool> {
         let Some(commit) = commit else { return Ok(true) };
         Ok(self.reader.merge_base(&self.head()?, commit)?.as_ref() == Some(commit))
@@ -155,7 +166,7 @@ fn count(reader: &Reader, known: Option<&CommitId>, tip: &CommitId) -> Result<us
     Ok(reader.git().run(&["rev-list", &range, "--"])?.lines().count())
 }
 
-/// Between 0 and 1, so that clones that collided do not collide again.
-fn chance() -> f32 {
+/// A random number between 0 and 1.
+fn jitter() -> f32 {
     getrandom::u32().unwrap_or_default() as f32 / u32::MAX as f32
 }

@@ -1,7 +1,8 @@
-//! Tickets for writes that are not committed yet. Whoever commits next finishes or undoes them.
+//! Intents: small files that record a write before it is made, so that the next writer can finish
+//! or undo it.
 //!
-//! A ticket is written before its task file is touched, and removed once the write is settled. It
-//! only points: what is committed is always read from the task file.
+//! An intent is written before its task file is touched, and removed once the write is finished or
+//! undone. It only names the write. What gets committed is always read from the task file.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -18,8 +19,10 @@ use crate::sys::random_hex;
 
 const SANDBOX_FOLDER: &str = ".taskpost-tickets";
 const SUFFIX: &str = ".ticket";
+/// Keeps a huge file with an intent's name from being read into memory.
 const MAX_INTENT_BYTES: u64 = 16 * 1024;
-/// Receipts and edits are made one at a time, so each kind needs one name.
+/// Receipts and edits are made one at a time, under the exclusive write lock, so one file name is
+/// enough for each kind.
 const RECEIPT: &str = "receipt.ticket";
 const EDIT: &str = "edit.ticket";
 
@@ -31,16 +34,17 @@ pub struct Intent {
     pub kind: IntentKind,
 }
 
+/// The kind of write, which decides what the next writer does with an intent that is left over.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum IntentKind {
-    /// To be committed.
+    /// The note is committed, if it reached the task file.
     Note(NoteId),
-    /// To be cut out again, unless it was committed.
+    /// The receipt is removed from the task file, unless it was committed.
     Receipt(NoteId),
-    /// To be left as it is.
+    /// The file is left as it is. Only the temporary files beside it are removed.
     Edit,
-    /// To be committed, if the file has left `from`.
+    /// The move is committed, if the file has left `from`.
     Move { from: PathBuf },
 }
 
@@ -55,7 +59,8 @@ impl Intent {
     }
 }
 
-/// The receipt that is written but perhaps not committed, and so must hide no note.
+/// The id of the receipt whose intent is in `folder`, if any. That receipt may not be committed and
+/// may yet be undone, so readers must not let it acknowledge any note.
 pub fn uncommitted_receipt(folder: &Path) -> Option<NoteId> {
     match read(&folder.join(RECEIPT))?.kind {
         IntentKind::Receipt(id) => Some(id),
@@ -63,10 +68,12 @@ pub fn uncommitted_receipt(folder: &Path) -> Option<NoteId> {
     }
 }
 
+/// The folders that contain a project's intents.
 pub struct Intents {
     folder: PathBuf,
-    /// For the notes of a sandboxed sender, who can write the task file but not git's folder.
-    /// It is beside the task data, as a sandbox may have a `TMPDIR` of its own.
+    /// Used for the notes of a sandboxed sender, which can write the task file but not git's
+    /// folder. It lies beside the task data and not in `TMPDIR`, because a sandbox may have a
+    /// `TMPDIR` of its own that the next writer cannot see.
     sandbox_folder: PathBuf,
 }
 
@@ -78,7 +85,7 @@ impl Intents {
         }
     }
 
-    /// Writes the ticket, and gives its path.
+    /// Writes the intent, and returns its path.
     pub fn add(&self, intent: &Intent) -> Result<PathBuf, IoError> {
         match write(&self.folder, intent) {
             Err(error) if matches!(intent.kind, IntentKind::Note(_)) && error.is_forbidden() => {
@@ -91,7 +98,7 @@ impl Intents {
         }
     }
 
-    /// Drops the records of moves to these paths, which a commit has just taken.
+    /// Removes the intents of moves to `paths`. Call it once those paths are committed.
     pub fn forget_moves_to(&self, paths: &[impl AsRef<Path>]) {
         let is_taken = |(_, intent): &&(PathBuf, Intent)| {
             matches!(intent.kind, IntentKind::Move { .. })
@@ -102,8 +109,10 @@ impl Intents {
         }
     }
 
-    /// Every ticket with its path, oldest note first. Needs the exclusive turn, under which a
-    /// ticket that cannot be read was cut short by a crash.
+    /// Lists every intent with its path, oldest note first, and deletes any that cannot be read.
+    ///
+    /// The caller must have the write lock exclusively. Only then is an unreadable intent sure to
+    /// be left by a crash, and not one that a sender is still writing.
     pub fn all(&self) -> Result<Vec<(PathBuf, Intent)>, IoError> {
         let mut intents = Vec::new();
         for folder in [&self.folder, &self.sandbox_folder] {
@@ -123,8 +132,8 @@ impl Intents {
     }
 }
 
-/// Whether notes were saved from inside a sandbox, and have all been committed since. It says so
-/// once.
+/// Whether sandboxed senders have left notes that have all been committed since. If so, it removes
+/// their intent folder, so that only one caller gets `true` and queues those notes.
 pub fn take_sandboxed_commit(project: &Project) -> bool {
     let sandbox_folder = project.data_top().join(SANDBOX_FOLDER);
     let names = names_in(&sandbox_folder).unwrap_or_default();
@@ -142,7 +151,8 @@ fn write(folder: &Path, intent: &Intent) -> Result<PathBuf, IoError> {
         io::Result::Ok(file)
     };
     let file = create().context("write", &path)?;
-    // A note that loses its ticket is merely committed later. A receipt would hide a note.
+    // Only a receipt's intent is synced. If a power cut loses a note's intent, the note is merely
+    // committed later. If it lost a receipt's, the uncommitted receipt would hide unread notes.
     if matches!(intent.kind, IntentKind::Receipt(_)) {
         file.sync_all().context("sync", &path)?;
         sync_folder(folder)?;

@@ -1,4 +1,4 @@
-//! From a task id to its file.
+//! Finding task files, by id or by listing them.
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
@@ -25,8 +25,9 @@ impl Project {
         TaskFinder::new(self).all()
     }
 
-    /// The task at a remembered `path` or `shown_path`, without listing its folder. If the file
-    /// has moved, or the path is not one that this task could have, the task is looked up anew.
+    /// Finds a task at a remembered path, absolute or relative to the root, without listing its
+    /// folder. If the file has moved, or the path is not one that this task could have, the task is
+    /// looked up by its id.
     pub fn task_at(&self, id: TaskId, path: &Path) -> Result<TaskFile> {
         let mut finder = TaskFinder::new(self);
         let relative_path = path.strip_prefix(&finder.top).unwrap_or(path);
@@ -40,8 +41,9 @@ impl Project {
         if fits && file.path.exists() { Ok(file) } else { finder.find(&id) }
     }
 
-    /// The same task where it is now. Since `file` was looked up, another writer may have retitled
-    /// or archived the task, or a sync may have renumbered it and given its id to another task.
+    /// Finds the current file of the task that `file` stands for. Since `file` was looked up,
+    /// another writer may have retitled or archived the task, or a sync may have renumbered it and
+    /// given its id to another task.
     pub fn follow(&self, file: &TaskFile) -> Result<TaskFile> {
         let Some(earlier) = &file.context.renumbered else {
             return self.task_at(file.id.clone(), &file.path);
@@ -63,7 +65,8 @@ pub struct TaskFinder<'a> {
 
 impl<'a> TaskFinder<'a> {
     pub fn new(project: &'a Project) -> Self {
-        // Read before any folder is listed, so that a renumbering in between counts as a later one.
+        // The renumberings are read before any folder is listed. One that happens in between then
+        // counts as later than the lookup, so `Project::follow` applies it.
         let context = Arc::new(LookupContext::of(project));
         Self { project, top: project.data_top(), context, folders: HashMap::new() }
     }
@@ -91,7 +94,8 @@ impl<'a> TaskFinder<'a> {
         Err(TaskMissing { id: id.clone(), why }.into())
     }
 
-    /// As [`Self::find`], but a task in a tar bundle is refused as such, not reported missing.
+    /// As [`Self::find`], but if aitasks has packed the task into a tar bundle, the error says that
+    /// instead of calling the task missing.
     pub fn find_writable(&mut self, id: &TaskId) -> Result<TaskFile> {
         self.find(id).map_err(|error| self.bundled(id, error).map_or_else(|it| it, Error::from))
     }
@@ -104,7 +108,8 @@ impl<'a> TaskFinder<'a> {
         }
     }
 
-    /// The bundle that explains why no file was found, or else that failure.
+    /// Looks for the task in aitasks' tar bundles if `error` says that it has no file. Returns
+    /// `error` if it says anything else, or if no bundle has the task.
     fn bundled(&self, id: &TaskId, error: Error) -> Result<BundledTask> {
         let has_no_file =
             matches!(error.downcast_ref(), Some(TaskMissing { why: Why::NoFile, .. }));
@@ -141,6 +146,8 @@ impl<'a> TaskFinder<'a> {
         Ok(tasks)
     }
 
+    /// Adds the task files in `folder` to `tasks`. Without a `parent`, it also enters the folders
+    /// of child tasks.
     fn collect(
         &mut self,
         folder: &Path,

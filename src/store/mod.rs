@@ -1,4 +1,15 @@
 //! Task data on disk and in git. `docs/durability.md` tells how a write survives a crash.
+//!
+//! A [`Project`] says where the task data is, and a [`TaskFinder`] finds a [`TaskFile`] in it by
+//! id. Reading takes no lock.
+//!
+//! Notes are appended through a [`NoteBatch`], so that many senders can share one commit. Every
+//! other change to a task goes through the [`Writer`] from [`begin_write`], which has the write
+//! lock exclusively. Writes are recorded first in `intents`, so that the next writer can finish or
+//! undo them after a crash.
+//!
+//! [`setup`] creates the task data, and [`exchange`] shares it with other clones, using the parts
+//! in [`remote`].
 
 mod committed;
 mod discover;

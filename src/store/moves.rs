@@ -1,5 +1,6 @@
-//! Moving a task's files. A move that a crash left uncommitted is finished by the next writer,
-//! whose own commit would otherwise leave the task in git under both names.
+//! Moving a task's files so that the next writer can finish the move after a crash.
+//!
+//! Otherwise a later commit of the new name alone would leave the task in git under both names.
 
 use std::path::Path;
 
@@ -10,7 +11,8 @@ use crate::model::TaskId;
 use crate::report::Result;
 
 impl Writer<'_> {
-    /// Moves a file for a commit that is to follow.
+    /// Moves a file, which the caller must then commit. If `HEAD` has the file, an intent is
+    /// written first.
     pub fn begin_move(&self, task: &TaskId, from: &Path, to: &Path) -> Result<()> {
         if self.reader.committed(&self.project.data_top().join(from))?.is_some() {
             let kind = IntentKind::Move { from: from.into() };
@@ -19,10 +21,12 @@ impl Writer<'_> {
         self.rename(task, from, to)
     }
 
-    /// Commits what is left to commit of a ticket's move.
+    /// Commits the move that `intent` records, if the file was moved but its old name is still in
+    /// git.
     pub(super) fn finish_move(&self, intent: &Intent, from: &Path) -> Result<()> {
         let paths = [from, &intent.path];
-        // A sandboxed agent can write tickets, and must not choose other files to commit.
+        // Both paths must belong to the intent's task. A sandboxed agent can write intents, and
+        // could otherwise have any file committed.
         let is_tasks = |path: &&Path| {
             DocumentPath::of(self.project, path).is_some_and(|it| it.task == intent.task)
         };

@@ -5,7 +5,8 @@ use crate::aitasks::highest_bundled_id;
 use crate::model::TaskId;
 use crate::report::Result;
 
-/// The id after every open, archived and bundled one. Only a [`super::Writer`] keeps it free.
+/// The next top-level id after those of all open, archived and bundled tasks. The id stays free
+/// only while the caller has a [`super::Writer`].
 pub fn next_task_id(project: &Project) -> Result<TaskId> {
     let bundled = highest_bundled_id(&project.folder(project.archived_dir())?)?;
     let used = project.tasks()?.into_iter().map(|file| file.id).chain(bundled);

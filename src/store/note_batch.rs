@@ -1,4 +1,8 @@
-//! Appending notes, then getting them committed: by this process, or by whoever is first.
+//! Appending notes to task files, and getting them committed.
+//!
+//! Senders append under the shared write lock. The first to get the lock exclusively then commits
+//! the notes of all of them, and removes their intents. A sender whose intents are gone stops
+//! waiting for the lock, and checks that `HEAD` has its notes.
 
 use std::fs::{self, File};
 use std::sync::Arc;
@@ -44,22 +48,25 @@ pub struct NoteBatch<'a> {
     /// `None` outside a repository.
     reader: Option<Reader>,
     mutex: TaskMutex,
+    /// The shared write lock, kept from the first append until the commit.
     lock: Option<Flock>,
     notes: Vec<UncommittedNote>,
-    /// Kept open, so that the disk frees its blocks during the commit and not under the locks.
+    /// The task file that the last append replaced. While it is open, the file system does not free
+    /// its blocks, so that work happens during the commit and not while other senders wait to
+    /// append.
     replaced: Option<File>,
 }
 
 impl<'a> NoteBatch<'a> {
-    /// Locks nothing yet.
+    /// Starts an empty batch. No lock is taken until the first append.
     pub fn new(project: &'a Project) -> Self {
         let reader = project.data_git().ok().map(Reader::open);
         let mutex = TaskMutex::new(project.root());
         Self { project, reader, mutex, lock: None, notes: Vec::new(), replaced: None }
     }
 
-    /// Puts a note into the file, durably. `make` sees the file's bytes. On an error nothing was
-    /// written. `file` follows a task that has moved.
+    /// Appends a note to the task file and syncs it. `make` is given the file's bytes, and decides
+    /// what to add. After an error, no note was written. If the task has moved, `file` is updated.
     pub fn append(
         &mut self,
         file: &mut TaskFile,
@@ -75,7 +82,7 @@ impl<'a> NoteBatch<'a> {
         appended
     }
 
-    /// The fate of each note, in the order appended.
+    /// Gets the notes committed, and returns the outcome for each in the order appended.
     pub fn commit(self) -> Vec<CommitOutcome> {
         let Self { project, reader, mutex, lock, notes, replaced } = self;
         drop(lock);
@@ -103,7 +110,9 @@ impl<'a> NoteBatch<'a> {
         notes.iter().map(outcome).collect()
     }
 
-    /// While aitasks holds the mutex, nothing is kept locked, so other tasks' notes go on.
+    /// Takes the shared write lock, then the lock on the task folder, which it returns, then the
+    /// task's mutexes. If aitasks has one of the mutexes, it releases everything and returns
+    /// `None`, so that notes to other tasks are not kept waiting.
     fn try_lock(&mut self, file: &TaskFile) -> Result<Option<Flock>> {
         if let (None, Some(reader)) = (&self.lock, &self.reader) {
             let lock = write_lock::take(&reader.git().repo().git_dir, Share::Shared)?;
@@ -111,7 +120,8 @@ impl<'a> NoteBatch<'a> {
             write_lock::check_ready(reader, self.project.layout())?;
             self.lock = Some(lock);
         }
-        // The mutexes depend on `TMPDIR`, which agents' sandboxes change; this lock does not.
+        // The mutexes alone cannot keep two senders apart: they lie in `TMPDIR`, which differs
+        // between agents' sandboxes. A lock on the task folder is the same for everyone.
         let folder = self.project.folder(self.project.task_dir())?;
         let one_at_a_time = write_lock::take(&folder, Share::Exclusive)?;
         if self.mutex.try_take(&file.id)? {
@@ -136,7 +146,8 @@ impl<'a> NoteBatch<'a> {
         self.replaced = open_regular(&file.path).ok().map(|(file, _)| file);
         if let Addition::New { block, .. } = &addition
             && let Err(error) = file.append(&old, block)
-            // A failure after the rename leaves the note in place, and must not invite a resend.
+            // A write that fails after its rename has still put the note in the file. Reporting an
+            // error then would make the sender send a second copy.
             && !file.read().is_ok_and(|bytes| has_block(&bytes, id))
         {
             let _ = intent.map(fs::remove_file);
@@ -148,7 +159,8 @@ impl<'a> NoteBatch<'a> {
     }
 }
 
-/// Waits until another process has committed these notes, or it is this one's turn to.
+/// Waits until another process has committed the `own` notes, or until this process gets the write
+/// lock exclusively. In that case it commits them along with every other uncommitted note.
 fn commit_or_wait(
     project: &Project,
     reader: Option<Reader>,
@@ -159,7 +171,8 @@ fn commit_or_wait(
     let are_confirmed = || own.iter().all(UncommittedNote::is_confirmed);
     let lock = write_lock::take_unless(git_dir, Share::Exclusive, are_confirmed)?;
     let lock = lock.filter(|_| !are_confirmed());
-    // A ticket also goes when its note has vanished, so only `HEAD` proves a commit.
+    // An intent is also removed when its note has vanished from the file, so only `HEAD` proves
+    // that the note was committed.
     let is_done = |note: &&UncommittedNote| {
         note.is_confirmed() && is_committed(&reader, &note.file, &note.id).unwrap_or(false)
     };
@@ -176,7 +189,7 @@ fn commit_or_wait(
     let own =
         if own.iter().all(|note| note.is_fresh) { own } else { writer.uncommitted_notes(own)? };
     match writer.commit_notes(&[&others[..], &own].concat()) {
-        // One note that cannot be committed must not hold up the rest.
+        // Another sender's note may be what git rejected, so try again with this sender's alone.
         Err(error) if !others.is_empty() && error.downcast_ref::<GitError>().is_some() => {
             writer.commit_notes(&own)
         }

@@ -1,4 +1,5 @@
-//! Settling tickets: notes are committed together, and receipts are committed or cut out again.
+//! Committing the uncommitted notes together, and finishing or undoing the writes whose intents are
+//! left over.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -12,7 +13,8 @@ use super::writer::Writer;
 use crate::model::NoteId;
 use crate::report::{IoContext, Result};
 
-/// A commit message is one argument, whose size is limited.
+/// The most notes that a commit message lists. The message is passed to git as one argument, and
+/// git could not be started if that exceeded the system's limit.
 const MAX_LISTED: usize = 1000;
 
 /// A note that is in its task file, and waits for a commit.
@@ -20,25 +22,31 @@ const MAX_LISTED: usize = 1000;
 pub struct UncommittedNote {
     pub file: TaskFile,
     pub id: NoteId,
-    /// `None` outside a repository.
+    /// The path of the note's intent. `None` outside a repository.
     pub intent: Option<PathBuf>,
-    /// This process has just written it, so `HEAD` need not be asked before the commit.
+    /// Whether this process has just written the note. If so, there is no need to check `HEAD` for
+    /// it before committing.
     pub is_fresh: bool,
 }
 
 impl UncommittedNote {
+    /// Whether the note's intent is gone, which means that a writer has dealt with the note. It
+    /// does not prove a commit: the intent is also removed if the note has vanished from its file.
     pub fn is_confirmed(&self) -> bool {
         self.intent.as_ref().is_some_and(|intent| matches!(intent.try_exists(), Ok(false)))
     }
 }
 
 impl Writer<'_> {
-    /// Tries again to commit the notes that [`super::begin_write`] could not, and reports why not.
+    /// Commits the notes that are still uncommitted. [`super::begin_write`] tries that too, but
+    /// ignores a failure, whereas this returns it.
     pub fn commit_waiting_notes(&self) -> Result<()> {
         self.commit_notes(&self.recover_notes(&[])?)
     }
 
-    /// Undoes what dead writers left half done, and gives the uncommitted notes other than `own`.
+    /// Goes through every intent except those of the `own` notes. It finishes moves, undoes
+    /// uncommitted receipts, and returns the notes that still need a commit. An intent whose file
+    /// cannot be read, or whose move cannot be committed, stays for the next writer.
     pub(super) fn recover_notes(&self, own: &[UncommittedNote]) -> Result<Vec<UncommittedNote>> {
         let own: BTreeSet<_> = own.iter().flat_map(|note| &note.intent).collect();
         let mut notes = Vec::new();
@@ -77,10 +85,12 @@ impl Writer<'_> {
             self.remove_temporaries_of(&intent);
             fs::remove_file(&path).context("remove", &path)?;
         }
-        // A crash after the commit, or the user's own commit, leaves a ticket behind.
+        // Some of these notes may be in `HEAD` already: a writer crashed just after its commit, or
+        // the user committed the file.
         self.uncommitted_notes(notes)
     }
 
+    /// Returns the notes that `HEAD` lacks, and removes the intents of the others.
     pub(super) fn uncommitted_notes(
         &self,
         notes: Vec<UncommittedNote>,
@@ -94,7 +104,8 @@ impl Writer<'_> {
             .collect())
     }
 
-    /// Makes one commit, and reads it back. Fails unless every note is in it.
+    /// Commits the notes together, then reads their files back from `HEAD`. It succeeds if every
+    /// note is there, even if git reported a failure.
     pub(super) fn commit_notes(&self, notes: &[UncommittedNote]) -> Result<()> {
         let subject = |note: &UncommittedNote| {
             format!("ait: Record note {} for {}", note.id, note.file.id.marker())
@@ -116,7 +127,8 @@ impl Writer<'_> {
         }
     }
 
-    /// Which of the notes `HEAD` has. Their tickets go, which tells their senders.
+    /// For each note, whether `HEAD` has it. The intents of the committed notes are removed, which
+    /// tells their senders to stop waiting.
     fn confirm_commits(&self, notes: &[UncommittedNote]) -> Result<Vec<bool>> {
         let blocks: Vec<_> = notes.iter().map(|note| (&note.file, &note.id)).collect();
         let committed = are_committed(&self.reader, &blocks)?;

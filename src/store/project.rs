@@ -13,10 +13,11 @@ use crate::report::{IoContext, Result};
 use crate::sys::env;
 use crate::sys::fs::if_found;
 
-/// Inside [`Repo::taskpost_folder`].
+/// The folder for an exchange's working files, inside [`Repo::taskpost_folder`].
 pub const SYNC_FOLDER: &str = "sync";
 
-/// Every path is physical and fixed at discovery, so a stored value stays what it was.
+/// Where a repository's task data and checkouts are. Symlinks are resolved once, at discovery, so a
+/// link that changes later cannot redirect a `Project` that was saved with a session.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Project {
     root: PathBuf,
@@ -26,9 +27,10 @@ pub struct Project {
     code: Option<Repo>,
     /// The checkout of the data branch.
     data: Option<Repo>,
-    /// These two are relative to the root.
+    /// This folder and `archived_dir` are relative to the root.
     task_dir: PathBuf,
     archived_dir: PathBuf,
+    /// Whether git runs for a sandboxed agent. See [`Self::confined`].
     #[serde(skip)]
     confined: bool,
 }
@@ -39,7 +41,8 @@ impl Project {
         Self::with_folders(cwd, env::path("TASK_DIR"), env::path("ARCHIVED_DIR"))
     }
 
-    /// Someone else's project, to which the caller's folder names do not apply.
+    /// Another project, at a root that is registered with aitasks. The caller's `TASK_DIR` and
+    /// `ARCHIVED_DIR` do not apply to it.
     pub fn registered_at(root: &Path) -> Result<Self> {
         Self::with_folders(root, None, None)
     }
@@ -74,19 +77,22 @@ impl Project {
     /// the agent could have put in the repository.
     #[must_use]
     pub fn confined(&self) -> Self {
-        // An earlier session may have pointed the data folder at a repository of its own making.
+        // Ignore a data checkout that is not a worktree of this repository. An agent in an earlier
+        // session may have pointed the data folder at a repository whose settings it controls.
         let data = self.data.clone().filter(|data| self.is_own_worktree(data));
         Self { confined: true, data, ..self.clone() }
     }
 
-    /// This project for a caller whose notes speak of the code in `folder`.
+    /// This project, with the checkout around `folder` as the caller's own. That is the checkout
+    /// whose code the caller's notes refer to.
     #[must_use]
     pub fn seen_from(&self, folder: &Path) -> Self {
         let own = folder.canonicalize().ok().and_then(|folder| checkout_around(&folder));
         Self { own, ..self.clone() }
     }
 
-    /// The checkout that holds the task data. It identifies the repository.
+    /// The folder that contains the task data, usually the top of the main checkout. It identifies
+    /// the project.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -100,7 +106,7 @@ impl Project {
         if self.data_checkout().is_some() { Layout::Branch } else { Layout::BesideCode }
     }
 
-    /// The physical folder that holds `aitasks/`: [`DATA_FOLDER`], or the root.
+    /// The physical folder that contains `aitasks/`: [`DATA_FOLDER`], or the root.
     pub fn data_top(&self) -> PathBuf {
         self.data_checkout().map_or_else(|| self.root.clone(), |data| data.work_tree)
     }
@@ -114,12 +120,12 @@ impl Project {
         &self.archived_dir
     }
 
-    /// The physical path of a folder of the task data, unless a link leads it elsewhere.
+    /// The physical path of a folder in the task data. Fails if a symlink is on the way.
     pub fn folder(&self, relative: &Path) -> Result<PathBuf> {
         checked_folder(&self.data_top(), relative)
     }
 
-    /// Where a write to the task data is recorded until it is committed.
+    /// The folder for intents and taskpost's other working files. `None` outside a repository.
     pub fn taskpost_folder(&self) -> Option<PathBuf> {
         self.data_git().ok().map(|git| git.repo().taskpost_folder())
     }
@@ -137,7 +143,7 @@ impl Project {
         self.has_tasks().then_some(()).ok_or(NoTaskData)
     }
 
-    /// Whether `taskpost init` made the task data, so that no aitasks is at work here.
+    /// Whether `taskpost init` made the task data, which means that aitasks is not in use here.
     pub fn is_standalone(&self) -> bool {
         self.data_top().join(&self.task_dir).join(SETUP_MARK).exists()
     }
@@ -146,7 +152,7 @@ impl Project {
         TaskLocks::new(self.root_git().ok(), self.is_standalone())
     }
 
-    /// Git where task data is committed.
+    /// Git in the checkout where task data is committed. On the data branch it runs no git hooks.
     pub fn data_git(&self) -> Result<Git> {
         match self.data_checkout() {
             Some(data) => Ok(Git::new(data, self.confined).without_hooks()),
@@ -171,6 +177,7 @@ impl Project {
         self.data.clone().or_else(|| since().filter(|data| self.is_own_worktree(data)))
     }
 
+    /// Whether `data` is a linked worktree of this project's repository, in the expected place.
     fn is_own_worktree(&self, data: &Repo) -> bool {
         self.code.as_ref().is_some_and(|Repo { common_dir: known, .. }| {
             data.work_tree == self.root.join(DATA_FOLDER)

@@ -1,5 +1,5 @@
-//! Writing a receipt. It ends up committed or is taken out again, so that no note ever counts as
-//! read on this machine alone.
+//! Writing a receipt. It is either committed or removed again, so that no note ever counts as
+//! acknowledged in this checkout alone.
 
 use std::fs;
 
@@ -26,13 +26,15 @@ impl Explain for RollbackFailed {
     }
 
     fn hint(&self) -> Option<String> {
-        Some("taskpost still counts these notes as unread, and its next write removes the receipt from the file".into())
+        let hint = "taskpost still counts these notes as unread, and its next write removes the \
+                    receipt from the file";
+        Some(hint.into())
     }
 }
 
 impl Writer<'_> {
-    /// Adds the receipt that `make` gives for the task's inbox, if any. It is committed, or it is
-    /// taken out again.
+    /// Appends and commits the receipt that `make` returns for the task's inbox, if any. If the
+    /// commit fails, the receipt is removed from the file again.
     pub fn add_receipt(
         &self,
         file: &TaskFile,
@@ -46,6 +48,7 @@ impl Writer<'_> {
         let intent = self.intents.add(&intent).map_err(AppendFailed)?;
 
         let written = file.append(&old, &inbox::receipt_block(&receipt));
+        // The commit may take longer than aitasks waits to write a gate record.
         mutex.release_gate();
         let subject = format!("ait: Record note read receipt for {}", file.id.marker());
         let outcome =
@@ -61,7 +64,8 @@ impl Writer<'_> {
             }
             Err(commit)
         };
-        // While the ticket stands, readers would ignore the receipt; so try twice.
+        // Readers ignore the receipt for as long as its intent exists, so a failed removal is tried
+        // once more.
         let _ = fs::remove_file(&intent).or_else(|_| fs::remove_file(&intent));
         outcome
     }

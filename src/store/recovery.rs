@@ -8,7 +8,7 @@ use crate::git::Reader;
 use crate::report::Result;
 use crate::sys::flock::{Flock, Share};
 
-/// Waits for the write lock, clears up after crashes, and commits the notes that are waiting.
+/// Takes the write lock exclusively, cleans up after crashes, and commits any uncommitted notes.
 pub fn begin_write(project: &Project) -> Result<Writer<'_>> {
     let reader = Reader::open(project.data_git()?);
     let lock = write_lock::take(&reader.git().repo().git_dir, Share::Exclusive)?;
@@ -18,7 +18,8 @@ pub fn begin_write(project: &Project) -> Result<Writer<'_>> {
     Ok(writer)
 }
 
-/// A writer for a caller that has the exclusive write lock. A sync that died is finished first.
+/// Makes a writer for a caller that has the exclusive write lock, and finishes a sync that died
+/// while updating the checkout. Intents are left to the caller.
 pub fn recovered_writer(project: &Project, reader: Reader, lock: Flock) -> Result<Writer<'_>> {
     let writer = Writer::new(project, reader, lock)?;
     // With the reftable format all references share one lock file, so the lock of a fetch that

@@ -10,9 +10,11 @@ use crate::report::{IoContext, Result};
 use crate::sys::fs::{if_found, names_in, sync_folder};
 
 const PREFIX: &str = "renumbered.";
+/// The suffix that a record has until claims and sessions have been moved to the new id.
 const UNFOLLOWED: &str = ".new";
 
-/// One task's change of id. Each is an empty file, renamed once local state has followed it.
+/// One task's change of id. It is recorded as an empty file named `renumbered.<from>-<to>`, with
+/// the suffix [`UNFOLLOWED`] at first.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Renumbered {
     pub from: TaskId,
@@ -20,12 +22,12 @@ pub struct Renumbered {
 }
 
 impl Renumbered {
-    /// Every one there has been, oldest first.
+    /// Every change of id in this clone, oldest first.
     pub(super) fn all_in(sync_folder: &Path) -> Result<Vec<Self>> {
         Self::list(sync_folder, |name| Some(name.trim_end_matches(UNFOLLOWED)))
     }
 
-    /// Those that claims and sessions do not know of yet, oldest first.
+    /// The changes of id that have not been applied to claims and sessions yet, oldest first.
     pub fn unfollowed(project: &Project) -> Result<Vec<Self>> {
         Self::list(&project.sync_folder()?, |name| name.strip_suffix(UNFOLLOWED))
     }
@@ -40,11 +42,13 @@ impl Renumbered {
         changes.into_iter().fold(task.clone(), follow)
     }
 
+    /// Records that this change has been applied to claims and sessions.
     pub fn mark_followed(&self, project: &Project) -> Result<()> {
         let [new, followed] = self.paths(&project.sync_folder()?);
         Ok(if_found(fs::rename(&new, followed)).map(drop).context("move", new)?)
     }
 
+    /// Durably records each change that is not recorded yet, so it is safe to repeat after a crash.
     pub(super) fn record(folder: &Path, renumbering: &Renumbering) -> Result<()> {
         for (from, to) in renumbering.0.clone() {
             let [new, followed] = Self { from, to }.paths(folder);
@@ -67,7 +71,7 @@ impl Renumbered {
             Some(Self { from: from.parse().ok()?, to: to.parse().ok()? })
         };
         let mut all: Vec<_> = names_in(folder)?.iter().filter_map(parse).collect();
-        // A new id is higher than all before it.
+        // A new id is higher than all before it, so sorting by new id puts the oldest change first.
         all.sort_by(|a, b| a.to.cmp(&b.to));
         Ok(all)
     }

@@ -1,4 +1,4 @@
-//! Giving a task another title, which is the name of its file and of its plan's.
+//! Changing a task's title, which means renaming its task file and its plan.
 
 use super::document_path::DocumentPath;
 use super::task_file::TaskFile;
@@ -6,8 +6,9 @@ use super::writer::Writer;
 use crate::report::Result;
 
 impl Writer<'_> {
-    /// Commits the task's file under the title `slug`. Its children and its holder go by its id,
-    /// and so need no change. If the commit fails, the old names are back.
+    /// Commits the task's file under the title `slug`, renaming it and any plan with the same
+    /// title. The task's children and holder refer to it by id, so they need no change. If the
+    /// commit fails, the files get their old names back.
     pub fn commit_as(&self, file: &TaskFile, slug: &str, message: &str) -> Result<TaskFile> {
         let (project, id) = (self.project, &file.id);
         let Some(task) =

@@ -1,4 +1,4 @@
-//! Giving a repository task data. Each step looks first whether it is needed, so that running them
+//! Giving a repository task data. Each step first checks whether it is needed, so running `init`
 //! again completes a set-up that was cut short.
 
 use std::fs;
@@ -17,6 +17,7 @@ use crate::report::{Error, Explain, IoContext, Result};
 use crate::sys::flock::Share;
 use crate::sys::fs::{if_found, names_in, remove, write_durably};
 
+/// The files in the data branch's first commit: paths inside the task folder, and their text.
 const METADATA: [(&str, &str); 3] = [
     ("metadata/project_config.yaml", "# aitasks knows a project by this file.\n{}\n"),
     ("metadata/task_types.txt", "bug\nchore\ndocumentation\nfeature\nrefactor\ntest\n"),
@@ -31,8 +32,10 @@ const METADATA: [(&str, &str); 3] = [
 pub enum TaskDataSource {
     /// It was in this repository already.
     Here,
+    /// It was fetched from the remote with this name.
     Remote(String),
-    /// With the reason why the remote could not be asked for its own, if so.
+    /// It was newly created. The error, if any, is why the remote could not be checked for existing
+    /// task data.
     New(Option<Error>),
 }
 
@@ -78,6 +81,8 @@ pub fn init(project: &Project, share: bool) -> Result<TaskDataSource> {
         return if share { Err(SetupError::BesideCode.into()) } else { Ok(TaskDataSource::Here) };
     }
     let reader = Reader::open(project.root_git()?.without_hooks());
+    // Keeps two runs of `init` apart. The data worktree, whose git folder carries the usual write
+    // lock, may not exist yet.
     let _alone = write_lock::take(&reader.git().repo().common_dir, Share::Exclusive)?;
     let remote = match choose_remote(&reader)? {
         RemoteChoice::One(name) => Some(name),
@@ -130,6 +135,8 @@ fn choose_remote(reader: &Reader) -> Result<RemoteChoice> {
     })
 }
 
+/// Creates the data branch from the remote's, if there is one, and otherwise from a new first
+/// commit.
 fn start_branch(
     project: &Project,
     reader: &Reader,
@@ -166,13 +173,15 @@ fn start_branch(
     Ok(source)
 }
 
-/// Written as settings, since `git branch -u` refuses where the remote has no such branch yet.
+/// Gives the data branch an upstream. The settings are written directly, because `git branch -u`
+/// refuses if the remote has no such branch yet (git 2.47).
 fn track(git: &Git, remote: &str) -> Result<()> {
     git.run(&["config", &format!("branch.{DATA_BRANCH}.merge"), &branch()])?;
     git.run(&["config", &format!("branch.{DATA_BRANCH}.remote"), remote])?;
     Ok(())
 }
 
+/// Makes sure that the data branch has a worktree. [`fill_worktree`] checks out its files.
 fn add_worktree(project: &Project, git: &Git) -> Result<()> {
     let top = project.root().join(DATA_FOLDER);
     let has_files = || Ok::<_, Error>(names_in(&top)?.iter().any(|name| name != ".git"));
@@ -189,8 +198,9 @@ fn add_worktree(project: &Project, git: &Git) -> Result<()> {
     Ok(())
 }
 
-/// Drops git's record of a data worktree that has no files: half made, or deleted by `git clean`.
-/// `git worktree prune` would drop the records of the user's other worktrees too.
+/// Removes git's record of a data worktree that has no files, because it was only half made or
+/// `git clean` deleted it. `git worktree prune` could remove the records of the user's other
+/// worktrees too.
 fn forget_worktree(git: &Git, top: &Path) -> Result<()> {
     let (link, records) = (top.join(".git"), git.repo().common_dir.join("worktrees"));
     for name in names_in(&records)?.iter().filter(|name| name.contains(DATA_BRANCH)) {
@@ -203,7 +213,8 @@ fn forget_worktree(git: &Git, top: &Path) -> Result<()> {
     Ok(remove(&link)?)
 }
 
-/// The index appears only once every file is there.
+/// Checks out the data worktree's files, unless it has an index. The index is put in place only
+/// after every file is written, so a checkout that was interrupted is done again.
 fn fill_worktree(project: &Project) -> Result<()> {
     if !project.data_git()?.repo().git_dir.join("index").exists() {
         let check_out = ["read-tree", "--reset", "-u", "--no-sparse-checkout", "HEAD"];
@@ -218,6 +229,7 @@ fn link_target(name: &Path) -> PathBuf {
     up.join(DATA_FOLDER).join(name)
 }
 
+/// Fails if `name` exists in the root as anything but the symlink that [`link()`] makes.
 fn check_free(project: &Project, name: &Path) -> Result<(), SetupError> {
     let path = project.root().join(name);
     let is_ours = fs::read_link(&path).is_ok_and(|target| target.ends_with(link_target(name)));
@@ -228,8 +240,10 @@ fn check_free(project: &Project, name: &Path) -> Result<(), SetupError> {
     }
 }
 
+/// Makes `name` in the root a symlink into the data worktree, and hides the link from git.
 fn link(git: &Git, project: &Project, name: &Path) -> Result<()> {
-    // Excludes hold in every worktree. The second rule spares the real folder in the data's own.
+    // Exclude rules apply in every worktree. The second rule matches only a folder, and keeps the
+    // real folder in the data worktree from being ignored along with the link.
     let rule = name.display();
     exclude(git, project, &[&format!("{rule}"), &format!("!{rule}/")])?;
     let path = project.root().join(name);
@@ -239,11 +253,12 @@ fn link(git: &Git, project: &Project, name: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Adds rules about names in the root to git's private list, so that the user's tree stays clean.
+/// Adds ignore rules for names in the root to `info/exclude`, so that `git status` stays clean
+/// without a change to the user's `.gitignore`.
 fn exclude(git: &Git, project: &Project, rules: &[&str]) -> Result<()> {
     let folder = git.repo().common_dir.join("info");
     fs::create_dir_all(&folder).context("create", &folder)?;
-    // The list may be a link to one that several repositories share.
+    // The file may be a symlink to one that several repositories share, so write to its target.
     let path = folder.join("exclude");
     let path = path.canonicalize().unwrap_or(path);
     let old = if_found(fs::read(&path)).context("read", &path)?.unwrap_or_default();

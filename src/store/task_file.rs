@@ -1,4 +1,4 @@
-//! One task's file, read without git and without leaving the task data.
+//! Reading and replacing one task's file. Nothing here runs git.
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -14,6 +14,7 @@ use crate::model::{MAX_TASK_FILE_BYTES, TaskId};
 use crate::report::{IoContext, Result};
 use crate::sys::fs::{read_regular, write_durably};
 
+/// Where a task's file was when it was looked up. [`Project::follow`] finds it again after a move.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TaskFile {
     pub id: TaskId,
@@ -28,10 +29,11 @@ pub struct TaskFile {
 /// What was true of the project when a task file was looked up.
 #[derive(Debug, PartialEq, Eq)]
 pub struct LookupContext {
-    /// Where writes that are not committed yet are recorded. `None` outside a repository.
+    /// The folder that contains the intents. `None` outside a repository.
     pub taskpost_folder: Option<PathBuf>,
-    /// The renumberings so far. Only later ones apply to the task that was found, since its id may
-    /// once have been another task's. `None` if they could not be read.
+    /// The changes of id that had happened before the lookup, or `None` if they could not be read.
+    /// [`Project::follow`] skips these, because they concern another task that once had the same
+    /// id.
     pub renumbered: Option<Vec<Renumbered>>,
 }
 
@@ -44,18 +46,20 @@ impl LookupContext {
 }
 
 impl TaskFile {
+    /// The title as the file name gives it.
     pub fn title(&self) -> String {
         self.id.title_in(self.name())
     }
 
-    /// The title as a person wrote it: a heading with the same words has their case and punctuation.
+    /// The title as a person wrote it. The file name loses case and punctuation, so the task's
+    /// heading is used instead if it matches the file name.
     pub fn title_in(&self, bytes: &[u8], parts: &Parts) -> String {
         let title = self.title();
         let is_title = |heading: &String| task_text::slug(heading).replace('_', " ") == title;
         task_text::heading(bytes, parts).filter(is_title).unwrap_or(title)
     }
 
-    /// That title and the inbox, from one reading.
+    /// The results of [`Self::title_in`] and [`Self::inbox`], from one read of the file.
     pub fn title_and_inbox(&self) -> Result<(String, Inbox)> {
         let bytes = self.read()?;
         Ok((self.title_in(&bytes, &Parts::of(&bytes)), self.inbox_in(&bytes)))
@@ -93,14 +97,15 @@ impl TaskFile {
         }
     }
 
-    /// Needs the task's mutexes, under which `old` was read.
+    /// Adds `block` to the inbox in `old`, and writes the result durably. The caller must have had
+    /// the task's mutexes since it read `old`, or another writer's change could be lost.
     pub(super) fn append(&self, old: &[u8], block: &str) -> Result<()> {
         let new = inbox::insert(old, block.as_bytes());
         self.check_size(&new)?;
         Ok(write_durably(&self.path, &new).map_err(AppendFailed)?)
     }
 
-    /// Needs the task's mutexes.
+    /// Replaces the file durably. The caller must have the task's mutexes.
     pub(super) fn replace(&self, new: &[u8]) -> Result<()> {
         self.check_size(new)?;
         Ok(write_durably(&self.path, new)?)

@@ -6,7 +6,8 @@ use super::project::Project;
 use crate::git::{GitError, Reader, Revision, revisions};
 use crate::model::TaskId;
 
-/// Oldest first. Both the open and the archived folder are searched.
+/// Lists the revisions of a task's file, oldest first. Both the open and the archived folder are
+/// searched.
 pub fn revisions_of(
     project: &Project,
     reader: &Reader,

@@ -1,8 +1,9 @@
-//! Taking turns at a project's task data.
+//! The write lock on a project's task data, and the checks that must pass before a write.
 //!
-//! Senders append under a shared turn. Whoever commits, or changes files in any other way, has it
-//! exclusively: git must not read a file while it is being replaced. When a commit ends, everyone
-//! who waited appends before the next one starts, which is what makes commits take many notes.
+//! Senders take the lock shared while they append notes. Whoever commits, or changes files in any
+//! other way, takes it exclusively, because git must not read a file while it is being replaced.
+//! When a commit ends, the senders that were waiting append before the next commit starts, which is
+//! how one commit comes to include many notes.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -14,8 +15,11 @@ use crate::report::{Explain, IoContext, Result};
 use crate::sys::env;
 use crate::sys::flock::{Flock, Share};
 
+/// Without this limit, one writer that is stuck in a git hook or a signing prompt would make every
+/// other writer hang too.
 const WAIT_LIMIT: Duration = Duration::from_secs(45);
 
+/// Why the task data cannot be written at the moment.
 #[derive(Debug, thiserror::Error)]
 pub enum NotReady {
     #[error("a {operation} is under way in {}", place.display())]
@@ -50,12 +54,14 @@ impl Explain for NotReady {
     }
 }
 
-/// Waits for the turn, unless `needless` says first that someone else did the work.
+/// Takes the lock on `folder`. Returns `None` if `needless` becomes true during the wait, which
+/// means that another process has done the caller's work.
 pub fn take_unless(
     folder: &Path,
     share: Share,
     needless: impl Fn() -> bool,
 ) -> Result<Option<Flock>> {
+    // In a git hook of taskpost's own commit, waiting would deadlock: that commit has the lock.
     if env::path(WRITING).as_deref() == Some(folder) {
         return Err(NotReady::Nested.into());
     }
@@ -69,7 +75,8 @@ pub fn take(folder: &Path, share: Share) -> Result<Flock> {
     take_unless(folder, share, || false)?.ok_or_else(|| NotReady::Busy.into())
 }
 
-/// Refuses where a commit would become part of something else, or be left on no branch.
+/// Fails if a commit would become part of the user's unfinished merge, rebase or the like, or if
+/// the data worktree is on no branch.
 pub fn check_ready(reader: &Reader, layout: Layout) -> Result<()> {
     let place = reader.git().repo().work_tree.clone();
     if let Some(operation) = unfinished_operation(reader)? {

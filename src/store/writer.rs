@@ -30,8 +30,8 @@ impl Explain for InboxChanged {
     }
 }
 
-/// While one exists, every other taskpost that would write waits. Keep it away from the network,
-/// editors and models.
+/// Has the write lock exclusively, so every other taskpost that wants to write waits until it is
+/// dropped. Do not keep a writer while waiting for the network, an editor or a model.
 pub struct Writer<'a> {
     pub(super) project: &'a Project,
     pub(super) reader: Reader,
@@ -59,13 +59,14 @@ impl<'a> Writer<'a> {
     }
 
     /// Takes one task's mutexes. Drop them before taking another task's, or calling
-    /// [`Self::rewrite`].
+    /// [`Self::rewrite`], which takes them itself.
     pub fn lock_task(&self, task: &TaskId) -> Result<TaskMutex> {
         TaskMutex::wait_and_take(self.project.root(), task)
     }
 
-    /// Replaces a task file, under its mutexes, with what `change` makes of its bytes. Its notes
-    /// and receipts must stay. Tells whether anything changed, and does not commit.
+    /// Replaces a task file, under its mutexes, with what `change` makes of its bytes. Fails if
+    /// that would add or remove a note or a receipt. Returns whether the file changed, and does not
+    /// commit.
     pub fn rewrite(
         &self,
         file: &TaskFile,
@@ -99,12 +100,13 @@ impl<'a> Writer<'a> {
         fs::rename(&from, &to).context("move", &from)?;
         let folders = [&to, &from].map(|path| path.parent().unwrap_or(path));
         folders.into_iter().try_for_each(sync_folder)?;
-        // A folder of children goes with the last of them.
+        // Remove the folder of child tasks if this was its last file.
         let _ = task.parent().map(|_| fs::remove_dir(folders[1]));
         Ok(())
     }
 
-    /// Makes the folders above a path, through no link, and gives the absolute path.
+    /// Creates the folders above a path, and returns the absolute path. Fails if one of the folders
+    /// is a symlink.
     pub(super) fn make_parent_folders(&self, relative_path: &Path) -> Result<PathBuf> {
         let above: Vec<_> = relative_path.ancestors().skip(1).collect();
         for folder in above.into_iter().rev() {
@@ -143,8 +145,9 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// For other git commands that change the index or `HEAD`. `paths`, relative to the work tree,
-    /// are reset in the index if `HEAD` moves and `work` then fails or dies.
+    /// Runs git commands other than a commit that change the index or `HEAD`. If `HEAD` moves and
+    /// `work` then fails or dies, `paths` are reset in the index. They are relative to the work
+    /// tree.
     pub fn with_index(
         &self,
         paths: &[PathBuf],
@@ -166,7 +169,8 @@ impl<'a> Writer<'a> {
         LockedIndex::run(&self.reader, &paths, |index| Ok(commit.make(index)?))
     }
 
-    /// The ticket lets the next writer find a temporary file that a crash left.
+    /// Runs `write` with an intent in place, so that the next writer can find and remove any
+    /// temporary file that a crash leaves.
     fn as_edit(
         &self,
         task: &TaskId,

@@ -28,17 +28,22 @@ use crate::sys::fs::{
     write_durably,
 };
 
+/// The file in the sync folder that contains the [`BranchUpdate`] under way.
 const RECORD: &str = "advance";
+/// Keeps a huge file in the record's place from being read into memory.
 const MAX_RECORD_BYTES: u64 = 16 << 20;
 
+/// A move of the task data's branch and files from the commit `old` to the commit `new`.
 #[derive(Serialize, Deserialize)]
 pub struct BranchUpdate {
     pub old: CommitId,
     pub new: CommitId,
+    /// The local tasks that have another id in `new` than in `old`.
     pub renumbering: Renumbering,
 }
 
-/// One document that differs between the two commits.
+/// One file that differs between the two commits. A task or plan that was retitled, archived or
+/// renumbered counts as one file with two paths.
 struct FileUpdate {
     before: Option<TreeFile>,
     after: Option<TreeFile>,
@@ -49,7 +54,8 @@ impl FileUpdate {
         self.before.iter().chain(&self.after)
     }
 
-    /// Links and programs are left to git.
+    /// Whether every version is a regular file that is not executable. Other files, such as
+    /// symlinks, are not merged, and git checks them out.
     fn is_plain(&self) -> bool {
         self.files().all(TreeFile::is_plain)
     }
@@ -65,15 +71,16 @@ impl FileUpdate {
 }
 
 impl BranchUpdate {
-    /// Refuses, before anything changes, where uncommitted work would have to give way.
+    /// Makes the update. If it would overwrite uncommitted work, it fails before changing anything.
     pub fn run(&self, writer: &Writer) -> Result<()> {
         let checkout = WorktreeUpdate::new(self, writer)?;
         checkout.check()?;
         checkout.apply()
     }
 
-    /// Finishes the move of a writer that died. One that fails again is given up, so that notes can
-    /// go on: the next sync takes the files that it changed for changes of this side's own.
+    /// Finishes the update that a dead writer left, if any. If that fails too, the update is
+    /// abandoned, so that it does not block every later note. The next sync then treats the files
+    /// that were already replaced as local changes.
     pub fn resume(writer: &Writer) -> Result<()> {
         let folder = writer.project.sync_folder()?;
         let path = folder.join(RECORD);
@@ -90,6 +97,7 @@ impl BranchUpdate {
     }
 }
 
+/// A [`BranchUpdate`], worked out file by file.
 struct WorktreeUpdate<'a> {
     update: &'a BranchUpdate,
     writer: &'a Writer<'a>,
@@ -118,6 +126,7 @@ impl<'a> WorktreeUpdate<'a> {
         Ok(Self { update, writer, file_updates })
     }
 
+    /// Fails if an uncommitted file is in the way, or has changes that cannot be merged.
     fn check(&self) -> Result<()> {
         let in_the_way = |path: &Path| Err(SyncError::Uncommitted(path.into()).into());
         self.stray_task()?.map_or(Ok(()), |path| in_the_way(&path))?;
@@ -139,7 +148,8 @@ impl<'a> WorktreeUpdate<'a> {
         Ok(())
     }
 
-    /// A task file that is not committed, and would end up as a second file for its id.
+    /// Finds an uncommitted task file that the update would leave as a second file for one id, or
+    /// leave behind under an id that is being renumbered.
     fn stray_task(&self) -> Result<Option<PathBuf>> {
         let project = self.writer.project;
         let mut expected = HashMap::<_, Vec<&Path>>::new();
@@ -165,6 +175,8 @@ impl<'a> WorktreeUpdate<'a> {
             .find(is_stray))
     }
 
+    /// Updates the private index, writes the record, moves and removes old files, writes new files,
+    /// and moves the branch last.
     fn apply(&self) -> Result<()> {
         let BranchUpdate { old, new, renumbering } = self.update;
         let folder = self.writer.project.sync_folder()?;
@@ -173,11 +185,14 @@ impl<'a> WorktreeUpdate<'a> {
         let tops: BTreeSet<_> =
             paths().filter_map(|path| Some(path.iter().next()?.into())).collect();
         self.writer.with_index(&Vec::from_iter(tops), |index| {
-            // The user's own git has committed meanwhile, or an earlier run got to the end.
+            // If `HEAD` has moved, either the user has committed meanwhile or an earlier attempt
+            // finished the update. In both cases the update no longer applies.
             if self.writer.reader.resolve("HEAD")?.as_ref() != Some(old) {
                 return Ok(());
             }
-            // Git refuses here any path that leaves the work tree or enters `.git`.
+            // The index is updated before any file, because `git read-tree` rejects a path that
+            // leaves the work tree or enters `.git`. The remote could otherwise have such a path
+            // written.
             let read_tree =
                 |how: &[&str]| index.git(&[&["read-tree"], how, &[new.as_str()]].concat());
             read_tree(&["-i", "-m", old.as_str()]).or_else(|_| read_tree(&["--reset"]))?;
@@ -199,7 +214,8 @@ impl<'a> WorktreeUpdate<'a> {
         Ok(remove(&record)?)
     }
 
-    /// Moves or removes the file that was there. A removed one stays if it has changes.
+    /// Moves the old file to its new path, or removes it if the new commit lacks it. A regular file
+    /// with uncommitted changes is not removed.
     fn move_or_remove_old(&self, file_update: &FileUpdate) -> Result<()> {
         let Some(before) = file_update.before.as_ref().filter(|file| self.exists(&file.path))
         else {
@@ -229,6 +245,8 @@ impl<'a> WorktreeUpdate<'a> {
         Ok(())
     }
 
+    /// Writes the new version of a file, merged with any uncommitted changes. A file that is new is
+    /// not synced until [`Self::sync_additions`].
     fn write_new(&self, file_update: &FileUpdate, index: &LockedIndex) -> Result<()> {
         let Some(TreeFile { path, .. }) = &file_update.after else { return Ok(()) };
         if file_update.as_addition().is_some() && !self.exists(path) {
@@ -241,12 +259,15 @@ impl<'a> WorktreeUpdate<'a> {
             return Ok(index.git(&[&check_out[..], &[path.as_os_str()]].concat())?);
         }
         let absolute = self.writer.make_parent_folders(path)?;
-        // Only a change made since the check can conflict, and it is too late to refuse.
+        // Only a change made since `check` ran can conflict. It is too late to refuse the update,
+        // so both versions are kept.
         let content = self.content(file_update, path, Some(Keep::Both))?;
         Ok(content.map_or(Ok(()), |bytes| write_durably(&absolute, &bytes))?)
     }
 
-    /// One that a power cut empties before this looks unchanged, and is written again.
+    /// Syncs all the new files and their folders together, which is much faster than one by one. If
+    /// a power cut leaves one of the files empty before this runs, the next attempt sees no local
+    /// change in it and writes it again.
     fn sync_additions(&self) -> Result<()> {
         let added = self.file_updates.iter().filter_map(FileUpdate::as_addition);
         let top = self.writer.project.data_top();
@@ -257,7 +278,8 @@ impl<'a> WorktreeUpdate<'a> {
         Ok(())
     }
 
-    /// The new file, with the uncommitted changes of the one at `path`. `None` is a conflict.
+    /// The new version of a file, merged with the uncommitted changes in the file at `path`.
+    /// Returns `None` if they conflict.
     fn content(
         &self,
         file_update: &FileUpdate,
@@ -279,6 +301,7 @@ impl<'a> WorktreeUpdate<'a> {
         ))
     }
 
+    /// A committed file as it would be checked out. A missing file counts as empty.
     fn stored(&self, file: Option<&TreeFile>) -> Result<Vec<u8>> {
         let Some(TreeFile { path, blob }) = file.cloned() else { return Ok(Vec::new()) };
         Ok(self.writer.reader.blob(&Blob { id: blob.id, path })?)
@@ -300,7 +323,8 @@ impl<'a> WorktreeUpdate<'a> {
     }
 }
 
-/// `core.autocrlf` gives a file other line endings on disk than in git.
+/// Compares two texts, ignoring their line endings: with `core.autocrlf`, those differ between the
+/// file on disk and the file in git.
 fn is_same_text(one: &[u8], other: &[u8]) -> bool {
     lines::markdown(one).map(|line| line.bytes).eq(lines::markdown(other).map(|line| line.bytes))
 }

@@ -16,7 +16,7 @@ pub enum SyncError {
     Refused { upstream: String, cause: GitError },
     #[error("{0} is a folder that a sandboxed agent can write, so git is not run in it")]
     RemoteInSandbox(String),
-    #[error("the upstream branch has no task data, and no history in common with it")]
+    #[error("the upstream branch has no task data, and shares no history with the local one")]
     NotTaskData,
     #[error("you and another clone have changed the same lines of {}", listed(.0))]
     Conflict(Vec<PathBuf>),
@@ -49,8 +49,8 @@ impl Explain for SyncError {
                 "run `git branch --unset-upstream {DATA_BRANCH}`, then `taskpost init --share`"
             ),
             Self::Conflict(_) => format!(
-                "both versions are kept, and `git -C {DATA_FOLDER} diff HEAD @{{u}}` compares them. \
-                 Settle it with `taskpost sync --keep mine`, `theirs` or `both`"
+                "both versions are kept, and `git -C {DATA_FOLDER} diff HEAD @{{u}}` compares \
+                 them. Resolve the conflict with `taskpost sync --keep mine`, `theirs` or `both`"
             ),
             Self::Uncommitted(_) => {
                 format!(

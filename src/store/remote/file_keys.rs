@@ -1,4 +1,4 @@
-//! The files of commits, and which of them are the same document under another name.
+//! Matching the files of different commits, even where a task or plan has been renamed.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -19,17 +19,20 @@ pub fn renumbered(project: &Project, renumbering: &Renumbering, path: &Path) -> 
     moved.map_or_else(|| path.into(), |document_path| document_path.path(project))
 }
 
-/// What stays the same when a file is archived or retitled. Git would guess that from similarity,
-/// and short tasks all look alike.
+/// Identifies a file across commits. A task or plan is known by its task's id, which stays the same
+/// when it is archived or retitled. Git's rename detection would not do, because it compares
+/// content and short tasks all look alike.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum FileKey {
     Document(Document, TaskId),
     Path(PathBuf),
 }
 
+/// Gives each path its [`FileKey`].
 pub struct FileKeys<'a> {
     project: &'a Project,
-    /// Those that several files of one commit have. Each of these is known by its path.
+    /// The keys that several files in one commit would have. Such a key is ambiguous, so those
+    /// files are known by their paths instead.
     shared: HashSet<FileKey>,
 }
 
@@ -38,7 +41,8 @@ impl<'a> FileKeys<'a> {
         Self { project, shared: HashSet::new() }
     }
 
-    /// Takes in one commit's paths. All commits come before the first key is asked for.
+    /// Looks for ambiguous keys among one commit's paths. Call it for every commit before asking
+    /// for any key, or the same file could get two different keys.
     pub fn learn(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) {
         let mut seen = HashSet::new();
         for path in paths {

@@ -10,8 +10,9 @@ use crate::store::document_path::{Document, DocumentPath};
 use crate::store::writer::Writer;
 use crate::sys::fs::read_regular;
 
-/// Gives the changed files that it leaves alone: a deleted one, and one that has lost notes. Either
-/// may be an accident, such as saving an old buffer, and must not spread to other clones unasked.
+/// Commits the edited tasks and plans, and returns the changed files that it leaves uncommitted:
+/// those that were deleted, and those that have lost notes or receipts. Either may be an accident,
+/// such as saving an old editor buffer, and must not spread to other clones unasked.
 pub fn commit_hand_edits(writer: &Writer) -> Result<Vec<PathBuf>> {
     let project = writer.project;
     let mut documents = BTreeMap::<_, Vec<_>>::new();
@@ -28,7 +29,8 @@ pub fn commit_hand_edits(writer: &Writer) -> Result<Vec<PathBuf>> {
     for ((document, task), paths) in documents {
         let read =
             |path: &PathBuf| read_regular(&project.data_top().join(path), MAX_TASK_FILE_BYTES).ok();
-        // A note to a renamed task has committed the new name alone.
+        // A task file that looks deleted may have been renamed by hand. If a note was then sent to
+        // the task, the new name is already committed, and only the old one is among `paths`.
         let moved = || project.task(&task).ok().filter(|_| document == Document::Task)?.read().ok();
         let present =
             paths.iter().find_map(read).or_else(moved).map(|file| Inbox::parse(&file).ids());

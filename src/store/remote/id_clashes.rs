@@ -14,7 +14,8 @@ use crate::store::document_path::{Document, DocumentPath};
 use crate::store::new_id::next_task_id;
 use crate::store::project::Project;
 
-/// New ids for those of my new tasks whose ids they have used too.
+/// Chooses a new id for each task that was created locally (in `mine` but not in `base`) if the
+/// remote (`theirs`) has a different task with the same id.
 pub fn renumber_clashes(project: &Project, trees: Sides<&Vec<TreeFile>>) -> Result<Renumbering> {
     let Sides { base, mine, theirs } = trees.map(|files| tasks_in(project, files));
     let is_clash = |(id, file): &(&TaskId, &&TreeFile)| {
@@ -28,7 +29,8 @@ pub fn renumber_clashes(project: &Project, trees: Sides<&Vec<TreeFile>>) -> Resu
     let mut used: BTreeSet<_> = mine.keys().chain(theirs.keys()).cloned().collect();
     used.extend(project.tasks()?.into_iter().map(|file| file.id));
     let first_free = next_task_id(project)?;
-    // Parents sort before their children, which move with them.
+    // A parent sorts before its children, and renumbering it renumbers them too, so they are
+    // skipped.
     for id in clashes {
         if renumbering.of(id).is_some() {
             continue;

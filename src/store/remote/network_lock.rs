@@ -1,5 +1,7 @@
-//! Taking turns at the network. One push carries every commit made before it began, so those who
-//! waited for it take its outcome and make no call of their own.
+//! The lock that lets one process at a time exchange task data with the remote.
+//!
+//! A push includes every commit made before it began. So a process that waited for the lock can
+//! often reuse the outcome of another's exchange, and need not contact the remote itself.
 
 use std::fs;
 use std::io::Write;
@@ -15,12 +17,16 @@ use crate::store::project::Project;
 use crate::sys::flock::{Flock, Share};
 use crate::sys::fs::{if_found, make_plain_folder, read_regular};
 
-/// Longer than a round's own time limits add up to.
+/// Longer than an exchange can spend on the network, given its own time limits. This limits the
+/// wait for the lock, and is taken as the duration of an exchange whose process died.
 const LONGEST: Duration = Duration::from_secs(120);
-/// A file's time can lag the clock by one tick of the kernel's.
+/// A file's time can lag the system clock by one kernel tick. Without this margin, a lock file made
+/// at the very start of an exchange would look older than the exchange, and never be removed.
 const TICK: Duration = Duration::from_millis(20);
+/// Keeps a huge file in the record's place from being read into memory.
 const MAX_RECORD_BYTES: u64 = 1 << 20;
 
+/// The record of the latest exchange, from which waiting processes learn its outcome.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 struct LastExchange {
     started: SystemTime,
@@ -34,9 +40,10 @@ struct Ending {
     failure: Option<RelayedError>,
 }
 
+/// A kernel lock on the project's sync folder.
 pub struct NetworkLock {
     folder: PathBuf,
-    /// The locks that a killed fetch or push can leave.
+    /// Git's lock files that a killed fetch or push can leave behind.
     locks: Vec<PathBuf>,
 }
 
@@ -45,12 +52,15 @@ impl NetworkLock {
         Ok(Self { folder: project.sync_folder()?, locks: upstream.locks() })
     }
 
-    /// Runs `work` alone. With `may_ride`, another process's round will do instead.
+    /// Runs `work` under the lock. With `may_reuse`, if another process finishes a suitable
+    /// exchange during the wait, its outcome is returned and `work` does not run.
     pub fn run(&self, may_reuse: bool, work: impl FnOnce() -> Result<()>) -> Result<()> {
         let (arrived, seen) = (SystemTime::now(), self.last());
         let reusable = || {
             let last = self.last().filter(|last| may_reuse && Some(last) != seen.as_ref())?;
-            // A failure is fresh enough if it ended while this process waited.
+            // A success is reused only if that exchange started after this call, since an earlier
+            // one may have missed the caller's commit. Any failure that ended during the wait is
+            // reused, so that senders do not each wait for the same broken remote in succession.
             last.ended.filter(|ending| ending.failure.is_some() || last.started >= arrived)
         };
         let folders = [self.folder.parent().unwrap_or(&self.folder), &self.folder];
@@ -77,7 +87,7 @@ impl NetworkLock {
         outcome
     }
 
-    /// Clears up after the last round, unless one is running.
+    /// Removes the git lock files that the last exchange left, unless an exchange is running.
     pub fn clear_if_idle(&self) {
         if self.locks.iter().any(|lock| lock.exists())
             && let Ok(Some(_alone)) =
@@ -98,7 +108,8 @@ impl NetworkLock {
         serde_json::from_slice(&read_regular(&self.path(), MAX_RECORD_BYTES).ok()?).ok()
     }
 
-    /// Not synced: after a power cut nobody is waiting for it.
+    /// Replaces the record in one step. It is not synced, because after a power cut no process is
+    /// waiting for the outcome.
     fn write(&self, record: &LastExchange) -> Result<(), IoError> {
         let write = |path: &Path| {
             let next = path.with_extension("next");

@@ -1,7 +1,9 @@
-//! Building my commits again on top of theirs, aside. A conflict therefore changes nothing.
+//! Rebuilding the local commits (`mine`) on top of the remote's (`theirs`). No branch or file is
+//! touched, so a conflict changes nothing.
 //!
-//! Each version of a file is merged from the common base, not from the version before it. So only
-//! a file's last version can conflict, and an edit that settles the dispute really settles it.
+//! Each local version of a file is merged against the common base, not against the version before
+//! it. A conflict counts only if it is still there in the file's last version, so the user can
+//! resolve a conflict by committing an edit that agrees with the remote.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -19,7 +21,7 @@ use crate::report::Result;
 use crate::store::document_path::{Document, DocumentPath};
 use crate::store::project::Project;
 
-/// Two histories that have each gone their own way.
+/// The local and the remote history, when each has commits that the other lacks.
 pub struct Divergence<'a> {
     /// Their last common commit. There is none if two clones each ran `taskpost init`.
     pub base: Option<&'a CommitId>,
@@ -27,7 +29,8 @@ pub struct Divergence<'a> {
     pub theirs: &'a CommitId,
 }
 
-/// The last of the new commits, and the ids that changed on the way.
+/// Rebuilds the local commits on top of `theirs`. Returns the last new commit, or `None` if the
+/// remote already has all their changes, and the ids that had to be renumbered.
 pub fn replay(
     project: &Project,
     reader: &Reader,
@@ -78,7 +81,7 @@ pub fn replay(
     Ok((builder.finish()?, renumbering))
 }
 
-/// Merges a task file by its parts, and any other by its lines. `None` is a conflict.
+/// Merges a task file part by part, and any other file line by line. Returns `None` on a conflict.
 pub fn merge_file(
     project: &Project,
     path: &Path,
@@ -99,15 +102,20 @@ struct Replay<'a> {
     keys: FileKeys<'a>,
     base: BTreeMap<FileKey, TreeFile>,
     theirs: BTreeMap<FileKey, TreeFile>,
-    /// My files so far, the latest last. A move may take two commits, with both names in between.
+    /// The local files for each key, as of the commit being replayed, with the latest last. A key
+    /// can have two files, because a move may add the new name in one commit and delete the old in
+    /// the next.
     mine: HashMap<FileKey, Vec<TreeFile>>,
-    /// Where the new commits so far have put the files that they changed.
+    /// The path of each file that the rebuilt commits have changed so far, or `None` if they
+    /// deleted it.
     placed: HashMap<FileKey, Option<PathBuf>>,
+    /// The files whose latest local version conflicts with the remote's.
     conflicts: BTreeMap<FileKey, PathBuf>,
 }
 
 impl Replay<'_> {
-    /// What one of my commits changes, now that it comes after theirs.
+    /// Turns the changes of one local commit into the changes that it makes on top of the remote's
+    /// history. A file that conflicts is left out, and added to `conflicts`.
     fn apply(
         &mut self,
         changes: Vec<(PathBuf, Option<TreeEntry>)>,
@@ -133,7 +141,8 @@ impl Replay<'_> {
                         continue;
                     }
                 },
-                // A change wins over a deletion, since it may be a note.
+                // The file was deleted here and changed on the remote. The change wins, since it
+                // may be a note.
                 (None, base, Some(theirs)) if base != Some(theirs) => {
                     Some((theirs.path.clone(), NewContent::Stored(theirs.blob.clone())))
                 }
@@ -155,7 +164,8 @@ impl Replay<'_> {
         Ok(gone.into_iter().chain(written).collect())
     }
 
-    /// One side may have archived what the other retitled.
+    /// The path of a merged file. Its title and whether it is archived are merged separately,
+    /// because one side may have archived a task that the other retitled.
     fn path(&self, base: Option<&TreeFile>, mine: &TreeFile, theirs: Option<&TreeFile>) -> PathBuf {
         let parse = |file: &TreeFile| DocumentPath::of(self.project, &file.path);
         let (Some(base), Some(own), Some(theirs)) =
@@ -168,6 +178,7 @@ impl Replay<'_> {
         DocumentPath { archived, slug, ..theirs }.path(self.project)
     }
 
+    /// Merges one file's content, and applies the renumbering to it. Returns `None` on a conflict.
     fn merge(
         &self,
         base: Option<&TreeFile>,

@@ -1,4 +1,4 @@
-//! The remote branch that task data is shared through, and the two calls that reach it.
+//! The remote branch that task data is shared through, and fetching from and pushing to it.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -10,28 +10,32 @@ use crate::model::{CommitId, DATA_BRANCH, Layout};
 use crate::report::Result;
 use crate::store::project::Project;
 
-/// A sender waits this long for a remote that hangs.
+/// A sender waits for its push, so without this limit a remote that hangs would hang the sender.
 const PUSH_LIMIT: Duration = Duration::from_secs(10);
-/// A first fetch brings the whole history.
+/// Ends a fetch that hangs. It is longer than [`PUSH_LIMIT`], because a first fetch brings the
+/// whole history.
 const FETCH_LIMIT: Duration = Duration::from_secs(20);
 
-/// What git says when the remote branch has moved, or is being moved just now.
+/// Phrases in the error of a push when the remote branch has moved, or is being moved just then.
+/// Such a push is worth trying again after a fetch.
 const BEHIND: [&str; 4] =
     ["[rejected]", "cannot lock ref", "failed to update ref", "incorrect old value"];
 
 #[derive(Clone, Debug)]
 pub struct Upstream {
-    /// In the root, where a remote with a relative path was meant to be used.
+    /// Runs in the root's checkout where possible, because a remote's relative path is meant to
+    /// start from there and not from the data worktree.
     git: Git,
     remote: String,
-    /// The branch's full name there.
+    /// The branch's full name on the remote.
     branch: String,
-    /// The local reference that says where it last was.
+    /// The remote-tracking reference, which records where the remote branch was last seen.
     tracking: String,
 }
 
 pub enum Pushed {
     Yes,
+    /// Another clone pushed first. The error is the one to report if the caller stops retrying.
     Behind(SyncError),
 }
 
@@ -43,7 +47,8 @@ impl Upstream {
         }
         let reader = Reader::open(project.data_git()?);
         let Some(own) = reader.target_of("HEAD")? else { return Ok(None) };
-        // A sandboxed agent may be able to put another branch there, but not to push it.
+        // A sandboxed agent may be able to switch the data worktree to another branch, and must not
+        // get that branch pushed.
         if reader.git().is_confined() && short(&own) != DATA_BRANCH {
             return Ok(None);
         }
@@ -59,7 +64,7 @@ impl Upstream {
     }
 
     pub fn new(git: Git, remote: &str, branch: &str) -> Self {
-        // The setting may hold a URL, which no reference can be named after.
+        // `remote` may be a URL or a path, which cannot be part of a reference's name.
         let name = if remote.contains(':') || remote.starts_with(['/', '.']) {
             "taskpost"
         } else {
@@ -73,19 +78,20 @@ impl Upstream {
         &self.tracking
     }
 
+    /// The lock files that git takes to update the remote-tracking reference.
     pub fn locks(&self) -> Vec<PathBuf> {
         let locked = [&self.tracking, "reftable/tables.list"];
         locked.map(|name| self.git.repo().common_dir.join(format!("{name}.lock"))).into()
     }
 
-    /// Says whether the remote has the branch.
+    /// Fetches the branch, and returns whether the remote has it.
     pub fn fetch(&self) -> Result<bool> {
         let refspec = format!("+{}:{}", self.branch, self.tracking);
         let alone = ["--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
         let args =
             [&["fetch", "-q", "--refmap="][..], &alone, &["--", &self.remote, &refspec]].concat();
         let fetch = || self.git.network(&args, FETCH_LIMIT);
-        // The user's own fetch may have moved the reference just then.
+        // The user's own fetch may have locked the tracking reference just then, so try once more.
         match fetch()
             .or_else(|error| if says(&error, &["cannot lock ref"]) { fetch() } else { Err(error) })
         {
@@ -109,14 +115,16 @@ impl Upstream {
             }
             Err(cause) => Err(SyncError::Unreachable { upstream, cause })?,
         }
-        // Git leaves this out in a single-branch clone. Failing here does not undo the push.
+        // In a single-branch clone, git 2.47 does not update the tracking reference after a push. A
+        // failure here is ignored, because the push itself has succeeded.
         if reader.resolve(&self.tracking)?.as_ref() != Some(commit) {
             let _ = self.git.run(&["update-ref", &self.tracking, commit.as_str()]);
         }
         Ok(Pushed::Yes)
     }
 
-    /// For a remote on this machine, git runs that repository's own hooks and settings.
+    /// If git is confined, fails for a remote in a folder that the sandboxed agent can write. Git
+    /// uses a local remote's own hooks and settings, so the agent could make it run any program.
     pub fn check_confinement(&self, project: &Project) -> Result<()> {
         if !self.git.is_confined() {
             return Ok(());
