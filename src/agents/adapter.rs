@@ -1,4 +1,4 @@
-//! What taskpost must know of an agent. An adapter only translates; the gate makes every decision.
+//! The trait that taskpost needs implemented for each agent.
 
 use std::time::Duration;
 
@@ -13,47 +13,54 @@ use crate::report::Result;
 use crate::sessions::{Session, State};
 use crate::sys::process::Process;
 
+/// Translates between one agent's hooks and the gate, and describes how that agent behaves. An
+/// adapter makes no decisions of its own, so that all agents follow the same rules.
 pub trait Adapter: Sync {
     fn id(&self) -> AgentId;
 
-    /// Reads a hook's arguments and input. `None` is a call that is none of taskpost's business.
+    /// Reads a hook's arguments and input. Returns `None` if the gate has nothing to do for this
+    /// call, and the hook then exits without a reply.
     fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<HookCall>>;
 
-    /// Whether the agent can drop a reply and never say so.
+    /// Whether the agent can discard a hook's reply without reporting it. If so, injected mail is
+    /// kept until a later step shows that the model got it.
     fn drops_replies(&self) -> bool {
         false
     }
 
-    /// Puts a decision into the agent's terms.
+    /// Translates a decision into the output and exit status that the agent expects.
     fn reply(&self, call: &HookCall, session: &Session, decision: &Decision) -> HookReply;
 
     /// What `taskpost install` puts in the agent's files, if it has any.
-    fn plan(&self, _site: &Locations) -> Option<Plan> {
+    fn plan(&self, _locations: &Locations) -> Option<Plan> {
         None
     }
 
     /// Whether the agent will run the installed hooks. Some first ask a person to trust them.
-    fn trusts_hooks(&self, _site: &Locations) -> Result<bool> {
+    fn trusts_hooks(&self, _locations: &Locations) -> Result<bool> {
         Ok(true)
     }
 
-    /// How long a paused call can be held: a little less than the agent waits for its hook before
-    /// it would run the call anyway.
+    /// How long a tool call can stay paused before it is refused. This must be a little less than
+    /// the agent's timeout for the hook, because the agent runs the call once the hook times out.
     fn pause_limit(&self) -> Option<Duration> {
         None
     }
 
-    /// For an agent whose model can reply again while a call is paused.
+    /// How to find the current batch when a pause ends, for an agent whose model can reply again
+    /// during the pause. A steer then also stops the calls of those later replies.
     fn batch_after_pause(&self) -> Option<CurrentBatch> {
         None
     }
 
-    /// Whether the text that extends a turn reaches the model in the user's role.
+    /// Whether the text that extends a turn reaches the model in the user's role. A note must not
+    /// look like the user's text, so such an agent is woken for the note instead, if it can be.
     fn extends_turns_as_user(&self) -> bool {
         false
     }
 
-    /// The variable that shows this process to run inside one of the agent's tool calls.
+    /// The name of an environment variable that shows that this process runs inside one of the
+    /// agent's tool calls, if such a variable is set.
     fn tool_call_sign(&self) -> Option<&'static str> {
         None
     }
@@ -63,17 +70,20 @@ pub trait Adapter: Sync {
         false
     }
 
-    /// Whether `process` runs the tools of many sessions, so that its parents say nothing of them.
+    /// Whether `process` is a daemon that runs the tools of many sessions. The daemon's own parents
+    /// do not tell which session a tool call belongs to.
     fn serves_many(&self, _process: &Process) -> bool {
         false
     }
 
-    /// The session that this process's environment names, for when its parents name none.
+    /// The session that this process's environment names. It is used when no parent of this process
+    /// is a session.
     fn calling_session(&self, _state: &State) -> Result<Option<Session>> {
         Ok(None)
     }
 
-    /// The session that the `_meta` of an MCP call names, for when the server's parents name none.
+    /// The session that the `_meta` of an MCP call names. It is used when no parent of the MCP
+    /// server is a session.
     fn mcp_session(&self, _state: &State, _meta: &Map<String, Value>) -> Result<Option<Session>> {
         Ok(None)
     }

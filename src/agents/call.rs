@@ -3,7 +3,7 @@
 use crate::gate::Step;
 use crate::ops::delivery::HookSource;
 
-/// One run of a hook.
+/// What an adapter made of a hook's arguments and input.
 #[derive(Debug)]
 pub struct HookCall {
     pub source: HookSource,
@@ -12,12 +12,15 @@ pub struct HookCall {
     pub request: HookRequest,
 }
 
+/// What the agent asks of taskpost.
 #[derive(Debug, PartialEq, Eq)]
 pub enum HookRequest {
+    /// An event for the gate to decide on.
     Step(Step),
-    /// Answered with a decision that has only a toast.
+    /// A person's command. The decision that answers it contains at most a toast.
     Command(TypedCommand),
-    /// Nothing to decide; the adapter only has something to tell its agent.
+    /// Only finds or registers the session, so that the adapter can reply with facts about it, such
+    /// as the path of its bell.
     Register,
 }
 
@@ -28,12 +31,13 @@ pub enum TypedCommand {
     Guide(String),
     Pause,
     Resume,
-    /// Plain text during a turn. It is guidance in a loop; otherwise there is no toast, and the
-    /// agent keeps it.
+    /// Plain text typed during a turn. In a loop it becomes guidance. Otherwise the reply has no
+    /// toast, which tells the agent to handle the text as usual.
     Typed(String),
 }
 
 impl TypedCommand {
+    /// The command that an agent's plugin or slash command calls `name`.
     pub fn named(name: &str, text: String) -> Option<Self> {
         Some(match name {
             "note" => Self::Steer(text),
@@ -46,6 +50,7 @@ impl TypedCommand {
     }
 }
 
+/// What the hook prints, and its exit status.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct HookReply {
     pub stdout: String,

@@ -1,4 +1,5 @@
-//! Any script or home-made loop: `taskpost hook generic EVENT [--pid PID] [--tool NAME]`.
+//! The adapter for any script or home-made loop, which runs
+//! `taskpost hook generic EVENT [--pid PID] [--tool NAME]`.
 
 use super::adapter::Adapter;
 use super::call::{HookCall, HookReply, HookRequest};
@@ -10,10 +11,12 @@ use crate::report::Result;
 use crate::sessions::{Session, State};
 use crate::sys::process::Process;
 
-/// Before a tool, "do not run it"; at turn end, "take another turn".
+/// The exit status that means "do not run the tool" before a tool call, and "take another turn" at
+/// the end of a turn.
 const INTERVENE: u8 = 10;
 
-/// Less than a pipe holds, so that a slow reader never keeps the session locked.
+/// The most bytes of context in one reply. The reply is written while the session is locked, so it
+/// must fit in a pipe's buffer, or a slow reader would keep the session locked.
 const ROOM: usize = 15_000;
 
 const USAGE: &str = "usage: taskpost hook generic start|prompt|before-tool|after-tool|turn-end|end \
@@ -59,6 +62,7 @@ impl Adapter for Generic {
     }
 }
 
+/// Returns the event's name, the event, and the value of `--pid`.
 fn parse(arguments: &[String]) -> Option<(&str, Event, Option<u32>)> {
     let (mut name, mut pid, mut tool) = (None, None, "tool");
     let mut arguments = arguments.iter().map(String::as_str);

@@ -1,4 +1,4 @@
-//! `taskpost hook AGENT`: from an agent's call to its reply, never to the agent's harm.
+//! The entry point of `taskpost hook AGENT`, which reads an agent's call and writes the reply.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -16,11 +16,12 @@ use crate::ops::steering::{self, Target};
 use crate::report::{IoContext, Result};
 use crate::sessions::{Session, State, fault_log};
 
-/// Takes the arguments after `hook`. Any fault, a panic included, is logged and ends with status 0,
-/// which lets the tool call through in every agent.
+/// Runs a hook, given the arguments after `hook`. Any fault, including a panic, is logged and ends
+/// with status 0, which lets the tool call through in every agent.
 pub fn run_hook(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     let arguments: Vec<String> = arguments.map(|text| text.to_string_lossy().into()).collect();
-    // Other programs run Claude Code's hooks too, and may leave their arguments out.
+    // A call without arguments is not an error. Other programs run Claude Code's hooks too and may
+    // ignore a hook's `args`, as Claude Code 2.1.112 itself does.
     let (Some((agent, arguments)), Ok(state)) = (arguments.split_first(), State::locate()) else {
         return ExitCode::SUCCESS;
     };
@@ -39,6 +40,7 @@ pub fn run_hook(arguments: impl Iterator<Item = OsString>) -> ExitCode {
     ExitCode::from(status.unwrap_or(0))
 }
 
+/// Handles one call, and returns the hook's exit status.
 fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
     let adapter = adapter_for(agent)?;
     let Some(call) = adapter.receive(state, arguments)? else { return Ok(0) };
@@ -68,7 +70,8 @@ fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
         .context("answer", "the agent")?)
 }
 
-/// Carries out a person's command, and words the toast.
+/// Carries out a person's command, and returns the toast that reports the outcome. Returns `None`
+/// for typed text that the agent should handle as usual.
 fn run_command(state: &State, session: &Session, command: &TypedCommand) -> Option<String> {
     let caller = Caller::new(state.clone(), Some(session.clone()), tool_call_sign());
     let own = &Target::Calling;
@@ -76,7 +79,8 @@ fn run_command(state: &State, session: &Session, command: &TypedCommand) -> Opti
         TypedCommand::Typed(_) if session.record.memory.looping.is_none() => return None,
         TypedCommand::Steer(text) => steering::steer(&caller, own, text),
         TypedCommand::Guide(text) => steering::guide(&caller, own, text),
-        // Text that cannot be queued stays with the agent, and is not lost.
+        // If the text cannot be queued, returning no toast leaves it with the agent, so that it is
+        // not lost.
         TypedCommand::Typed(text) => Ok(steering::guide(&caller, own, text).ok()?),
         TypedCommand::Pause => steering::pause(&caller, own),
         TypedCommand::Resume => steering::resume(&caller, own),
@@ -87,6 +91,7 @@ fn run_command(state: &State, session: &Session, command: &TypedCommand) -> Opti
     ))
 }
 
+/// Writes the adapter's reply to stdout and stderr, and returns its exit status.
 fn answer(
     adapter: &dyn Adapter,
     call: &HookCall,

@@ -32,7 +32,8 @@ impl HookOutput {
         }
     }
 
-    /// With nothing to say, the reply is empty, which spares the agent parsing it.
+    /// Renders the reply. If no field is set, stdout stays empty so that the agent has nothing to
+    /// parse.
     pub fn into_reply(self, event_name: &str) -> HookReply {
         let (mut reply, mut specific) = (Value::Null, Value::Null);
         if let Some(reason) = self.block {

@@ -1,4 +1,10 @@
-//! The agents: one adapter for each, which only translates, and the hook that runs them.
+//! What taskpost knows about each agent, and the hook that agents run at every step.
+//!
+//! Each agent has an [`Adapter`], listed in `supported`. `hook` has the adapter translate the
+//! agent's input into the types of `call`, runs the step through the gate, and has the adapter
+//! translate the decision back. OpenCode and Pi load JavaScript instead of running hooks
+//! themselves, and share `plugin` for that. `who_calls` asks the adapters whether a command was run
+//! by a person or by an agent's tool call.
 
 mod adapter;
 mod call;

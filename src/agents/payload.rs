@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use super::error::HookError;
 use crate::report::{IoContext, Result};
 
-/// Reads the JSON that an agent gives its hook.
+/// Reads all of stdin as JSON, ignoring a leading byte order mark.
 pub fn read_payload<T: DeserializeOwned>() -> Result<T> {
     let mut input = Vec::new();
     std::io::stdin().read_to_end(&mut input).context("read", "the hook's input")?;

@@ -6,10 +6,12 @@ use crate::install::Locations;
 
 pub const TEXT: &str = include_str!("SKILL.md");
 
-/// Below an agent's own folder. It has the name of the aitasks skill that it stands in for.
+/// The skill's path, relative to an agent's own folder. The skill has the same name as the aitasks
+/// skill that it replaces.
 pub const PATH: &str = "skills/aitask-note/SKILL.md";
 
-/// Where an agent that reads these folders of the home and the project would find another.
+/// The paths at which an agent could find another skill of the same name, given the folders that
+/// the agent reads in the home folder and in the project.
 pub fn namesakes(locations: &Locations, in_home: &[&str], in_project: &[&str]) -> Vec<PathBuf> {
     let home = in_home.iter().map(|folder| locations.home.join(folder));
     let project =

@@ -8,7 +8,8 @@ use crate::report::Result;
 use crate::sessions::{Session, State};
 use crate::sys::process::Process;
 
-/// Works out who ran this program: a person, or an agent's tool call, and in which session.
+/// Identifies the caller of this command. A command that runs inside a session counts as the
+/// agent's tool call, unless the adapter is sure that a person typed it.
 pub fn caller() -> Result<Caller> {
     let state = State::locate()?;
     let told = || ADAPTERS.iter().find_map(|adapter| adapter.calling_session(&state).transpose());
@@ -21,13 +22,14 @@ pub fn caller() -> Result<Caller> {
     Ok(Caller::new(state, session, sign))
 }
 
-/// The session behind a call to the MCP server.
+/// The session that made a call to the MCP server. `meta` is the call's `_meta` field.
 pub fn mcp_session(state: &State, meta: &Map<String, Value>) -> Result<Option<Session>> {
     let told = || ADAPTERS.iter().find_map(|adapter| adapter.mcp_session(state, meta).transpose());
     session_above(state)?.map(Ok).or_else(told).transpose()
 }
 
-/// The nearest session among this process's parents.
+/// The nearest session among this process's ancestors. The search stops at a daemon that serves
+/// many sessions, because the session above it is merely the one that started the daemon.
 fn session_above(state: &State) -> Result<Option<Session>> {
     let mut lineage = Process::caller().map(|caller| caller.lineage()).unwrap_or_default();
     let is_shared = |process| ADAPTERS.iter().any(|adapter| adapter.serves_many(process));
@@ -36,6 +38,7 @@ fn session_above(state: &State) -> Result<Option<Session>> {
     Ok(Session::nearest(state, &lineage)?)
 }
 
+/// The evidence, worded for an error message, that this process runs inside some agent's tool call.
 pub fn tool_call_sign() -> Option<String> {
     ADAPTERS
         .iter()

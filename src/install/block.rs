@@ -1,4 +1,4 @@
-//! A marked block of lines in a text file.
+//! Adding and removing taskpost's block of lines in a text file, between two marker comments.
 
 use std::ops::Range;
 
@@ -7,6 +7,7 @@ use super::revise::Revised;
 const BEGIN: &str = "# >>> taskpost >>>";
 const END: &str = "# <<< taskpost <<<";
 
+/// Replaces the block where it stands, or appends it if the text has none.
 pub fn put(text: &str, lines: &str) -> Revised {
     let block = format!("{BEGIN}\n{}\n{END}\n", lines.trim_end());
     let revised = match find(text)? {
@@ -21,16 +22,18 @@ pub fn cut(text: &str) -> Revised {
     Ok(find(text)?.map(|old| [&text[..old.start], &text[old.end..]].concat()))
 }
 
+/// The block's byte range, including its markers. Unpaired or repeated markers are an error,
+/// because a guess at the range could delete the user's own lines.
 fn find(text: &str) -> Result<Option<Range<usize>>, String> {
-    let mut marks = Vec::new();
+    let mut markers = Vec::new();
     let mut offset = 0;
     for line in text.split_inclusive('\n') {
         if [BEGIN, END].contains(&line.trim()) {
-            marks.push((line.trim(), offset..offset + line.len()));
+            markers.push((line.trim(), offset..offset + line.len()));
         }
         offset += line.len();
     }
-    match &marks[..] {
+    match &markers[..] {
         [] => Ok(None),
         [(BEGIN, begin), (END, end)] => Ok(Some(begin.start..end.end)),
         _ => Err(format!("it must have one line `{BEGIN}` and then one `{END}`, or neither")),

@@ -1,4 +1,4 @@
-//! Reading the user's files, and changing several of them as one.
+//! Reading the user's files, and changing several of them together.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use super::error::InstallError;
 use crate::report::{IoContext, Result};
 use crate::sys::fs::{if_found, write_durably};
 
-/// One file, before and after. `None` is no file.
+/// One file's text before and after a change. `None` means that the file does not exist.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SettingsChange {
     pub path: PathBuf,
@@ -23,7 +23,8 @@ impl SettingsChange {
         self.before == self.after
     }
 
-    /// A rename would replace a file that the user has made read-only, so ask first.
+    /// Fails if the file is read-only. The write itself would not fail, because it renames a new
+    /// file over the old one.
     pub(super) fn check_allowed(&self) -> Result<(), InstallError> {
         match access(&self.path, AccessFlags::W_OK) {
             Err(Errno::EACCES | Errno::EROFS | Errno::EPERM) => {
@@ -34,7 +35,7 @@ impl SettingsChange {
     }
 }
 
-/// Makes all of the changes or, as far as the disk allows, none.
+/// Makes all of the changes. If one fails, tries to undo those already made.
 pub fn apply(changes: &[SettingsChange]) -> Result<()> {
     for (done, change) in changes.iter().enumerate() {
         if let Err(error) = set(&change.path, change.after.as_deref()) {
@@ -62,10 +63,11 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     Ok(text.map_err(|_| InstallError::Unreadable { path: path.into(), problem })?)
 }
 
-/// Where `path` really is, or would be once made. Writing there keeps a dotfile's link a link.
+/// Follows the symlinks in `path`, even if the file does not exist yet. Writing to the result keeps
+/// a symlinked dotfile a symlink, where writing to `path` would replace the link.
 pub fn resolve(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(path).context("locate", path)?;
-    // A loop of links fails here, which ends the recursion below.
+    // A loop of symlinks is an error here, so the recursion below cannot go on forever.
     let real = match if_found(path.canonicalize()).context("locate", &path)? {
         Some(real) => real,
         None => match (path.parent(), path.file_name(), path.read_link()) {

@@ -1,4 +1,4 @@
-//! One thing of ours in one file: how to put it in, and how to take it out. No I/O.
+//! A single edit of one file: how to apply it to the file's text, and how to remove it. No I/O.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::revise::{Edited, revise};
 use super::{block, json, toml};
 
-/// The methods of [`super::Plan`] describe these.
+/// One entry of taskpost's in a file. The methods of [`super::Plan`] describe each kind.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Edit {
@@ -34,7 +34,7 @@ pub enum Edit {
 }
 
 impl Edit {
-    /// Text that has it already comes back byte for byte.
+    /// Returns the file's text with this edit made. Text that already has the edit is unchanged.
     pub fn apply(&self, file: Option<String>) -> Edited {
         match self {
             Self::File { text } | Self::Skill { text, .. } => Ok(Some(text.clone())),
@@ -44,11 +44,12 @@ impl Edit {
         }
     }
 
-    /// Text that lacks it comes back byte for byte.
+    /// Returns the file's text without this edit. Text that lacks the edit is unchanged, except
+    /// that an [`Edit::File`] is removed whatever it contains.
     pub fn remove(&self, file: Option<String>) -> Edited {
         match self {
             Self::File { .. } => Ok(None),
-            // A skill that the user has reworded is theirs now.
+            // A skill that the user has edited belongs to the user, and stays.
             Self::Skill { text, .. } => Ok(file.filter(|found| found != text)),
             Self::JsonItem { keys, item } => revise(file, |text| json::cut_item(text, keys, item)),
             Self::TomlTable { keys, .. } => revise(file, |text| toml::cut(text, keys)),
@@ -56,7 +57,7 @@ impl Edit {
         }
     }
 
-    /// Whether applying one of the two replaces the other.
+    /// Whether two edits of a file occupy the same place, so that applying one replaces the other.
     pub fn same_slot(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::JsonItem { keys, item }, Self::JsonItem { keys: theirs, item: other }) => {
@@ -67,13 +68,13 @@ impl Edit {
         }
     }
 
-    /// Whether it sets a key, to which the user could have given a value of their own.
+    /// Whether this edit sets a key that the user may already have set to another value.
     pub fn is_setting(&self) -> bool {
         matches!(self, Self::TomlTable { .. })
     }
 }
 
-/// Whether a settings file says nothing at all.
+/// Whether a settings file contains only whitespace or an empty JSON object.
 pub fn is_blank(text: &str) -> bool {
     matches!(text.split_whitespace().collect::<String>().as_str(), "" | "{}")
 }

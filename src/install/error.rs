@@ -37,13 +37,15 @@ impl Explain for InstallError {
 
     fn hint(&self) -> Option<String> {
         let hint = match self {
-            Self::Unreadable { .. } => "mend the file, then run this again",
+            Self::Unreadable { .. } => "fix the file, then run this again",
             Self::ReadOnly(_) => "make it writable, then run this again",
-            Self::DamagedLedger { .. } => "delete it; taskpost can find its entries without it",
+            Self::DamagedLedger { .. } => {
+                "delete that file; taskpost can find its entries in your settings without it"
+            }
             Self::NoHookProgram(_) => {
                 "keep taskpost-hook in the same folder as taskpost; `cargo install` puts both there"
             }
-            Self::OddPath(_) => "move it to a folder with a plain name",
+            Self::OddPath(_) => "rename or move it so that its whole path is valid UTF-8",
             Self::NoHome => "set HOME",
             Self::NoAgents(_) => "name one to set it up anyway: taskpost install claude-code",
         };

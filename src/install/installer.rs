@@ -18,7 +18,7 @@ use crate::report::Result;
 #[serde(rename_all = "kebab-case")]
 pub enum InstallState {
     Absent,
-    /// Some of ours is there, but `install` would change something.
+    /// Some of taskpost's edits are in place, but `install` would change something.
     Outdated,
     Configured,
 }
@@ -26,14 +26,14 @@ pub enum InstallState {
 #[derive(Debug, Default)]
 pub struct InstallOutcome {
     pub changes: Vec<SettingsChange>,
-    /// Skills that are someone else's, and have the name of ours.
+    /// Other skills that have the same name as taskpost's.
     pub skill_clashes: Vec<SkillClash>,
 }
 
 #[derive(Debug)]
 pub struct SkillClash {
     pub path: PathBuf,
-    /// Whether ours is installed all the same.
+    /// Whether taskpost's skill is installed despite the clash.
     pub overruled: bool,
 }
 
@@ -51,7 +51,7 @@ pub struct Installer {
 }
 
 impl Installer {
-    /// Waits for any other installer of this user.
+    /// Reads the ledger, after waiting for any other installer of this user to finish.
     pub fn open(locations: &Locations, options: InstallOptions) -> Result<Self> {
         Ok(Self { ledger: Ledger::open(locations)?, options })
     }
@@ -62,13 +62,14 @@ impl Installer {
         Ok(InstallOutcome { changes, skill_clashes })
     }
 
-    /// The plan finds what is ours where the ledger does not know of it.
+    /// Removes the agent's edits. `plan` is used to find edits that the ledger does not list, for
+    /// example because the ledger was deleted.
     pub fn uninstall(&mut self, agent: &str, plan: &Plan) -> Result<InstallOutcome> {
         let changes = self.apply(agent, &placed_edits_of(plan)?, Vec::new())?;
         Ok(InstallOutcome { changes, ..InstallOutcome::default() })
     }
 
-    /// Fails as `install` would, if a file cannot be understood.
+    /// Compares the agent's files with `plan`. Like `install`, fails if a file cannot be parsed.
     pub fn install_state(&self, agent: &str, plan: &Plan) -> Result<InstallState> {
         let changes_nothing = |known: &[PlacedEdit], wanted: &[PlacedEdit]| -> Result<bool> {
             Ok(self.rewrites(agent, known, wanted)?.iter().all(|r| r.change.changes_nothing()))
@@ -82,9 +83,11 @@ impl Installer {
         })
     }
 
-    /// The plan's parts, without a skill that has to give way to someone else's.
+    /// The plan's edits that should be installed, and any skills that clash with taskpost's. After
+    /// a clash the skill is left out, unless the user asked to replace the other skill, or
+    /// taskpost's is already installed and unedited.
     fn wanted(&self, agent: &str, plan: &Plan) -> Result<(Vec<PlacedEdit>, Vec<SkillClash>)> {
-        let (mut wanted, mut namesakes) = (Vec::new(), Vec::new());
+        let (mut wanted, mut clashes) = (Vec::new(), Vec::new());
         for placed in placed_edits_of(plan)? {
             if let Edit::Skill { text, namesakes: others } = &placed.edit {
                 let is_foreign = |path: &Path| -> Result<bool> {
@@ -95,27 +98,29 @@ impl Installer {
                     self.ledger.placed_edits_of(agent).iter().any(|old| old.same_slot(&placed));
                 let overruled =
                     self.options.replace_skill || installed && !is_foreign(&placed.file)?;
-                let known = namesakes.len();
+                let known = clashes.len();
                 for path in [&placed.file].into_iter().chain(others) {
                     if is_foreign(path)? {
-                        namesakes.push(SkillClash { path: path.clone(), overruled });
+                        clashes.push(SkillClash { path: path.clone(), overruled });
                     }
                 }
-                if namesakes.len() > known && !overruled {
+                if clashes.len() > known && !overruled {
                     continue;
                 }
             }
             wanted.push(placed);
         }
-        Ok((wanted, namesakes))
+        Ok((wanted, clashes))
     }
 
+    /// Whether `found` is the text of a skill that taskpost installed for any agent.
     fn wrote_skill(&self, found: &str) -> bool {
         let mut placed_edits = self.ledger.contents.agents.values().flatten();
         placed_edits.any(|placed| matches!(&placed.edit, Edit::Skill { text, .. } if text == found))
     }
 
-    /// Makes `wanted` all that the agent has. `known` may be in the files though not in the ledger.
+    /// Installs `wanted`, and removes the agent's other edits. `known` lists edits to look for in
+    /// the files in addition to those in the ledger.
     fn apply(
         &mut self,
         agent: &str,
@@ -141,6 +146,7 @@ impl Installer {
         Ok(changes)
     }
 
+    /// Works out the new text of every file that the agent had or wants edits in. Writes nothing.
     fn rewrites(
         &self,
         agent: &str,

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::locations::{HOOK_PROGRAM, PROGRAM};
 use super::revise::Revised;
 
-/// What agents read at their most lenient. Anything looser is a slip that the user should hear of.
+/// Accepts comments and trailing commas, which is the most that any agent accepts. Anything looser
+/// is a mistake in the file, and is reported to the user.
 const JSONC: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
@@ -23,6 +24,8 @@ const JSONC: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+/// Adds `item` to the list at `keys`. If the list has earlier versions of the item, the first is
+/// updated in place and the others are removed.
 pub fn put_item(text: &str, keys: &[String], item: &Value) -> Revised {
     revise(text, |root| {
         let list = list_in(&make(root, keys, CstInputValue::Array(Vec::new()))?)?;
@@ -37,6 +40,7 @@ pub fn put_item(text: &str, keys: &[String], item: &Value) -> Revised {
     })
 }
 
+/// Removes every version of `item` from the list at `keys`, and any containers that this empties.
 pub fn cut_item(text: &str, keys: &[String], item: &Value) -> Revised {
     revise(text, |root| {
         let Some(property) = find(root, keys)? else { return Ok(()) };
@@ -51,7 +55,8 @@ pub fn cut_item(text: &str, keys: &[String], item: &Value) -> Revised {
     })
 }
 
-/// Whether two list items are versions of one another.
+/// Whether two list items are versions of the same entry: they are equal, or both run taskpost's
+/// hook for the same agent.
 pub fn stands_for(item: &Value, other: &Value) -> bool {
     let agent = |item| handler_in(item).and_then(hooked_agent);
     item == other || agent(item).is_some() && agent(item) == agent(other)
@@ -91,7 +96,8 @@ fn make(
     Ok(only(&object, key)?.unwrap_or_else(|| object.append(key, fresh)))
 }
 
-/// Readers disagree on which of two equal keys counts, so neither is picked.
+/// The property named `key`. A repeated key is an error, because JSON parsers disagree on which of
+/// the two counts.
 fn only(object: &CstObject, key: &str) -> Result<Option<CstObjectProp>, String> {
     let mut named = object.properties();
     named.retain(|property| property.decoded_name().as_deref() == Some(key));
@@ -113,7 +119,8 @@ fn is_not(kind: &str, property: &CstObjectProp) -> String {
     format!("{:?} is not {kind}", property.decoded_name().unwrap_or_default())
 }
 
-/// Removes a property, and each above it that is left with nothing, not even a comment.
+/// Removes a property, and then each enclosing object that is left empty. An object that still
+/// contains a comment is kept.
 fn prune(property: CstObjectProp) {
     let object = property.parent();
     property.remove();
@@ -127,10 +134,10 @@ fn is_empty_container(container: &str) -> bool {
     container.chars().all(|c| c.is_whitespace() || "[]{}".contains(c))
 }
 
-/// Something of ours in a list.
+/// An entry of taskpost's that was found in a list.
 enum Ours {
     Item(CstNode),
-    /// Our handler, in a group to which the user has added others.
+    /// taskpost's handler, inside a `hooks` group to which the user has added other handlers.
     Handler(CstNode),
 }
 
@@ -156,7 +163,7 @@ fn find_ours(list: &CstArray, item: &Value) -> Vec<Ours> {
     ours
 }
 
-/// The item itself, or the member of its `hooks` group, that runs our hook.
+/// The handler that runs taskpost's hook: either the item itself or a member of its `hooks` group.
 fn handler_in(item: &Value) -> Option<&Value> {
     let group = item["hooks"].as_array().into_iter().flatten();
     [item].into_iter().chain(group).find(|handler| hooked_agent(handler).is_some())
@@ -180,7 +187,8 @@ fn hooked_agent(handler: &Value) -> Option<String> {
     }
 }
 
-/// Leaves a node that says the same alone, however it is laid out.
+/// Replaces an object with `value`. An object that already equals `value` is left alone, so that
+/// its layout and comments are kept.
 fn replace(node: CstNode, value: &Value) {
     if let Some(object) = node.as_object()
         && object.to_serde_value().as_ref() != Some(value)
@@ -255,7 +263,7 @@ mod tests {
     }
 
     #[test]
-    fn containers_go_with_their_last_entry_unless_they_hold_a_comment() {
+    fn containers_go_with_their_last_entry_unless_they_contain_a_comment() {
         let text = settings(&[&[OURS]]).to_string();
         assert_eq!(parsed(cut_item(&text, &keys(), &item())), json!({}));
         let commented = text.replacen(":{", ":{\n// why\n\n", 1);

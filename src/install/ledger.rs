@@ -1,4 +1,4 @@
-//! The record of what was installed, and of what the files held before.
+//! The ledger: a record of what was installed, and of what each file contained before.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -28,11 +28,12 @@ impl PlacedEdit {
     }
 }
 
+/// What is needed to restore one file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Original {
-    /// The file without anything of ours. `None` if we made it.
+    /// The file's text without any of taskpost's edits. `None` if taskpost created the file.
     pub text: Option<String>,
-    /// Of the file as we left it.
+    /// The hash of the file as taskpost left it, which shows whether the user has edited it since.
     digest: Option<String>,
 }
 
@@ -52,9 +53,10 @@ fn digest(text: &str) -> String {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LedgerContents {
+    /// The edits that are installed for each agent.
     pub agents: BTreeMap<String, Vec<PlacedEdit>>,
     pub files: BTreeMap<PathBuf, Original>,
-    /// Those that we made.
+    /// The folders that taskpost created, which it removes again once they are empty.
     folders: BTreeSet<PathBuf>,
 }
 
@@ -66,8 +68,10 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn open(locations: &Locations) -> Result<Self> {
-        // The home folder is the lock, so that looking makes no file. Some network file systems
-        // cannot lock a folder, and one person's installs seldom overlap.
+        // The lock keeps two installers from overwriting each other's changes. It is taken on the
+        // home folder, so that merely reading the ledger creates no file. A failure to lock is
+        // ignored: some network file systems cannot lock a folder, and one person's installs seldom
+        // overlap.
         let lock = File::open(&locations.home).ok().filter(|home| home.lock().is_ok());
         let path = disk::resolve(&locations.ledger)?;
         let bytes = if_found(fs::read(&path)).context("read", &path)?;
@@ -82,7 +86,7 @@ impl Ledger {
         self.contents.agents.get(agent).map_or(&[], Vec::as_slice)
     }
 
-    /// Makes the changes, and makes `book` the record.
+    /// Applies `changes` to the user's files, and saves `contents` as the new ledger.
     pub fn commit(
         &mut self,
         mut contents: LedgerContents,
@@ -95,8 +99,8 @@ impl Ledger {
         let files = written.map(|change| &change.path).chain([&self.path]);
         contents.folders.extend(files.flat_map(|file| disk::missing_folders(file)));
 
-        // Until the files have changed, the record covers both what was and what will be, so a
-        // crash here loses no original.
+        // Before any file changes, save the old contents merged with the new. A crash part of the
+        // way through then loses no file's original text.
         let mut both = self.contents.clone();
         both.agents.extend(contents.agents.clone());
         both.files.extend(contents.files.clone());
@@ -107,17 +111,19 @@ impl Ledger {
             self.contents = contents;
         }
         self.contents.folders = both.folders;
-        let normalized = self.tidy();
-        applied.and(normalized)
+        let tidied = self.tidy();
+        applied.and(tidied)
     }
 
-    /// Removes the folders of ours that are empty, and the ledger once it has nothing to tell.
+    /// Removes the empty folders that taskpost created. Then saves the ledger, unless no agent is
+    /// installed any more, in which case the ledger is deleted.
     fn tidy(&mut self) -> Result<()> {
         let is_over = self.contents.agents.is_empty();
         if is_over {
             fs::remove_file(&self.path).context("remove", &self.path)?;
         }
-        // In reverse, each folder comes before the one that holds it.
+        // In reverse order each folder comes before its parent. Removing a folder that is not empty
+        // fails, which leaves it in place.
         for folder in self.contents.folders.iter().rev() {
             let _ = fs::remove_dir(folder);
         }
@@ -126,7 +132,8 @@ impl Ledger {
     }
 
     fn write(&self, contents: &LedgerContents) -> Result<()> {
-        // Settings can hold keys, and the ledger holds settings.
+        // The folder is private because the ledger has copies of settings, which can contain API
+        // keys.
         if let Some(folder) = self.path.parent() {
             make_private_folder(folder)?;
         }

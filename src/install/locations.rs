@@ -11,7 +11,7 @@ use crate::sys::env;
 pub const PROGRAM: &str = "taskpost";
 pub const HOOK_PROGRAM: &str = "taskpost-hook";
 
-/// Where things are on this machine.
+/// The paths that a [`super::Plan`] is built from.
 #[derive(Clone, Debug)]
 pub struct Locations {
     pub home: PathBuf,
@@ -31,7 +31,8 @@ impl Locations {
             std::env::home_dir().filter(|home| home.is_absolute()).ok_or(InstallError::NoHome)?;
         let running = std::env::current_exe().and_then(std::fs::canonicalize);
         let running = running.context("locate", PROGRAM)?;
-        // A package manager's link outlives an upgrade; the versioned folder behind it does not.
+        // Prefer a symlink on the `PATH` to the program's real path. A package manager's link
+        // survives an upgrade, but the versioned folder that it points into does not.
         let link = which::which(PROGRAM).ok().filter(|link| {
             link.is_absolute()
                 && link.canonicalize().is_ok_and(|target| target == running)

@@ -1,9 +1,13 @@
 //! Puts what an agent needs into the user's files, and takes it out again.
 //!
-//! An adapter says what it needs as a [`Plan`]. The [`Installer`] works out every file's new text
-//! before it writes any, so a file that it cannot edit leaves that agent's other files alone too.
-//! Its ledger remembers what each file held before, which is how `uninstall` gives back the very
-//! bytes. Where the user has edited a file since, or the ledger is lost, ours is cut out instead.
+//! An adapter describes what it needs as a [`Plan`], which is a list of edits (`edit`, with `json`,
+//! `toml` and `block` for the formats). The [`Installer`] works out every file's new text
+//! (`rewrite`) before it writes any (`disk`), so if one file cannot be edited, that agent's other
+//! files stay unchanged too.
+//!
+//! The `ledger` records what each file contained before, so that `uninstall` can restore it byte
+//! for byte. If the user has edited a file since, or the ledger is lost, `uninstall` removes only
+//! taskpost's entries instead.
 
 mod block;
 mod disk;

@@ -1,4 +1,4 @@
-//! What an adapter tells the installer.
+//! The list of edits that an adapter asks the installer to make.
 
 use std::path::{Path, PathBuf};
 
@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::edit::Edit;
 
-/// All that one agent needs. Whatever an earlier plan had and this one lacks is taken out.
+/// Everything that one agent needs installed. Installing a plan also removes any edit that an
+/// earlier plan for the agent had and this plan lacks.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Plan {
@@ -22,16 +23,17 @@ impl Plan {
         Self { present, edits: Vec::new(), steps: Vec::new() }
     }
 
-    /// A file that is taskpost's alone, such as a plugin.
+    /// A whole file that belongs to taskpost, such as a plugin. It is overwritten on install.
     pub fn file(self, file: impl Into<PathBuf>, text: impl Into<String>) -> Self {
         self.edit(file, Edit::File { text: text.into() })
     }
 
-    /// An item at the end of the list at `keys` in a JSON file, where it then keeps its place.
+    /// An item in the list at `keys` in a JSON file. A new item is appended, and an existing one is
+    /// updated where it stands.
     ///
-    /// An item that holds a `command` which runs our hook is known again by that, wherever the
-    /// program is and whatever else has changed, so a list takes one such item for an agent.
-    /// Any other item is known by its value.
+    /// An item whose `command` runs taskpost's hook is recognised by the agent that it names, even
+    /// if the program has moved or other fields have changed. So a list can have only one such item
+    /// for each agent. Any other item is recognised by its value.
     pub fn json_item(self, file: impl Into<PathBuf>, keys: &[&str], item: Value) -> Self {
         self.edit(file, Edit::JsonItem { keys: owned(keys), item })
     }
@@ -41,13 +43,14 @@ impl Plan {
         self.edit(file, Edit::TomlTable { keys: owned(keys), fields })
     }
 
-    /// Lines between two marks, at the end of a file in which `#` starts a comment.
+    /// Lines between two marker comments, appended to a file in which `#` starts a comment.
     pub fn text_block(self, file: impl Into<PathBuf>, lines: impl Into<String>) -> Self {
         self.edit(file, Edit::Block { lines: lines.into() })
     }
 
-    /// A `SKILL.md`. `rivals` are the other files, the project's included, in which the agent
-    /// would find a skill of that name. Unless asked, ours gives way to someone else's in any.
+    /// A `SKILL.md`. `namesakes` are the other paths, including the project's, at which the agent
+    /// would find a skill of the same name. If someone else's skill is at `file` or at any of those
+    /// paths, taskpost's is not installed unless the user asks to replace it.
     pub fn skill(
         self,
         file: impl Into<PathBuf>,

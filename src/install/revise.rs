@@ -2,13 +2,16 @@
 
 pub const BOM: &str = "\u{feff}";
 
-/// A file's new text, `None` for no file, or what is wrong with the old text.
+/// A file's text after an edit, or `None` if the file should not exist. An error says what is wrong
+/// with the old text.
 pub type Edited = Result<Option<String>, String>;
 
-/// The new text, `None` if there was nothing to do, or what is wrong with the old text.
+/// The new text, or `None` if the old text needs no change. An error says what is wrong with the
+/// old text.
 pub type Revised = Result<Option<String>, String>;
 
-/// Gives `revise` plain text, and its result the file's own byte-order mark and line ends.
+/// Calls `revise` on the file's text with LF line endings and no byte order mark, then restores
+/// both in the result. A file with mixed line endings is passed as it is.
 pub fn revise(file: Option<String>, revise: impl FnOnce(&str) -> Revised) -> Edited {
     let text = file.as_deref().unwrap_or_default();
     let (bom, text) = text.strip_prefix(BOM).map_or(("", text), |rest| (BOM, rest));

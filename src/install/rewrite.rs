@@ -10,19 +10,20 @@ use super::ledger::Original;
 use super::revise::Edited;
 use crate::report::Result;
 
+/// The change to one file, and the ledger's new entry for that file.
 pub struct Rewrite {
     pub change: SettingsChange,
-    /// What the ledger is to keep, while anything of ours is in the file.
+    /// `None` if none of taskpost's edits remain in the file.
     pub original: Option<Original>,
 }
 
-/// What is to become of one file.
+/// The edits that concern one file while one agent is installed or uninstalled.
 pub struct FileEdits<'a> {
-    /// This agent's, so far.
+    /// This agent's edits that may be in the file already.
     pub had: Vec<&'a Edit>,
-    /// This agent's, from now on.
+    /// This agent's edits that the file must have afterwards.
     pub wanted: Vec<&'a Edit>,
-    /// Every agent's, from now on.
+    /// The edits of all agents that the file must have afterwards, including `wanted`.
     pub staying: Vec<&'a Edit>,
 }
 
@@ -40,6 +41,7 @@ impl FileEdits<'_> {
         Ok(Rewrite { change: SettingsChange { path: path.into(), before, after }, original })
     }
 
+    /// The file with this agent's obsolete edits removed and its wanted edits applied.
     fn with_wanted(&self, mut text: Option<String>) -> Edited {
         for edit in &self.had {
             if !self.staying.iter().any(|staying| staying.same_slot(edit)) {
@@ -55,7 +57,8 @@ impl FileEdits<'_> {
             return Ok(original.text.clone());
         }
         for edit in self.had.iter().chain(&self.staying) {
-            // A setting that was there before us, with another value, is the user's own.
+            // If the ledger has no entry for this file, a setting whose value differs from
+            // taskpost's is the user's own, and stays.
             if original.is_some() || !edit.is_setting() || edit.apply(text.clone())? == text {
                 text = edit.remove(text)?;
             }

@@ -1,3 +1,5 @@
+//! Tests that install and uninstall plans in a temporary home folder.
+
 use std::fs;
 use std::path::PathBuf;
 
@@ -162,7 +164,7 @@ fn one_bad_file_leaves_the_agents_others_alone() {
 #[test]
 fn a_write_that_fails_takes_the_earlier_ones_back() {
     let home = Home::new();
-    // The first is written as a file, where the second needs a folder.
+    // The first path is written as a file, so the second fails: it needs a folder there.
     let plan = home.plan().file(home.path("new/a"), "x").file(home.path("new/a/b"), "x");
     home.installer().install("a", &plan).unwrap_err();
     assert_eq!(home.names(), [""; 0]);

@@ -1,10 +1,11 @@
-//! A table in a TOML file, with the file's comments, order and layout left alone.
+//! Adding and removing a table in a TOML file, leaving the file's comments, order and layout alone.
 
 use serde_json::Value as Json;
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
 use super::revise::Revised;
 
+/// Sets `fields` in the table at `keys`, creating the table if it is missing.
 pub fn put(text: &str, keys: &[String], fields: &Json) -> Revised {
     let mut document = parse(text)?;
     let mut table: &mut dyn TableLike = document.as_table_mut();
@@ -32,7 +33,8 @@ pub fn cut(text: &str, keys: &[String]) -> Revised {
     Ok(cut_from(document.as_table_mut(), keys)?.then(|| document.to_string()))
 }
 
-/// A parent that has no header of its own is not printed once it is empty.
+/// Removes the table at `keys`, and returns whether it was there. Parent tables need no removing:
+/// `toml_edit` does not print an empty table that has no header of its own.
 fn cut_from(table: &mut dyn TableLike, keys: &[String]) -> Result<bool, String> {
     match keys {
         [key] => Ok(table.remove(key).is_some()),
@@ -50,7 +52,7 @@ fn table_at<'a>(table: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn T
     found.ok_or_else(|| format!("{key:?} is not a table"))
 }
 
-/// Whether `item` has this value, however it is written.
+/// Whether `item` has the same value as `json`, however it is formatted.
 fn says(item: &Item, json: &Json) -> bool {
     match json {
         Json::Object(fields) => item.as_table_like().is_some_and(|table| {

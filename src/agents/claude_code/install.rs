@@ -1,5 +1,5 @@
-//! What Claude Code needs: a hook for each event that the gate hears of, the skill, and a plugin
-//! with the mod and the MCP server.
+//! What is installed for Claude Code: a hook for each event that taskpost handles, the skill, and a
+//! plugin that contains the mod (`mod.js`) and the MCP server.
 
 use std::time::Duration;
 
@@ -29,7 +29,7 @@ const EVENTS: [&str; 10] = [
 pub fn plan(locations: &Locations) -> Plan {
     let folder = locations.folder("CLAUDE_CONFIG_DIR", ".claude");
     let settings = folder.join("settings.json");
-    // A plugin in the skills folder loads with no marketplace and no prompt.
+    // Claude Code 2.1.358 loads a plugin from the skills folder with no marketplace and no prompt.
     let plugin = folder.join("skills/taskpost");
     let manifest = json!({
         "name": "taskpost",
@@ -49,14 +49,15 @@ pub fn plan(locations: &Locations) -> Plan {
         .skill(folder.join(skill::PATH), skill::TEXT, project_skill)
         .json_item(&settings, &["permissions", "allow"], MCP_TOOLS.into());
     EVENTS.into_iter().fold(plan, |plan, event| {
-        // With `args`, no shell stands between Claude Code and the hook.
+        // With `args`, Claude Code 2.1.358 runs the hook directly instead of through a shell.
         let mut hook =
             json!({"type": "command", "command": locations.hook, "args": ["claude-code"]});
         match event {
             "PreToolUse" => hook["timeout"] = HOOK_TIMEOUT.as_secs().into(),
             "FileChanged" => {
                 hook["asyncRewake"] = true.into();
-                // Without these two, a wake reads as a failed Stop hook.
+                // Without these two labels, Claude Code 2.1.358 presents a wake as a failed `Stop`
+                // hook.
                 hook["rewakeSummary"] = "Note from taskpost".into();
                 hook["rewakeMessage"] = "taskpost:".into();
             }
@@ -66,5 +67,6 @@ pub fn plan(locations: &Locations) -> Plan {
     })
 }
 
-/// When a hook times out, its tool call runs.
+/// The timeout of the `PreToolUse` hook, which keeps running for as long as a pause lasts. It is
+/// long because Claude Code 2.1.358 runs the tool call when the hook times out.
 pub const HOOK_TIMEOUT: Duration = Duration::from_secs(86_400);

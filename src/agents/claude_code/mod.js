@@ -1,5 +1,6 @@
-// Written by `taskpost install`. It tells taskpost what Claude Code's hooks cannot: what a person
-// types while the agent is busy, and that a turn was interrupted. It decides nothing.
+// Written by `taskpost install`. This mod tells taskpost what the hooks of Claude Code 2.1.358 do
+// not report: what a person types while the agent is busy, and that a turn was interrupted. It
+// makes no decisions.
 
 const HOOK = "{{hook}}";
 
@@ -25,11 +26,14 @@ const HOOK = "{{hook}}";
  * @typedef {($: Engine, event: EngineEvent, next: Next) => unknown} Handler
  */
 
-/** The typed name, the hook's name for it, and its help. Claude Code has a /resume of its own. */
+/**
+ * Each slash command's name, its name in the hook, its description and its argument hint.
+ * `/unpause` is so named because Claude Code 2.1.358 has a `/resume` of its own.
+ */
 const COMMANDS = [
-  ["note", "note", "Replace the next tool call with a note from you", "<text>"],
+  ["note", "note", "Steer: replace the next tool call with your text", "<text>"],
   ["guide", "guide", "Queue text for when this turn ends", "<text>"],
-  ["pause", "pause", "Hold tool calls until /unpause"],
+  ["pause", "pause", "Pause tool calls until /unpause"],
   ["unpause", "resume", "Let paused tool calls run"],
 ];
 
@@ -37,7 +41,7 @@ const COMMANDS = [
 const isFromPerson = (event) => event.origin.kind === "composer" || event.origin.kind === "bridge";
 
 /**
- * Runs the hook, and gives its toast if it has one.
+ * Runs the hook and returns its toast. Returns undefined if there is none or the hook failed.
  * @param {Engine} $
  * @param {Record<string, string>} payload
  * @returns {Promise<string | undefined>}
@@ -66,7 +70,7 @@ export function register(on) {
           registered.set(name, command);
           break;
         } catch {
-          // The name is taken.
+          // Another command has this name, so try the name with the `taskpost-` prefix.
         }
       }
     }
@@ -91,7 +95,8 @@ export function register(on) {
     return { drop: toast };
   });
 
-  // Claude Code puts a dropped prompt back in the input, from where it would be sent again.
+  // Claude Code 2.1.358 puts a dropped prompt back in the input box. Clear it, or the person would
+  // send text again that has already been queued as guidance.
   on("prompt.change", async ($, event, next) => {
     const cameBack = event.text === caught;
     if (event.text) caught = undefined;
@@ -99,11 +104,13 @@ export function register(on) {
     return next(event);
   });
 
+  // Tells taskpost that the mod is running, so that the end of this turn is sure to be reported.
   on("turn.start", async ($, event, next) => {
     if (!event.agentId) await tell($, { hook_event_name: "TurnStart" });
     return next(event);
   });
 
+  // Claude Code 2.1.358 runs no hook when Esc ends a turn, so the mod reports it.
   on("turn.complete", async ($, event, next) => {
     if (!event.agentId && event.reason !== "answer") {
       const toast = await tell($, { hook_event_name: "TurnAbort" });

@@ -1,4 +1,8 @@
-//! Claude Code: hooks in its settings, and a mod (`mod.js`) for what hooks cannot see or do.
+//! The adapter for Claude Code.
+//!
+//! Most steps come from hooks in Claude Code's settings. A mod (`mod.js`), which is JavaScript that
+//! runs inside Claude Code, adds the slash commands and reports the events that have no hook.
+//! `install` lists what is put in Claude Code's files.
 
 mod install;
 
@@ -23,16 +27,19 @@ use crate::sessions::{Liveness, Session, State, WakeMethod, registry};
 use crate::sys::env;
 use crate::sys::process::Process;
 
-/// Longer context is swapped for a file path and a preview.
+/// The most bytes of context in one reply. Claude Code 2.1.358 replaces longer context with a file
+/// path and a preview.
 const ROOM: usize = 10_000;
 
-/// Claude Code overrides a ninth `Stop` in a row that asks for more with no tool call between.
+/// How many times in a row a turn can be extended with no tool call in between. Claude Code 2.1.358
+/// ignores the ninth such request from a `Stop` hook.
 const MAX_STREAK: u32 = 8;
 
-/// With this status, a hook marked `asyncRewake` starts a turn.
+/// The exit status with which a hook marked `asyncRewake` starts a turn.
 const REWAKE: u8 = 2;
 
-/// Comes back inside the prompt of the turn that it starts.
+/// What the hook prints to wake a session. Claude Code quotes it in the prompt of the new turn,
+/// which is how the prompt's hook recognises a wake.
 const WAKE_TEXT: &str = "something is waiting for you in taskpost; it follows";
 
 pub struct ClaudeCode;
@@ -49,9 +56,9 @@ struct Payload {
     prompt: String,
     reason: String,
     file_path: PathBuf,
-    /// Only in the mod's `Command` event.
+    /// The name of the person's command. Only the mod's `Command` event has it.
     command: String,
-    // Only from other programs that run these hooks.
+    // Only other programs that run these hooks send the fields below. See `is_foreign`.
     cursor_version: Option<IgnoredAny>,
     workspace_roots: Option<IgnoredAny>,
     timestamp: Option<IgnoredAny>,
@@ -96,11 +103,14 @@ impl Adapter for ClaudeCode {
     }
 
     fn tool_call_sign(&self) -> Option<&'static str> {
+        // Claude Code 2.1.358 sets `CLAUDECODE` for hooks as well as for tool calls. Only for hooks
+        // does `AI_AGENT` end in `_harness`.
         let is_hook = env::text("AI_AGENT").is_some_and(|agent| agent.ends_with("_harness"));
         (env::is_set("CLAUDECODE") && !is_hook).then_some("CLAUDECODE")
     }
 
-    /// Its sandbox hides a command's parents.
+    /// The sandbox of Claude Code 2.1.358 hides a command's parent processes, so the session is
+    /// found by its conversation. Only a session whose process is hidden from this one counts.
     fn calling_session(&self, state: &State) -> Result<Option<Session>> {
         let conversation = env::text("CLAUDE_CODE_SESSION_ID").map(ConversationId::new);
         let found = conversation.map(|id| registry::in_conversation(state, &id)).transpose()?;
@@ -108,7 +118,8 @@ impl Adapter for ClaudeCode {
     }
 }
 
-/// A `cd` drops the watch on the bell, so it is asked for again.
+/// Whether the reply to this event asks Claude Code to watch the bell file. Claude Code 2.1.358
+/// drops the watch when the agent changes folder, so `CwdChanged` must ask again.
 fn asks_to_watch_bell(event_name: &str) -> bool {
     matches!(event_name, "SessionStart" | "CwdChanged")
 }
@@ -120,8 +131,9 @@ impl Payload {
             "UserPromptSubmit" => (Event::Prompt(self.author()), ROOM),
             "PreToolUse" => {
                 let batch = Some(self.prompt_id.clone().unwrap_or_default());
-                // Context given here is lost if the call is interrupted. The batch's end comes
-                // before the same request, so waiting for it costs nothing.
+                // No context is given here, because Claude Code 2.1.358 loses it if the call is
+                // interrupted. `PostToolBatch` comes before the same model request, so giving the
+                // context there causes no delay.
                 (Event::BeforeTool { tool: self.tool_name.clone(), batch }, 0)
             }
             "PostToolUse" | "PostToolUseFailure" => (Event::AfterTool, ROOM),
@@ -129,13 +141,13 @@ impl Payload {
             "PermissionRequest" => (Event::PermissionWait, 0),
             "Stop" => (Event::TurnEnd { max_streak: Some(MAX_STREAK) }, ROOM),
             "StopFailure" => (Event::Interrupt, 0),
-            // Other hooks watch files too.
+            // This event also fires for files that the user's other hooks watch.
             "FileChanged" if self.file_path.ends_with("bell") => (Event::WakeCheck, 0),
             // The process lives on, and a `SessionStart` follows.
             "SessionEnd" if matches!(self.reason.as_str(), "clear" | "resume") => return None,
             "SessionEnd" => (Event::End, 0),
             "CwdChanged" => return Some(HookRequest::Register),
-            // The rest come from the mod.
+            // The remaining events are sent by `mod.js`, not by Claude Code's hooks.
             "TurnStart" => (Event::Watching, 0),
             "TurnAbort" => (Event::Interrupt, 0),
             "Command" => {
@@ -152,6 +164,8 @@ impl Payload {
         }))
     }
 
+    /// Claude Code 2.1.358 runs the prompt hook for wakes and for its own notifications too. Both
+    /// start with `<task-notification>`.
     fn author(&self) -> PromptAuthor {
         match self.prompt.starts_with("<task-notification>") {
             true if self.prompt.contains(WAKE_TEXT) => PromptAuthor::Wake,
@@ -160,9 +174,11 @@ impl Payload {
         }
     }
 
-    /// Cursor and Copilot CLI run these hooks as well, and would drop what they were given.
+    /// Whether the caller is Cursor or Copilot CLI, going by the payloads in their documentation.
+    /// Both run Claude Code's hooks too, and mail given to them would be lost.
     fn is_foreign(&self) -> bool {
-        // Copilot's mark is a field that Claude Code could gain, so Claude's own sign outweighs it.
+        // Copilot CLI is recognised by `timestamp`, a field that Claude Code could add one day. So
+        // that field is ignored when the hook's parent is known to be Claude Code.
         let is_child_of_claude = || claude_pid() == Some(std::os::unix::process::parent_id());
         self.cursor_version.is_some()
             || self.workspace_roots.is_some()
@@ -170,7 +186,8 @@ impl Payload {
     }
 
     fn process(&self) -> Option<Process> {
-        // The mod's child gets no pid of its own Claude, but may inherit that of an outer one.
+        // Claude Code 2.1.358 does not set `CLAUDE_PID` for a process that the mod starts. Any
+        // value there was inherited from an outer Claude Code, so the parent process is used.
         let from_mod =
             matches!(self.hook_event_name.as_str(), "TurnStart" | "TurnAbort" | "Command");
         claude_pid().filter(|_| !from_mod).map_or_else(Process::caller, Process::find)

@@ -7,7 +7,7 @@ use crate::sys::process::Process;
 
 pub const NAME: &str = "codex";
 
-/// The Codex process that runs a hook.
+/// A process that may be Codex, with the command line that tells how it runs.
 pub struct Host {
     pub process: Process,
     arguments: Vec<String>,
@@ -18,7 +18,9 @@ impl Host {
         Self { arguments: process.arguments(), process }
     }
 
-    /// Hooks are run by the user's shell, and not every shell makes way for its last command.
+    /// Finds the Codex that ran this hook. Codex 0.177.4 runs hooks through the user's shell, and
+    /// not every shell replaces itself with its last command, so Codex is the parent or the
+    /// grandparent.
     pub fn find() -> Option<Self> {
         let parent = Self::of(Process::caller()?);
         if parent.is_codex() {
@@ -41,12 +43,14 @@ impl Host {
         self.arguments.iter().any(|argument| argument == word)
     }
 
-    /// An editor's own app server has no socket, and is a session like an embedded one.
+    /// Whether this is the shared daemon. An app server that an editor starts for itself listens on
+    /// no socket, and counts as a session just as an embedded Codex does.
     pub fn is_daemon(&self) -> bool {
         self.has("app-server") && self.has("unix://")
     }
 
-    /// It ends with its turn, and would drop a queued message.
+    /// Whether this Codex exits when its turn ends, as `codex exec` does. It cannot be woken: in
+    /// Codex 0.177.4 it takes a queued message and exits without sending it.
     pub fn runs_once(&self) -> bool {
         ["exec", "e", "review"].into_iter().any(|word| self.has(word))
     }

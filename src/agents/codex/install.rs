@@ -1,4 +1,5 @@
-//! What Codex needs: hooks, which a person must then trust, and the MCP server for its sandbox.
+//! What is installed for Codex: hooks, which a person must then trust, the skill, and the MCP
+//! server, which runs outside Codex's sandbox and so can commit notes.
 
 use std::time::Duration;
 
@@ -10,7 +11,8 @@ use crate::agents::skill;
 use crate::install::{Locations, Plan};
 use crate::report::Result;
 
-/// `SessionEnd` is left out. It comes a minute late, and for threads whose pane lives on.
+/// `SessionEnd` is left out. Codex 0.177.4 sends it about a minute late, and also sends it for a
+/// thread whose pane is still running.
 const EVENTS: [&str; 7] = [
     "SessionStart",
     "UserPromptSubmit",
@@ -21,10 +23,11 @@ const EVENTS: [&str; 7] = [
     "Interrupt",
 ];
 
-/// The most that Codex gives an `Interrupt` hook.
+/// The longest timeout that Codex 0.177.4 allows for an `Interrupt` hook.
 const INTERRUPT_SECONDS: u32 = 3;
 
-/// Codex starts a server without these. With them it finds what the hooks find, and can push.
+/// The variables that Codex must pass on to the MCP server, since Codex 0.177.4 strips a server's
+/// environment. The server needs them to find the same state and tasks as the hooks, and to push.
 const SERVER_VARIABLES: [&str; 10] = [
     "TASKPOST_STATE_DIR",
     "XDG_STATE_HOME",
@@ -60,13 +63,15 @@ pub fn plan(locations: &Locations) -> Plan {
         )
 }
 
-/// Trust is given to this exact definition, so any change here costs every user a review.
+/// The hook's definition for one event. Codex 0.177.4 ties trust to the exact definition, so any
+/// change here makes every user review the hooks again.
 fn handler(locations: &Locations, event: &str) -> Value {
     let mut handler = json!({ "type": "command", "command": command(locations) });
     match event {
         "PreToolUse" => {
             handler["timeout"] = HOOK_TIMEOUT.as_secs().into();
-            // A user note comes on top of a full context, whose middle Codex would cut out.
+            // A steer is added to context that may already be at the limit, beyond which
+            // Codex 0.177.4 cuts out the middle. Zero lifts the limit.
             handler["additionalContextLimit"] = 0.into();
         }
         "Interrupt" => handler["timeout"] = INTERRUPT_SECONDS.into(),
@@ -75,11 +80,13 @@ fn handler(locations: &Locations, event: &str) -> Value {
     handler
 }
 
-/// If the program is gone the shell's status is 127, which Codex shows and does not act on.
+/// The hook's shell command. It needs no guard against a missing program: the shell then exits with
+/// status 127, which Codex 0.177.4 shows but does not act on.
 fn command(locations: &Locations) -> String {
     shlex::try_join([locations.hook.as_str(), NAME]).expect("a path holds no NUL")
 }
 
+/// Asks Codex whether all of taskpost's hooks are enabled and trusted.
 pub fn trusts_hooks(locations: &Locations) -> Result<bool> {
     let listing = Client::ask_new_server("hooks/list", json!({ "cwds": [locations.home] }))?;
     let command = command(locations);
@@ -92,5 +99,6 @@ pub fn trusts_hooks(locations: &Locations) -> Result<bool> {
     Ok(hooks.filter(runs).count() >= EVENTS.len())
 }
 
-/// When a hook times out, its tool call runs.
+/// The timeout of the `PreToolUse` hook, which keeps running for as long as a pause lasts. It is
+/// long because Codex 0.177.4 runs the tool call when the hook times out.
 pub const HOOK_TIMEOUT: Duration = Duration::from_secs(365 * 86_400);

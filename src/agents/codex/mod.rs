@@ -1,7 +1,12 @@
-//! Codex: hooks for every step, and its app server for finding a thread's pane and waking it.
+//! The adapter for Codex. Hooks report every step, and Codex's app server is used to find a
+//! thread's pane and to wake it. A thread is Codex's name for a conversation.
 //!
-//! By default one daemon runs the hooks and tools of every pane, with the environment of the pane
-//! that started it. A session is then the pane's client. Embedded, it is the hook's parent.
+//! By default Codex 0.177.4 has one daemon that runs the hooks and tools of every pane, with the
+//! environment of the pane that started the daemon. The session is then the client, which is the
+//! Codex process in the pane. An embedded Codex runs without the daemon, and is itself the session.
+//!
+//! `host` tells these two cases apart, `threads` finds a thread's client, and `wake` starts turns.
+//! `rpc` talks to the app server, and `transcript` reads what the hooks do not report.
 
 mod host;
 mod install;
@@ -33,7 +38,8 @@ use crate::sessions::{Session, State};
 use crate::sys::env;
 use crate::sys::process::Process;
 
-/// Codex cuts the middle out of a longer reason for another turn.
+/// The most bytes of context in one reply. Codex 0.177.4 cuts the middle out of longer text,
+/// including the text with which a `Stop` hook extends a turn.
 const ROOM: usize = 10_000;
 
 pub struct Codex;
@@ -67,7 +73,7 @@ impl Adapter for Codex {
             true => threads::client(state, &payload.session_id, payload.is_from_shown_thread())?,
             false => Some(host.process.clone()),
         };
-        // A daemon's thread can outlive its pane, and is then nobody's session.
+        // In Codex 0.177.4 a daemon's thread can outlive its pane. It then belongs to no session.
         let Some(process) = process else { return Ok(None) };
         let session = Session::of(state, &process)?;
         let Some(step) = payload.step(session.as_ref()) else { return Ok(None) };
@@ -90,14 +96,16 @@ impl Adapter for Codex {
     fn reply(&self, call: &HookCall, session: &Session, decision: &Decision) -> HookReply {
         let mut output = HookOutput::of(decision);
         match &decision.action {
-            // In Codex 0.177 a script that calls tools can swallow the reason for a refusal, so a steer
-            // goes into the context as well.
+            // In Codex 0.177.4 the model calls tools from a script, which can swallow the reason
+            // for a refusal. So a steer goes into the context as well.
             Action::Refuse(reason) if decision.used.contains(&Item::Steer) => {
                 output.context = [&output.context, "\n\n", reason].concat().trim_start().into();
             }
-            // Codex extends a turn only if its `Stop` hook blocks, and gives the model the reason.
+            // Codex 0.177.4 extends a turn only if the `Stop` hook blocks. The model is given the
+            // reason for the block, so the context goes there.
             Action::Continue => output.block = Some(std::mem::take(&mut output.context)),
-            // Blocking a prompt that joins a running turn would end that turn.
+            // In Codex 0.177.4, blocking a prompt that joins a running turn ends that turn, so a
+            // needless wake is let through.
             Action::CancelWake if session.record.memory.is_busy() => output.block = None,
             _ => {}
         }
@@ -116,6 +124,7 @@ impl Adapter for Codex {
         Some(HOOK_TIMEOUT - Duration::from_secs(3600))
     }
 
+    /// Codex 0.177.4 asks the model again when a call has been paused for about 30 seconds.
     fn batch_after_pause(&self) -> Option<CurrentBatch> {
         Some(transcript::batch_after)
     }
@@ -129,6 +138,8 @@ impl Adapter for Codex {
         env::is_set(SIGN).then_some(SIGN)
     }
 
+    /// Codex 0.177.4 sets `CODEX_THREAD_ID` for both a person's `!command` and a tool call, but
+    /// `CODEX_TOOL_CALL_ID` only for a tool call.
     fn is_typed_by_person(&self) -> bool {
         env::is_set("CODEX_THREAD_ID") && self.tool_call_sign().is_none()
     }
@@ -148,7 +159,8 @@ impl Adapter for Codex {
 }
 
 impl Payload {
-    /// Only the thread that a pane shows starts, or is prompted.
+    /// Whether this event proves that a pane shows the thread. Only a thread that is shown gets a
+    /// start or a prompt.
     fn is_from_shown_thread(&self) -> bool {
         let starts = matches!(self.hook_event_name.as_str(), "SessionStart" | "UserPromptSubmit");
         starts && self.agent_id.is_none()
@@ -156,7 +168,9 @@ impl Payload {
 
     fn step(&self, session: Option<&Session>) -> Option<Step> {
         let (event, room) = match self.hook_event_name.as_str() {
-            // It comes with a prompt, which must still find the reason for a wake.
+            // Codex 0.177.4 runs this hook just before the first prompt's hook. It gets no context:
+            // if it injected an urgent note, a wake's prompt would find nothing waiting and would
+            // be cancelled.
             "SessionStart" => (Event::Start, 0),
             "UserPromptSubmit" if self.prompt == wake::WAKE_PROMPT => {
                 (Event::Prompt(PromptAuthor::Wake), ROOM)
@@ -174,7 +188,7 @@ impl Payload {
             "Stop" => (Event::TurnEnd { max_streak: None }, ROOM),
             _ => return None,
         };
-        // Like a subagent, a thread that its pane has moved on from is given nothing.
+        // A thread that its pane no longer shows is treated as a subagent, so it gets no mail.
         let shown = session.and_then(|session| session.record.conversation.as_ref());
         let left_behind = !self.is_from_shown_thread()
             && shown.is_some_and(|shown| *shown != self.session_id.conversation());
@@ -182,7 +196,8 @@ impl Payload {
         Some(Step { event, subagent, turn: self.turn_id.clone(), room })
     }
 
-    /// A command in the background reports its end whenever that comes.
+    /// Whether this event belongs to a turn other than the session's latest. Codex 0.177.4 runs
+    /// `PostToolUse` for a background command whenever it ends, which can be after its turn.
     fn is_of_another_turn(&self, session: &Session) -> bool {
         session.record.memory.turn.is_some() && session.record.memory.turn != self.turn_id
     }

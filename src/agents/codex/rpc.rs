@@ -14,10 +14,11 @@ use tungstenite::{Message, WebSocket};
 use super::host::NAME;
 use crate::report::Explain;
 
-/// In Codex's folder.
+/// The daemon's socket, relative to Codex's own folder.
 const CONTROL_SOCKET: &str = "app-server-control/app-server-control.sock";
 
-/// An answer takes milliseconds, and a hook must not hang with a daemon that does.
+/// How long to wait for the server. An answer normally takes milliseconds, and without a limit a
+/// hung daemon would hang the hook.
 const TIME_LIMIT: Duration = Duration::from_secs(15);
 
 #[derive(Debug, thiserror::Error)]
@@ -45,6 +46,7 @@ fn unreachable(cause: impl Display) -> RpcError {
     RpcError::Unreachable(cause.to_string())
 }
 
+/// The daemon speaks in WebSocket frames, and a server on stdin and stdout speaks in lines.
 enum Wire {
     Frames(Box<WebSocket<UnixStream>>),
     Lines(BufReader<UnixStream>),
@@ -57,7 +59,8 @@ pub struct Client {
 
 impl Client {
     pub fn to_daemon(home: &Path) -> Result<Self, RpcError> {
-        // The socket is behind a link, whose own path may be too long for an address.
+        // In Codex 0.177.4 this path is a symlink. It is resolved first, because the link's own
+        // path may be too long for a socket address.
         let link = home.join(CONTROL_SOCKET);
         let stream = link.canonicalize().and_then(UnixStream::connect);
         let stream = stream.map_err(|error| unreachable(format!("{}: {error}", link.display())))?;
@@ -66,7 +69,8 @@ impl Client {
         Self::greet(Wire::Frames(socket.into()))
     }
 
-    /// Unlike the daemon, a new server has read the settings as they are now.
+    /// Starts a new app server, makes one call, and ends the server. Unlike a running daemon, a new
+    /// server has read the current settings.
     pub fn ask_new_server(method: &'static str, params: Value) -> Result<Value, RpcError> {
         let (ours, theirs) = UnixStream::pair().map_err(unreachable)?;
         let mut server = Command::new(NAME)
@@ -84,6 +88,7 @@ impl Client {
         answer
     }
 
+    /// Makes the handshake that the server requires before any call.
     fn greet(wire: Wire) -> Result<Self, RpcError> {
         let mut client = Self { wire, calls: 0 };
         let introduction = json!({
@@ -101,7 +106,8 @@ impl Client {
         let deadline = Instant::now() + TIME_LIMIT;
         while Instant::now() < deadline {
             let mut message = self.receive()?;
-            // The server also sends news, and requests of its own that are meant for the pane.
+            // Skip the server's notifications, and its own requests, which are meant for the client
+            // in the pane.
             if message["id"] != self.calls || message.get("method").is_some() {
                 continue;
             }
@@ -113,9 +119,10 @@ impl Client {
         Err(unreachable(format!("no answer to {method}")))
     }
 
-    /// Returns at the server's next message, which a change in any thread's status is, or in time.
+    /// Waits for the server's next message, for at most [`TIME_LIMIT`]. The server sends a message
+    /// whenever any thread's status changes.
     pub fn wait_for_news(&mut self) {
-        // A broken connection fails the next call too.
+        // An error can be ignored here, because a broken connection fails the next call too.
         let _ = self.receive();
     }
 
@@ -128,14 +135,14 @@ impl Client {
         }
     }
 
-    /// Anything but JSON, such as a ping, is null.
+    /// Reads one message. A message that is not JSON, such as a ping, is returned as null.
     fn receive(&mut self) -> Result<Value, RpcError> {
         let mut bytes = Vec::new();
         match &mut self.wire {
             Wire::Frames(socket) => bytes.extend(socket.read().map_err(unreachable)?.into_data()),
             Wire::Lines(stream) => {
                 if stream.read_until(b'\n', &mut bytes).map_err(unreachable)? == 0 {
-                    return Err(unreachable("it ended without an answer"));
+                    return Err(unreachable("the server exited without answering"));
                 }
             }
         }

@@ -1,5 +1,7 @@
-//! Which pane's client a thread of the daemon belongs to. The daemon is asked at each prompt, and
-//! the answer is kept in local state for the hooks between.
+//! Finding which client, the Codex process in a pane, shows a thread of the shared daemon.
+//!
+//! The daemon is asked at each prompt. The answer is kept in local state, so that the hooks between
+//! prompts need not ask.
 
 use std::path::PathBuf;
 
@@ -16,10 +18,12 @@ use crate::sessions::{Liveness, Lock, ProcessIdentity, Session, State, fault_log
 use crate::sys::fs::{make_private_folder, names_in, remove};
 use crate::sys::process::Process;
 
-/// Each client serves this MCP server to its own threads, on a port of its own.
+/// In Codex 0.177.4 each client runs an MCP server of this name for its own threads, on its own
+/// port. The process that listens on that port is therefore the thread's client.
 const CLIENT_SERVER: &str = "codex_tui";
 
-/// Safe as a file's name. Codex's ids, of turns too, sort by the time they were made.
+/// A thread's id, checked to be safe as a file name. In Codex 0.177.4 the ids of threads and of
+/// turns sort by the time at which they were made.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct ThreadId(String);
@@ -29,7 +33,7 @@ impl TryFrom<String> for ThreadId {
 
     fn try_from(id: String) -> Result<Self, Self::Error> {
         let is_plain = !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        is_plain.then_some(Self(id)).ok_or("not a thread's id")
+        is_plain.then_some(Self(id)).ok_or("not a valid Codex thread id")
     }
 }
 
@@ -43,7 +47,8 @@ impl ThreadId {
     }
 }
 
-/// The living client of a thread. It `may_have_moved` when another pane could have resumed it.
+/// The running client of a thread, if it has one. Pass `may_have_moved` when another pane could
+/// have resumed the thread, to ask the daemon even if a client is remembered.
 pub fn client(state: &State, thread: &ThreadId, may_have_moved: bool) -> Result<Option<Process>> {
     let known = remembered(state, thread)?.map(|it| it.process).filter(Process::is_alive);
     if known.is_some() && !may_have_moved {
@@ -66,7 +71,8 @@ pub fn client(state: &State, thread: &ThreadId, may_have_moved: bool) -> Result<
     }
 }
 
-/// Asks the daemon. With nothing on the thread's port, its pane is gone.
+/// Asks the daemon for the port of the thread's client, and returns the process that listens there.
+/// Returns `None` if no Codex does, which means that the pane is gone.
 pub fn look_up(daemon: &mut Client, thread: &ThreadId) -> Result<Option<Process>, RpcError> {
     let question = json!({
         "threadId": thread.as_str(),
@@ -79,11 +85,12 @@ pub fn look_up(daemon: &mut Client, thread: &ThreadId) -> Result<Option<Process>
         let port = server["httpOrigin"].as_str()?.rsplit_once(':')?.1.parse().ok()?;
         Process::find(listeners::get_process_by_port(port, Protocol::TCP).ok()?.pid)
     };
-    // Any program may have been given the port of a client that ended.
+    // After a client ends, any other program may be given its port.
     Ok(listener().filter(|process| Host::of(process.clone()).is_codex()))
 }
 
-/// The session that a thread runs in, from local state alone, so that a sandbox can tell too.
+/// The session that a thread runs in. This reads only local state, so that it also works inside
+/// Codex's sandbox, where the daemon may be out of reach.
 pub fn session(state: &State, thread: &str) -> Result<Option<Session>> {
     let Ok(id) = ThreadId::try_from(thread.to_owned()) else { return Ok(None) };
     Ok(match remembered(state, &id)?.filter(|client| client.liveness() != Liveness::Dead) {
@@ -92,14 +99,16 @@ pub fn session(state: &State, thread: &str) -> Result<Option<Session>> {
     })
 }
 
+/// The client that was last recorded for a thread. It may have ended since.
 pub fn remembered(state: &State, thread: &ThreadId) -> Result<Option<ProcessIdentity>, IoError> {
     read_json(&folder(state).join(thread.as_str()))
 }
 
-/// Also forgets the threads of clients that have ended.
+/// Records a thread's client, and forgets the threads of clients that have ended.
 fn remember(state: &State, thread: &ThreadId, client: &ProcessIdentity) -> Result<(), IoError> {
     let folder = folder(state);
     make_private_folder(&folder)?;
+    // Without the lock, the loop could remove an entry that another hook has just written.
     let _lock = Lock::exclusive(&folder)?;
     for path in names_in(&folder)?.iter().map(|name| folder.join(name)) {
         let client = read_json::<ProcessIdentity>(&path).ok().flatten();

@@ -1,7 +1,8 @@
-//! Starting a turn in an idle thread. Ringing a session runs the hook program as a [`Waker`].
+//! Starting a turn in an idle Codex thread. Codex cannot watch a bell file, so waking one of its
+//! sessions runs the hook program as a [`Waker`].
 //!
-//! Codex shows such a turn's text as the user's, so that text is always [`WAKE_PROMPT`]. What waits is
-//! added by the prompt hook.
+//! Codex 0.177.4 presents the prompt of such a turn as the user's text. So the prompt is always the
+//! fixed [`WAKE_PROMPT`], and the prompt's hook adds the waiting mail as context.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -27,14 +28,17 @@ use crate::sys::process::Process;
 pub const WAKE_PROMPT: &str =
     "(taskpost started this turn, not the user: something is waiting for you)";
 
-/// Exists in a session's folder while a marker waits in Codex's own queue.
+/// A file in the session's folder that exists while [`WAKE_PROMPT`] is in Codex's own message
+/// queue. It keeps a second waker from queueing the prompt again.
 const QUEUED: &str = "wake-queued";
 
-/// The waker ahead may wait for the user's own hooks to let a turn end.
-const TURN_LIMIT: Duration = Duration::from_secs(3600);
+/// How long a waker waits for the lock. It is long because the waker that has the lock may be
+/// waiting for a turn to end, which the user's own hooks can delay.
+const LOCK_LIMIT: Duration = Duration::from_secs(3600);
+/// How long `codex queue` may run. If it hung, it would block every later waker.
 const QUEUE_LIMIT: Duration = Duration::from_secs(60);
 
-/// How the session of `process` is woken.
+/// How to wake the session of `process`: a command line that [`Waker::from_arguments`] reads.
 pub fn route(host: &Host, process: &Process, transcript: Option<&str>) -> WakeMethod {
     let Some(program) = std::env::current_exe().ok().filter(|_| !host.runs_once()) else {
         return WakeMethod::Never;
@@ -42,18 +46,20 @@ pub fn route(host: &Host, process: &Process, transcript: Option<&str>) -> WakeMe
     let program = program.with_file_name(HOOK_PROGRAM);
     let (session, home) = (ProcessIdentity::of(process.clone()).to_string(), home());
     let (program, home) = (program.to_string_lossy(), home.to_string_lossy());
-    let mut words = vec![&*program, NAME, "wake", &session, &home];
+    let mut command = vec![&*program, NAME, "wake", &session, &home];
     if !host.is_daemon() {
-        words.extend([host.program(), transcript.unwrap_or_default()]);
+        command.extend([host.program(), transcript.unwrap_or_default()]);
     }
-    WakeMethod::Run(words.into_iter().map(String::from).collect())
+    WakeMethod::Run(command.into_iter().map(String::from).collect())
 }
 
-/// Any prompt means that the queue moves, or has been edited.
+/// Allows the wake prompt to be queued again. This is called at every prompt, because a prompt
+/// means that Codex is working through its queue, or that the person has edited the queue.
 pub fn forget_queued(session: &Session) -> Result<(), IoError> {
     remove(&session.folder().join(QUEUED))
 }
 
+/// A run of the hook program that starts a turn in one session, if the session still needs one.
 pub struct Waker<'a> {
     session: ProcessIdentity,
     home: PathBuf,
@@ -62,7 +68,7 @@ pub struct Waker<'a> {
 }
 
 impl<'a> Waker<'a> {
-    /// The inverse of [`route`].
+    /// Parses the arguments that [`route`] builds. Returns `None` for an ordinary hook's arguments.
     pub fn from_arguments(arguments: &'a [String]) -> Option<Self> {
         let [verb, session, home, rest @ ..] = arguments else { return None };
         let session = ProcessIdentity::parse(session).filter(|_| verb == "wake")?;
@@ -71,10 +77,11 @@ impl<'a> Waker<'a> {
 
     pub fn run(&self, state: &State) -> Result<()> {
         let Some(session) = self.living(state)? else { return Ok(()) };
-        // One at a time, so that a burst of notes starts one turn.
+        // Wakers run one at a time, so that a burst of notes starts only one turn. The bell file
+        // serves only as their lock.
         let bell = session.bell();
         fs::write(&bell, "").context("write", &bell)?;
-        let _lock = Flock::take(&bell, Share::Exclusive, TURN_LIMIT).context("lock", bell)?;
+        let _lock = Flock::take(&bell, Share::Exclusive, LOCK_LIMIT).context("lock", bell)?;
         match self.embedded {
             Some([program, transcript]) => self.queue(state, program, transcript),
             None => self.start_turn(state),
@@ -88,22 +95,26 @@ impl<'a> Waker<'a> {
     /// The session as it is now, if the gate has a reason to start a turn in it.
     fn to_wake(&self, state: &State) -> Result<Option<Session>> {
         let Some(mut session) = self.living(state)? else { return Ok(None) };
-        let bell = Step::new(Event::WakeCheck, 0);
+        let step = Step::new(Event::WakeCheck, 0);
         let action =
-            delivery::run_step(state, &mut session, &bell, &Quirks::default(), |_, it| {
+            delivery::run_step(state, &mut session, &step, &Quirks::default(), |_, it| {
                 Ok(it.action.clone())
             })?;
         Ok((action == Action::Wake).then_some(session))
     }
 
-    /// A turn that the hooks have seen begin and not end will deliver at its end. Any other is
-    /// just beginning or just ending, and is waited out.
+    /// Starts a turn through the daemon.
+    ///
+    /// If the thread is active and the hooks have seen its turn begin but not end, nothing is
+    /// needed, because the mail is injected when that turn ends. Any other active turn is just
+    /// beginning or just ending, so this waits for a change and checks again.
     fn start_turn(&self, state: &State) -> Result<()> {
         let mut daemon = Client::to_daemon(&self.home)?;
         while let Some(session) = self.to_wake(state)? {
             let Some(thread) = shown_thread(state, &mut daemon, &session)? else { break };
             if read(&mut daemon, &thread)?["status"]["type"] != "active" {
-                // Finding the pane takes long enough for a turn to have delivered and ended.
+                // Check again: finding the thread takes long enough for another turn to have
+                // injected the mail and ended.
                 if self.to_wake(state)?.is_some() {
                     let input = json!([{ "type": "text", "text": WAKE_PROMPT }]);
                     let turn = json!({ "threadId": thread.as_str(), "input": input });
@@ -119,7 +130,8 @@ impl<'a> Waker<'a> {
         Ok(())
     }
 
-    /// Codex looks at its queue every ten seconds, and between turns.
+    /// Wakes an embedded Codex by putting the wake prompt in its message queue. Codex 0.177.4
+    /// checks that queue every ten seconds, and between turns.
     fn queue(&self, state: &State, program: &str, transcript: &str) -> Result<()> {
         let Some(session) = self.to_wake(state)? else { return Ok(()) };
         let Some(thread) = &session.record.conversation else { return Ok(()) };
@@ -141,7 +153,8 @@ impl<'a> Waker<'a> {
 fn queue_wake_prompt(program: &str, home: &Path, thread: &str) -> Result<()> {
     let mut command = Command::new(program);
     command.args(["queue", "--thread", thread, "--message", WAKE_PROMPT]);
-    // The sender's folder may hold settings, or a program, of a sandboxed agent's making.
+    // Run in Codex's own folder, because the sender's working folder may contain settings or a
+    // program that a sandboxed agent wrote.
     command.env("CODEX_HOME", home).current_dir(home);
     let output = output_within(&mut command, QUEUE_LIMIT).context("run", program)?;
     if output.status.success() {
@@ -151,8 +164,12 @@ fn queue_wake_prompt(program: &str, home: &Path, thread: &str) -> Result<()> {
     Err(RpcError::Refused { method: "queue", message }.into())
 }
 
-/// The thread in the session's pane. After `/new` or `/resume` no hook runs until the next prompt,
-/// while the thread left behind stays loaded for a minute and would take a turn unseen.
+/// The thread that the session's pane shows, which may not be the thread that was last prompted.
+///
+/// After `/new` or `/resume`, Codex 0.177.4 runs no hook until the next prompt, and keeps the
+/// previous thread loaded for a minute. Waking that thread would run a turn that nobody sees. So
+/// this prefers a thread of the same client that no hook has seen yet, and that was either made
+/// after the last turn began or resumed with earlier messages.
 fn shown_thread(state: &State, daemon: &mut Client, session: &Session) -> Result<Option<ThreadId>> {
     let mut loaded = daemon.call("thread/loaded/list", json!({}))?;
     let mut loaded: Vec<ThreadId> =
@@ -165,7 +182,7 @@ fn shown_thread(state: &State, daemon: &mut Client, session: &Session) -> Result
         if !is_last_prompted && threads::remembered(state, &thread)?.is_some() {
             continue;
         }
-        // A thread may be unloaded at any moment.
+        // The daemon may have unloaded the thread since it was listed.
         let Ok(about) = read(daemon, &thread) else { continue };
         let is_new = record.memory.turn.as_deref().is_some_and(|turn| thread.as_str() > turn);
         let is_successor = about["threadSource"] == "user" && (is_new || about["preview"] != "");

@@ -1,4 +1,5 @@
-//! What Gemini CLI needs: an extension folder, which takes no approval and no edit of its settings.
+//! What is installed for Gemini CLI: an extension folder, which needs no approval and no edit of
+//! the user's settings, and a policy file that allows the MCP tools.
 
 use std::time::Duration;
 
@@ -19,15 +20,17 @@ const EVENTS: [&str; 9] = [
     "SessionEnd",
 ];
 
-/// Gemini takes a command only while it is idle, and has a `/resume` of its own.
+/// Each slash command's name, its name in the hook, and its description. Gemini CLI 0.72.0 accepts
+/// a command only while it is idle, and has a `/resume` of its own.
 const COMMANDS: [(&str, &str, &str); 4] = [
-    ("note", "note", "Leave a note for the agent's next prompt"),
+    ("note", "note", "Steer: add your text to the agent's next prompt"),
     ("guide", "guide", "Queue guidance for when the next turn ends"),
-    ("pause", "pause", "Hold the agent's tool calls until /unpause"),
+    ("pause", "pause", "Pause the agent's tool calls until /unpause"),
     ("unpause", "resume", "Let paused tool calls go on"),
 ];
 
-/// An extension may not allow its own tools, so this rule goes among the user's.
+/// Gemini CLI 0.72.0 does not let an extension allow its own tools, so this rule goes in the user's
+/// policies folder.
 const POLICY: &str = r#"# Written by `taskpost install`: its MCP tools run without a prompt.
 [[rule]]
 mcpName = "taskpost"
@@ -48,7 +51,8 @@ pub fn plan(locations: &Locations) -> Plan {
         .file(extension.join("gemini-extension.json"), format!("{manifest:#}\n"))
         .file(extension.join("hooks/hooks.json"), format!("{:#}\n", hooks(locations)))
         .file(folder.join("policies/taskpost.toml"), POLICY)
-        // Any other skill of that name comes before an extension's, so this one shadows none.
+        // Gemini CLI 0.72.0 prefers any other skill of the same name to an extension's, so this
+        // skill cannot hide another and there are no namesakes to check.
         .skill(extension.join(skill::PATH), skill::TEXT, []);
     COMMANDS.into_iter().fold(plan, |plan, (name, command, description)| {
         let prompt = format!("{COMMAND}{command} {{{{args}}}}");
@@ -59,14 +63,16 @@ pub fn plan(locations: &Locations) -> Plan {
 
 fn hooks(locations: &Locations) -> Value {
     let program = shlex::try_quote(&locations.hook).unwrap_or_default();
-    // Gemini denies the call when a hook fails with text on stderr, as a missing program does.
+    // Gemini CLI 0.72.0 denies the tool call when a hook fails with text on stderr, which is what
+    // happens if the program is missing. So the command hides both stderr and failure.
     let command = format!("{program} gemini $PPID 2>/dev/null || true");
     let group = |event: &str| {
         let mut group =
             json!({ "hooks": [{ "name": "taskpost", "type": "command", "command": command }] });
         match event {
             "BeforeTool" => group["hooks"][0]["timeout"] = json!(HOOK_TIMEOUT.as_millis()),
-            // The automatic kind is announced before every request, whether or not it follows.
+            // Gemini CLI 0.72.0 announces an automatic compression before every request, whether or
+            // not it then compresses, so only a manual one is of use.
             "PreCompress" => group["matcher"] = "manual".into(),
             _ => {}
         }
@@ -75,8 +81,10 @@ fn hooks(locations: &Locations) -> Value {
     json!({ "hooks": EVENTS.into_iter().map(group).collect::<Map<_, _>>() })
 }
 
-/// When a hook times out, its tool call runs.
+/// The timeout of the `BeforeTool` hook, which keeps running for as long as a pause lasts. It is
+/// long because Gemini CLI 0.72.0 runs the tool call when the hook times out.
 pub const HOOK_TIMEOUT: Duration = Duration::from_secs(86_400);
 
-/// Starts the prompt that one of our slash commands expands to.
+/// The prefix of the prompt that each of taskpost's slash commands expands to. The prompt's hook
+/// recognises a command by this prefix.
 pub const COMMAND: &str = "taskpost-command:";

@@ -1,4 +1,7 @@
-//! Gemini CLI: the hooks of an extension. None fires while it is idle, or when Esc ends a turn.
+//! The adapter for Gemini CLI, whose hooks come from the extension that `install` describes.
+//!
+//! Gemini CLI 0.72.0 runs no hook while it is idle, so it cannot be woken. Nor does it run a hook
+//! when Esc ends a turn, so an interrupt is noticed only at the next prompt.
 
 mod install;
 
@@ -25,18 +28,22 @@ use crate::sys::env;
 use crate::sys::fs::remove;
 use crate::sys::process::Process;
 
-/// A long tool result is cut in the middle, and this much of its end stays.
+/// The most bytes of context in one reply. Context is appended to a tool's result, and when
+/// Gemini CLI 0.72.0 cuts the middle out of a long result, this much of the end is kept.
 const ROOM: usize = 16_000;
 
-/// Gemini silently drops the hundredth request in a row with no tool call between.
+/// How many times in a row a turn can be extended with no tool call in between. Gemini CLI 0.72.0
+/// silently drops the hundredth such request.
 const MAX_STREAK: u32 = 90;
 
-/// Starts the text of a turn that taskpost adds. Gemini passes that on as a prompt of the user's.
+/// The first line of the text that extends a turn. Gemini CLI 0.72.0 passes that text on as a
+/// prompt from the user, so this line tells both the model and the prompt's hook that it is not
+/// one.
 const CONTINUATION: &str = "taskpost continues this turn. What follows says who wrote it.";
 
 const SUBAGENT_TOOL: &str = "invoke_agent";
 
-/// Starts the main agent's conversation, and no subagent's.
+/// In Gemini CLI 0.72.0 the main agent's first message starts with this, and a subagent's does not.
 const MAIN_CONVERSATION: &str = "<session_context>";
 
 pub struct Gemini;
@@ -78,14 +85,15 @@ impl Adapter for Gemini {
         AgentId::new("gemini")
     }
 
-    /// A shell stands between Gemini and its hook, and passes Gemini's pid.
+    /// The hook is run through a shell, so the installed command passes Gemini's pid as an
+    /// argument.
     fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<HookCall>> {
         let payload: Payload = read_payload()?;
         let pid = arguments.first().and_then(|pid| pid.parse().ok());
         let process =
             pid.map_or_else(Process::caller, Process::find).ok_or(HookError::NoProcess)?;
         let session = Session::of(state, &process)?;
-        let delegating = session.is_some_and(|session| delegation_mark(&session).exists());
+        let delegating = session.is_some_and(|session| delegation_file(&session).exists());
         let Some(request) = payload.request(delegating) else { return Ok(None) };
         let source = HookSource {
             agent: self.id(),
@@ -101,7 +109,8 @@ impl Adapter for Gemini {
     fn reply(&self, call: &HookCall, session: &Session, decision: &Decision) -> HookReply {
         let deny = |reason: &str| json!({ "decision": "deny", "reason": reason });
         let mut reply = match (&call.request, &decision.action) {
-            // Only a denial keeps a command from the model.
+            // In Gemini CLI 0.72.0 a slash command expands to a prompt, and only a denial keeps
+            // that prompt from the model.
             (HookRequest::Command(_), _) => deny(decision.toast.as_deref().unwrap_or_default()),
             (_, Action::Refuse(reason)) => deny(reason),
             (_, Action::Continue) => deny(&format!("{CONTINUATION}\n\n{}", decision.context)),
@@ -110,7 +119,8 @@ impl Adapter for Gemini {
         };
         if let HookRequest::Step(step) = &call.request {
             track_delegation(session, step, &decision.action);
-            // Without one, Gemini shows a denial's whole text as a failure.
+            // Without a `systemMessage`, Gemini CLI 0.72.0 shows the denial's whole text to the
+            // person as a failure.
             let going_on = (decision.action == Action::Continue).then_some("taskpost: next turn");
             if let Some(toast) = decision.toast.as_deref().or(going_on) {
                 reply["systemMessage"] = toast.into();
@@ -127,7 +137,8 @@ impl Adapter for Gemini {
         Some(HOOK_TIMEOUT - Duration::from_secs(60))
     }
 
-    /// After Esc it ignores a hook that still runs, and can take the turn out of the conversation.
+    /// After Esc, Gemini CLI 0.72.0 ignores the reply of a hook that is still running, and can
+    /// remove the whole turn from the conversation.
     fn drops_replies(&self) -> bool {
         true
     }
@@ -137,20 +148,22 @@ impl Adapter for Gemini {
     }
 }
 
-/// A subagent's calls look just like the main agent's. This file exists from the call that starts
-/// one until the main agent's next request, and calls in between count as a subagent's.
-fn delegation_mark(session: &Session) -> PathBuf {
+/// A file that exists from the tool call that starts a subagent until the main agent's next model
+/// request. Calls in between count as the subagent's, because in Gemini CLI 0.72.0 nothing in the
+/// payload tells a subagent's calls from the main agent's.
+fn delegation_file(session: &Session) -> PathBuf {
     session.folder().join("delegating")
 }
 
+/// Creates or removes the [`delegation_file`] as the step requires.
 fn track_delegation(session: &Session, step: &Step, action: &Action) {
-    // A fault here must not cost the agent its reply.
+    // An error is ignored, because the agent must still get its reply.
     let _ = match &step.event {
         Event::BeforeTool { tool, .. } if tool == SUBAGENT_TOOL && *action == Action::Proceed => {
-            replace(&delegation_mark(session), b"")
+            replace(&delegation_file(session), b"")
         }
         Event::BatchEnd | Event::Prompt(_) | Event::TurnEnd { .. } => {
-            remove(&delegation_mark(session))
+            remove(&delegation_file(session))
         }
         _ => Ok(()),
     };
@@ -159,18 +172,21 @@ fn track_delegation(session: &Session, step: &Step, action: &Action) {
 impl Payload {
     fn request(&self, delegating: bool) -> Option<HookRequest> {
         let step = match self.hook_event_name.as_str() {
-            // After `/clear` or a resume, context given here is dropped.
+            // No context is given here, because Gemini CLI 0.72.0 drops it after `/clear` or a
+            // resume.
             "SessionStart" | "PreCompress" => Step::new(Event::Start, 0),
             "BeforeAgent" if self.prompt.starts_with(CONTINUATION) => return None,
             "BeforeAgent" => return Some(self.command().unwrap_or_else(|| self.new_turn())),
             "BeforeModel" if delegating && !self.llm_request.is_main_agents() => return None,
             "BeforeModel" => Step::new(Event::BatchEnd, 0),
             "BeforeTool" => {
+                // Gemini CLI 0.72.0 has no batch ids. One fixed id is enough, because the next
+                // `BeforeModel` ends the batch.
                 let (tool, batch) = (self.tool_name.clone(), Some(String::new()));
                 Step { subagent: delegating, ..Step::new(Event::BeforeTool { tool, batch }, 0) }
             }
             "AfterTool" => {
-                // Context is dropped from the result of a tool that failed.
+                // Gemini CLI 0.72.0 drops context from the result of a tool that failed.
                 let room = if self.tool_response.error.is_some() { 0 } else { ROOM };
                 let subagent = delegating && self.tool_name != SUBAGENT_TOOL;
                 Step { subagent, ..Step::new(Event::AfterTool, room) }
@@ -187,13 +203,15 @@ impl Payload {
         Some(HookRequest::Step(Step { turn: Some("running".into()), ..step }))
     }
 
-    /// Turns have no ids, but a prompt never joins a running one. An id of its own lets the gate
-    /// see that a turn which never ended was interrupted.
+    /// The step for a person's prompt. Gemini CLI 0.72.0 has no turn ids, but a prompt never joins
+    /// a running turn, so each prompt's timestamp serves as a new id. That lets the gate see that
+    /// an earlier turn, whose end was never reported, was interrupted.
     fn new_turn(&self) -> HookRequest {
         let step = Step::new(Event::Prompt(PromptAuthor::Person), ROOM);
         HookRequest::Step(Step { turn: Some(self.timestamp.clone()), ..step })
     }
 
+    /// The slash command that this prompt was expanded from, if any.
     fn command(&self) -> Option<HookRequest> {
         let line = self.prompt.strip_prefix(COMMAND)?;
         let (name, text) = line.split_once(char::is_whitespace).unwrap_or((line, ""));

@@ -1,4 +1,6 @@
-//! OpenCode: one plugin file, which also registers the commands, the skill and the MCP server.
+//! The adapter for OpenCode. It installs the skill and one plugin file, made from `plugin.js`,
+//! which reports OpenCode's events and registers the slash commands, the skill and the MCP server.
+//! The hook's side of the protocol is in [`plugin`].
 
 use serde_json::json;
 
@@ -32,7 +34,8 @@ impl Adapter for OpenCode {
         let own = folder.join("taskpost");
         let own_part = include_str!("plugin.js")
             .replace("\"taskpost-folder\"", &json!(own.to_string_lossy()).to_string());
-        // The plugin gives way to a project's skill, in whichever project it runs.
+        // No project folders are checked here. The plugin checks them itself in each project, and
+        // does not register the skill where the project has a skill of the same name.
         let mut namesakes = skill::namesakes(locations, &[".agents", ".claude"], &[]);
         namesakes.push(folder.join(skill::PATH));
         let plan = Plan::new("opencode", &folder)

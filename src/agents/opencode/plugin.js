@@ -1,4 +1,5 @@
-// OpenCode's hooks and events, put into taskpost's terms.
+// taskpost's plugin for OpenCode. It passes OpenCode's events to the hook, and carries out the
+// answers. What OpenCode calls a session is a conversation to taskpost.
 
 import { statSync } from "node:fs";
 import { join } from "node:path";
@@ -32,35 +33,44 @@ import { connect, PROGRAMS } from "../plugin/link.js";
  */
 
 /**
- * One that the person has written to.
+ * A conversation that the person has written to.
  * @typedef {object} Conversation
  * @property {string} id
  * @property {Client} client
- * @property {Message} [prompt] Its latest, whose mode and model a wake keeps.
- * @property {Message} [reply] The model's latest.
+ * @property {Message} [prompt] The latest prompt. A wake reuses its mode and model.
+ * @property {Message} [reply] The model's latest reply.
  * @property {boolean} inTurn
  */
 
 /**
- * OpenCode runs any !`command` in a template after it has put the arguments in, and appends them
- * to a template with no placeholder. This one names a word past the end of any text.
+ * A command template that expands to nothing, because it names a word past the end of any text. The
+ * person's text must stay out of the template: OpenCode 1.19.5 would run any !`command` in that
+ * text. An empty template does not work, since the arguments are appended to a template that has no
+ * placeholder.
  */
 const EMPTY_TEMPLATE = "$999999999999";
 
 /** `taskpost install` puts the real path here. */
 const OWN_FOLDER = "taskpost-folder";
 
-/** Parts are sorted by id, and real ids start with a time. */
+/**
+ * An id prefix that puts a part first in its message. OpenCode 1.19.5 sorts parts by id, and its
+ * own ids start with a time.
+ */
 const FIRST_PART = "prt_000000000000";
 
-/** `opencode run` exits when its turn ends, and would drop the text of another. */
+/**
+ * In OpenCode 1.19.5, `opencode run` exits when its turn ends, so text for a further turn would be
+ * lost.
+ */
 const IS_ONE_SHOT = process.argv.slice(2).includes("run");
 
-// OpenCode starts a plugin once for each folder, and a process is one session whatever its folders.
+// OpenCode 1.19.5 starts a plugin once for each folder, but the whole process is one taskpost
+// session. So this state is shared by all instances of the plugin.
 /** @type {Map<string, Conversation>} */
 const conversations = new Map();
 /**
- * The one last written to. The calls of any other count as a subagent's.
+ * The conversation that the person last wrote to. Tool calls in any other count as a subagent's.
  * @type {Conversation | undefined}
  */
 let current;
@@ -68,8 +78,8 @@ let current;
 let firstClient;
 let firstFolder = "";
 /**
- * The turns that are running, by conversation. OpenCode does not tell a hook that its call was
- * cancelled, and would run the call once a pause let it go.
+ * The running turns, by conversation. Each is aborted when its turn ends. OpenCode 1.19.5 does not
+ * tell a plugin that a tool call was cancelled, and would run the call when a pause ended.
  * @type {Map<string, AbortController>}
  */
 const busy = new Map();
@@ -79,10 +89,12 @@ const link = connect({
   get folder() {
     return firstFolder;
   },
-  // The variable marks OpenCode's tool calls, which may not steer.
+  // `OPENCODE` identifies OpenCode's tool calls, which may not steer. It is cleared for the hook,
+  // or a person's `/note` would be refused.
   env: { ...process.env, OPENCODE: "" },
   conversation: () => current?.id,
-  // Before the first prompt there is no conversation to wake, and no telling which mode is chosen.
+  // Before the first prompt, OpenCode 1.19.5 has no conversation to wake, and the plugin cannot
+  // know which mode the person has chosen.
   canWake: () => current?.prompt !== undefined && !IS_ONE_SHOT,
   isIdle: () => current !== undefined && !current.inTurn && !busy.has(current.id),
   toast: (message) =>
@@ -103,7 +115,7 @@ function startTurn(text) {
  */
 async function send(text, wantsReply) {
   if (!current?.prompt) return;
-  // Without `agent`, OpenCode leaves plan mode.
+  // Without `agent`, OpenCode 1.19.5 leaves plan mode, and the model could then edit files.
   const { agent, model } = current.prompt;
   const parts = [{ type: "text", text, synthetic: !wantsReply, metadata: { taskpost: true } }];
   const body = { agent, model, variant: model.variant, noReply: !wantsReply, parts };
@@ -115,7 +127,7 @@ async function send(text, wantsReply) {
  * @param {Client} client
  * @param {string} id
  */
-async function turnTo(client, id) {
+async function switchTo(client, id) {
   if (!conversations.has(id)) {
     const found = await client.session.get({ path: { id } }).catch(() => undefined);
     if (!found?.data || found.data.parentID) return undefined;
@@ -126,13 +138,15 @@ async function turnTo(client, id) {
 }
 
 /** @param {Conversation} conversation */
-function rest(conversation) {
+function becomeIdle(conversation) {
   const { inTurn, reply } = conversation;
   conversation.inTurn = false;
   conversation.reply = undefined;
   if (conversation !== current) return;
   if (inTurn) {
-    // Esc, an error and a rejected permission all end a turn before the model's last word.
+    // Esc, an error and a rejected permission all end a turn before the model's final reply.
+    // OpenCode 1.19.5 goes idle in the same way for each, so the last reply is what tells an
+    // interrupt from a complete turn.
     const isComplete = reply?.finish && reply.finish !== "tool-calls" && !reply.error;
     void (isComplete && !IS_ONE_SHOT ? link.turnEnd(startTurn) : link.interrupt());
   }
@@ -146,10 +160,10 @@ async function onEvent({ event: { type, properties } }) {
   const conversation = conversations.get(sessionID);
 
   if (status?.type === "idle") {
-    // After Esc this comes twice.
+    // After Esc, OpenCode 1.19.5 reports idle twice. Only the first report finds a turn.
     busy.delete(sessionID);
     turn?.abort();
-    if (turn && conversation) rest(conversation);
+    if (turn && conversation) becomeIdle(conversation);
   } else if (status && !turn) {
     busy.set(sessionID, new AbortController());
   } else if (conversation && turn && info?.role === "assistant") {
@@ -159,8 +173,9 @@ async function onEvent({ event: { type, properties } }) {
 
   switch (type) {
     case "session.error":
-      // A prompt can fail before its turn has begun.
-      if (!turn && current.inTurn) rest(current);
+      // In OpenCode 1.19.5 a prompt can fail before its turn has begun, so that there is no running
+      // turn whose end would be reported.
+      if (!turn && current.inTurn) becomeIdle(current);
       break;
     case "session.compacted":
       void link.compacted();
@@ -210,7 +225,8 @@ export async function TaskpostPlugin({ client, directory, worktree }) {
       }
       (config.mcp ??= {}).taskpost ??= { type: "local", command: [PROGRAMS.taskpost, "mcp"] };
       if (config.permission?.["*"] === "ask") config.permission["taskpost_*"] ??= "allow";
-      // In OpenCode's own folder of skills, ours would win over a project's of the same name.
+      // The skill is registered here instead of being installed in OpenCode's own skills folder,
+      // where OpenCode 1.19.5 would prefer it to a project's skill of the same name.
       const projects = [".opencode", ".agents", ".claude"].map((name) => join(worktree, name));
       if (hasSkill(OWN_FOLDER) && !projects.some(hasSkill)) {
         ((config.skills ??= {}).paths ??= []).push(join(OWN_FOLDER, "skills"));
@@ -221,9 +237,9 @@ export async function TaskpostPlugin({ client, directory, worktree }) {
     async "command.execute.before"({ command, sessionID, arguments: text }) {
       const event = commandEvents.get(command);
       if (!event) return;
-      await turnTo(client, sessionID);
+      await switchTo(client, sessionID);
       await link.command(event, text);
-      // Nothing else keeps a command from starting a turn.
+      // In OpenCode 1.19.5, throwing is the only way to keep a command from starting a turn.
       throw new Error("taskpost took the command");
     },
 
@@ -233,11 +249,12 @@ export async function TaskpostPlugin({ client, directory, worktree }) {
      */
     async "chat.message"({ sessionID }, { message, parts }) {
       if (parts.some((part) => part.metadata?.taskpost)) return;
-      const conversation = await turnTo(client, sessionID);
+      const conversation = await switchTo(client, sessionID);
       if (!conversation) return;
       if (conversation.inTurn && busy.has(sessionID)) {
         const typed = parts.length === 1 && parts[0].text;
-        // Returning would send the text as well, and throwing shows "Failed to send prompt".
+        // The text has become guidance, so this handler never returns. In OpenCode 1.19.5,
+        // returning would send the text as well, and throwing shows "Failed to send prompt".
         if (typed && (await link.takesTyped(typed))) await new Promise(() => {});
         return;
       }
@@ -253,7 +270,8 @@ export async function TaskpostPlugin({ client, directory, worktree }) {
     /** @param {{ sessionID: string, agent: string, message: Message }} input */
     async "chat.params"({ sessionID, agent, message }) {
       const conversation = conversations.get(sessionID);
-      // Chores, such as finding a title, run under an agent of their own.
+      // OpenCode 1.19.5 also calls this for side requests, such as choosing a title. They run under
+      // a different `agent`, and start no batch.
       if (!conversation || agent !== message.agent) return;
       conversation.prompt = message;
       if (conversation === current) link.nextBatch();
@@ -271,11 +289,11 @@ export async function TaskpostPlugin({ client, directory, worktree }) {
      * @param {{ output?: string, content?: object[] } | undefined} result
      */
     async "tool.execute.after"({ sessionID }, result) {
-      // It also fires for a call that was cancelled, whose result goes nowhere.
+      // OpenCode 1.19.5 also calls this for a cancelled call, whose result the model never gets.
       if (!result || current?.id !== sessionID || !current.inTurn) return;
       const text = await link.afterTool();
       if (!text) return;
-      // An MCP tool's result is a list.
+      // An MCP tool's result is a list of parts, and any other tool's is a string.
       if (result.content) result.content.push({ type: "text", text });
       else result.output = `${result.output ?? ""}\n\n${text}`;
     },

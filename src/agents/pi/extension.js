@@ -1,4 +1,4 @@
-// Pi's events, put into taskpost's terms.
+// taskpost's extension for Pi. It passes Pi's events to the hook, and carries out the answers.
 
 import { connect, PROGRAMS } from "../plugin/link.js";
 
@@ -36,13 +36,14 @@ import { connect, PROGRAMS } from "../plugin/link.js";
  * @property {(name: string, config: object) => void} [registerMcpServer]
  */
 
-const OURS = "taskpost";
+const NAME = "taskpost";
 
 /** @param {string} content */
-const message = (content, display = true) => ({ customType: OURS, content, display });
+const message = (content, display = true) => ({ customType: NAME, content, display });
 
 /**
- * Adds a message at a boundary, where Pi stores it at once. A queued one would be lost to Esc.
+ * Returns a boundary event's entries with a message added. Pi 1.12.0 stores such an entry at once,
+ * whereas Esc discards a queued message.
  * @param {Boundary} boundary
  * @param {string} text
  */
@@ -62,27 +63,30 @@ export default function taskpost(pi) {
       return session?.cwd ?? process.cwd();
     },
     conversation: () => session?.sessionManager.getSessionId(),
-    // Without a UI, Pi exits when its turn ends.
+    // Without a UI, Pi 1.12.0 exits when its turn ends.
     canWake: () => session?.hasUI ?? false,
     isIdle: () => session?.isIdle() ?? false,
     toast: (text) => session?.ui.notify(text, "info"),
     tell: (text) => pi.sendMessage(message(text, false), { triggerTurn: false }),
-    // If a prompt has just come first, the text joins its turn.
+    // If a person's prompt has started a turn in the meantime, the text joins that turn.
     startTurn: (text) => pi.sendMessage(message(text), { triggerTurn: session?.isIdle() ?? true }),
   });
 
-  /** Pi counts as busy until the handlers of these events have returned. */
+  /**
+   * Checks the bell once the current handler has returned. Pi 1.12.0 counts as busy until then, so
+   * an immediate check would never start a turn.
+   */
   const answerBellNext = () => void setImmediate(link.answerBell);
   const contextReplaced = () => link.compacted().then(answerBellNext);
 
-  pi.registerMcpServer?.(OURS, { command: PROGRAMS.taskpost, args: ["mcp"], exposure: "direct" });
+  pi.registerMcpServer?.(NAME, { command: PROGRAMS.taskpost, args: ["mcp"], exposure: "direct" });
   for (const { name, event, description } of link.commands) {
     pi.registerCommand(name, { description, handler: (text) => link.command(event, text) });
   }
 
   pi.on("session_start", async ({ reason }, context) => {
     session = context;
-    // A reload leaves the model's context as it was.
+    // A reload keeps the model's context, so the model need not be given its notices again.
     await link.report(reason === "reload" ? "greeting" : "start");
   });
   pi.on("session_shutdown", ({ reason }) => link.close(reason === "quit"));
@@ -97,7 +101,7 @@ export default function taskpost(pi) {
   });
 
   pi.on("before_agent_start", async (event) => {
-    if (event.message?.customType === OURS) return;
+    if (event.message?.customType === NAME) return;
     const text = await link.prompt(event.message ? "agent-prompt" : "prompt");
     if (text) pi.sendMessage(message(text, false), { triggerTurn: false });
   });
@@ -108,12 +112,13 @@ export default function taskpost(pi) {
   });
 
   pi.on("tool_call", async ({ toolName, parentToolCallId }, { signal }) => {
-    // The result of a call that a script makes goes to the script, and not to the model.
+    // In Pi 1.12.0 the result of a call that a script makes goes to the script and not to the
+    // model. Such a call counts as a subagent's, so that a steer is not lost on it.
     const reason = await link.beforeTool(toolName, parentToolCallId !== undefined, signal);
     return reason ? { block: true, reason } : undefined;
   });
 
-  // Pi's "turn" is one reply of the model, with the results of its calls.
+  // What Pi calls a turn is a batch to taskpost: one model reply, with the results of its calls.
   pi.on("turn_end", async (event, { signal }) => {
     if (event.toolResults.length === 0 || signal?.aborted) return undefined;
     const text = await link.afterTool();
@@ -128,6 +133,7 @@ export default function taskpost(pi) {
     return result;
   });
 
+  // Pi 1.12.0 skips `agent_before_settle` after Esc, but sends this event however a turn ends.
   pi.on("agent_settled", async ({ aborted }) => {
     if (aborted || !turnEnded) await link.interrupt();
     answerBellNext();

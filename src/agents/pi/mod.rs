@@ -1,4 +1,6 @@
-//! Pi: one extension file, which also registers the commands and the MCP server.
+//! The adapter for Pi. It installs the skill and one extension file, made from `extension.js`,
+//! which reports Pi's events and registers the slash commands and the MCP server. The hook's side
+//! of the protocol is in [`plugin`].
 
 use super::adapter::Adapter;
 use super::call::{HookCall, HookReply};

@@ -1,59 +1,68 @@
-// The link between an agent's plugin and taskpost's hook, which makes every decision.
-// Nothing here throws: a plugin that throws before a tool call denies it.
+// The link between an agent's plugin and taskpost's hook, which makes every decision. Nothing here
+// may throw: in OpenCode 1.19.5 and Pi 1.12.0, a plugin that throws before a tool call denies the
+// call.
 
 import { execFile } from "node:child_process";
 import { existsSync, readdirSync, watch } from "node:fs";
 import { basename, dirname } from "node:path";
 
+/** `taskpost install` puts the programs' absolute paths here. */
 export const PROGRAMS = { taskpost: "taskpost", hook: "taskpost-hook" };
 
-/** Only a paused call may take longer. */
+/**
+ * A hook that hangs is killed after this long. The hook before a tool call has no limit, because it
+ * keeps running for as long as a pause lasts.
+ */
 const HOOK_LIMIT_MS = 30_000;
 
-/** Both agents have a `/resume` of their own. */
+/**
+ * The slash commands. `/unpause` is so named because OpenCode 1.19.5 and Pi 1.12.0 each have a
+ * `/resume` of their own.
+ */
 const COMMANDS = [
-  { name: "note", event: "note", description: "Replace the agent's next tool call with a note" },
+  { name: "note", event: "note", description: "Steer: replace the agent's next tool call" },
   { name: "guide", event: "guide", description: "Queue guidance for when the turn ends" },
-  { name: "pause", event: "pause", description: "Hold the agent's tool calls until /unpause" },
+  { name: "pause", event: "pause", description: "Pause the agent's tool calls until /unpause" },
   { name: "unpause", event: "resume", description: "Let paused tool calls go on" },
 ];
 
 /**
  * What the link needs of an agent.
  * @typedef {object} Host
- * @property {string} agent Its name in `taskpost hook`.
+ * @property {string} agent The agent's name in `taskpost hook`.
  * @property {string} folder
- * @property {NodeJS.ProcessEnv} [env] For the hook, if not the agent's own.
+ * @property {NodeJS.ProcessEnv} [env] The hook's environment, if it differs from the agent's.
  * @property {() => string | undefined} conversation
  * @property {() => boolean} canWake
  * @property {() => boolean} isIdle
- * @property {(text: string) => unknown} toast Tells the person.
- * @property {(text: string) => unknown} tell Adds to the conversation, and starts no turn.
+ * @property {(text: string) => unknown} toast Shows a line to the person.
+ * @property {(text: string) => unknown} tell Adds to the conversation without starting a turn.
  * @property {(text: string) => unknown} startTurn
  */
 
 /**
- * Empty when the hook failed.
+ * The hook's reply. It has no fields if the hook failed.
  * @typedef {object} Answer
  * @property {string | null} [refusal] The result of a tool call that must not run.
  * @property {string} [context] Text for the model.
  * @property {string | null} [toast]
- * @property {string} [mailbox] While this folder is empty, nothing is pending.
- * @property {string} [bell] Written to when there may be a reason for a turn.
+ * @property {string} [mailbox] A folder that is empty while no mail waits.
+ * @property {string} [bell] A file that is written when there may be a reason to start a turn.
  */
 
 /** @param {Host} host */
 export function connect(host) {
   /** @type {Promise<unknown>} */
-  let line = Promise.resolve();
+  let queue = Promise.resolve();
   /** @type {string | undefined} */
   let mailbox;
   /** @type {import("node:fs").FSWatcher | undefined} */
   let watcher;
   let closed = false;
-  let rung = false;
+  let wakeWanted = false;
   let batch = 0;
-  // The hook may have taken a note from the mailbox for one call, and hold its siblings.
+  // Once the hook has been asked about one call of a batch, it is asked about the others too. It
+  // may have taken a steer out of the mailbox for the first call, and must then refuse the rest.
   let askedInBatch = false;
 
   /**
@@ -75,20 +84,20 @@ export function connect(host) {
   }
 
   /**
-   * Keeps events in the order in which they happened.
+   * Runs a job after all earlier jobs, so that the hook gets events in the order they happened.
    * @template T
    * @param {() => Promise<T>} job
    */
-  function inLine(job) {
-    const done = line.then(() => quietly(job));
-    line = done;
+  function inOrder(job) {
+    const done = queue.then(() => quietly(job));
+    queue = done;
     return done;
   }
 
   /** @param {string} bell */
   function listen(bell) {
     const hear = () => {
-      rung = true;
+      wakeWanted = true;
       void answerBell();
     };
     watcher?.close();
@@ -99,32 +108,38 @@ export function connect(host) {
     if (existsSync(bell)) hear();
   }
 
-  /** A bell that rings during a turn is answered once the agent rests. */
+  /**
+   * Starts a turn if the bell file was written and the hook has text for one. During a turn this
+   * does nothing, so the plugin calls it again once the agent is idle.
+   */
   function answerBell() {
-    return inLine(async () => {
-      if (!rung || closed || !host.canWake() || !host.isIdle()) return;
-      rung = false;
+    return inOrder(async () => {
+      if (!wakeWanted || closed || !host.canWake() || !host.isIdle()) return;
+      wakeWanted = false;
       const { context } = await ask("wake");
       if (context) await host.startTurn(context);
     });
   }
 
+  /** Whether mail may be waiting. Most tool calls find none, and so need not start the hook. */
   function mayBePending() {
     try {
       return !mailbox || readdirSync(mailbox).length > 0;
     } catch {
-      // The session's folder is gone, and the watch with it. The hook makes a new one.
+      // The session's folder is gone, and so is the watch on the bell. The next hook makes a new
+      // folder, and `ask` then watches it.
       mailbox = undefined;
       return true;
     }
   }
 
   /**
-   * The hook sees all that the bell has rung for so far, and rings again if it must.
+   * Reports the end of a turn. Earlier writes to the bell can be forgotten, because the hook sees
+   * all waiting mail at this step, and writes the bell again if a new turn is still needed.
    * @param {"turn-end" | "interrupt"} event
    */
-  function askAtRest(event) {
-    rung = false;
+  function askAtTurnEnd(event) {
+    wakeWanted = false;
     return ask(event);
   }
 
@@ -133,60 +148,62 @@ export function connect(host) {
     answerBell,
 
     /** @param {"start" | "greeting" | "permission-asked" | "permission-answered"} event */
-    report: (event) => inLine(() => ask(event)),
+    report: (event) => inOrder(() => ask(event)),
 
     compacted: () =>
-      inLine(async () => {
+      inOrder(async () => {
         const { context } = await ask("compacted");
         if (context) await host.tell(context);
       }),
 
     /**
-     * Gives the text that goes in front of a prompt.
+     * Reports a prompt, and returns the text to put in front of it.
      * @param {"prompt" | "agent-prompt"} event
      */
-    prompt: (event) => inLine(async () => (await ask(event)).context),
+    prompt: (event) => inOrder(async () => (await ask(event)).context),
 
-    /** The calls from here on were chosen after all that the model has been given. */
+    /** Starts a new batch. The model chose its calls after it saw any earlier steer. */
     nextBatch() {
       batch += 1;
       askedInBatch = false;
     },
 
     /**
-     * Waits out a pause, and gives the call's result if it must not run.
+     * Waits for any pause to end. If the call must not run, returns the text for its result.
      * @param {string} tool
      * @param {boolean} subagent
-     * @param {AbortSignal} [signal] Tells that the call was cancelled.
+     * @param {AbortSignal} [signal] Aborted when the call is cancelled.
      */
     async beforeTool(tool, subagent, signal) {
       if (!askedInBatch && !mayBePending()) return undefined;
       askedInBatch = true;
       const details = { tool, subagent, batch };
-      // It waits for the line but stays out of it, or a pause would hold up its own end.
-      await line;
+      // Wait for earlier events, but do not join the queue: a paused call in the queue would block
+      // every later event.
+      await queue;
       const { refusal, toast } = await ask("before-tool", details, { signal });
       if (!signal?.aborted) return refusal;
-      // The agent drops the result of a cancelled call, and this one has used up a note.
+      // OpenCode 1.19.5 and Pi 1.12.0 drop the result of a cancelled call. A refusal with a toast
+      // contains a steer that has left the mailbox, so add it to the conversation instead.
       if (refusal && toast) await quietly(() => host.tell(refusal));
       return "The call was cancelled.";
     },
 
-    /** Gives the text that goes with tool results. */
+    /** Returns the text to add to a tool's result, if any. */
     afterTool: async () =>
-      mayBePending() ? inLine(async () => (await ask("after-tool")).context) : undefined,
+      mayBePending() ? inOrder(async () => (await ask("after-tool")).context) : undefined,
 
-    /** @param {(text: string) => unknown} goOn Takes another turn. */
+    /** @param {(text: string) => unknown} goOn Extends the turn with this text. */
     turnEnd: (goOn) =>
-      inLine(async () => {
-        const { context } = await askAtRest("turn-end");
+      inOrder(async () => {
+        const { context } = await askAtTurnEnd("turn-end");
         if (context) await goOn(context);
       }),
 
-    interrupt: () => inLine(() => askAtRest("interrupt")),
+    interrupt: () => inOrder(() => askAtTurnEnd("interrupt")),
 
     /**
-     * @param {string} event One of `commands`.
+     * @param {string} event The `event` of an entry in `commands`.
      * @param {string} text
      */
     async command(event, text) {
@@ -195,7 +212,7 @@ export function connect(host) {
     },
 
     /**
-     * Says whether text typed during a turn became guidance.
+     * Offers the hook text that was typed during a turn, and returns whether it became guidance.
      * @param {string} text
      */
     takesTyped: async (text) => Boolean((await ask("typed", { text })).toast),
@@ -218,7 +235,8 @@ export function connect(host) {
 async function runHook({ agent, env }, question, { timeout, signal }) {
   if (signal?.aborted) return {};
   const output = await new Promise((resolve) => {
-    // A hook that is ended may have answered already, so its output counts whatever its status.
+    // A hook that is killed may already have answered and taken mail out of the mailbox, so its
+    // output is used whatever its exit status.
     const hook = execFile(PROGRAMS.hook, [agent], { env, timeout }, (_, stdout) => {
       signal?.removeEventListener("abort", end);
       resolve(stdout);

@@ -1,5 +1,8 @@
-//! What the agents with an in-process plugin share. The plugin (`link.js`, and a part for each
-//! agent) runs the hook with one JSON question on stdin, and reads one JSON answer.
+//! The code shared by OpenCode and Pi, which load a JavaScript plugin instead of running hooks.
+//!
+//! Each plugin is `link.js` plus a file for that agent, joined by [`bundle`]. For each event, the
+//! plugin runs the hook with one JSON object on stdin, which [`receive`] reads, and gets back one
+//! JSON object, which [`reply`] writes.
 
 use std::path::PathBuf;
 
@@ -17,10 +20,12 @@ use crate::report::Result;
 use crate::sessions::{Session, WakeMethod};
 use crate::sys::process::Process;
 
-/// These agents take any amount. This much holds the largest note, and still spares the context.
+/// The most bytes of context in one reply. These agents set no limit. This is enough for the
+/// largest note, and keeps a backlog of notes from flooding the model's context.
 const ROOM: usize = 32_000;
 
 const LINK: &str = include_str!("link.js");
+// `bundle` replaces these two pieces of the JavaScript by their exact text.
 const LINK_IMPORT: &str = "import { connect, PROGRAMS } from \"../plugin/link.js\";\n";
 const DEFAULT_PROGRAMS: &str = r#"{ taskpost: "taskpost", hook: "taskpost-hook" }"#;
 
@@ -30,11 +35,11 @@ struct Payload {
     event: String,
     conversation: Option<ConversationId>,
     folder: Option<PathBuf>,
-    /// Whether the plugin could start a turn if the bell rang.
+    /// Whether the plugin is able to start a turn when the bell file is written.
     wakes: bool,
     subagent: bool,
     tool: String,
-    /// Counts the model's replies.
+    /// The number of model replies so far, which identifies the batch.
     batch: u64,
     text: String,
 }
@@ -46,7 +51,8 @@ impl Payload {
             "compacted" => (Event::Start, ROOM),
             "prompt" => (Event::Prompt(PromptAuthor::Person), ROOM),
             "agent-prompt" => (Event::Prompt(PromptAuthor::Agent), ROOM),
-            // A plugin knows that its agent is idle, so it asks for the turn's text at once.
+            // A plugin sends this only when its agent is idle, so it skips the wake check and asks
+            // for the new turn's text at once.
             "wake" => (Event::Prompt(PromptAuthor::Wake), ROOM),
             "before-tool" => {
                 let batch = Some(self.batch.to_string());
@@ -92,10 +98,11 @@ pub fn reply(session: &Session, decision: &Decision) -> HookReply {
     HookReply { stdout: answer.to_string(), ..HookReply::default() }
 }
 
-/// The link and an agent's own part as one file, which an upgrade replaces in one step.
+/// Joins `link.js` and an agent's own JavaScript into one file. An upgrade then replaces both in
+/// one step, so an agent never loads halves of different versions.
 pub fn bundle(locations: &Locations, own_part: &str) -> String {
     let programs = json!({ "taskpost": locations.taskpost, "hook": locations.hook }).to_string();
-    // OpenCode takes every export for a plugin.
+    // OpenCode 1.19.5 treats every export as a plugin, so `link.js` must lose its exports.
     let link = LINK.replace("\nexport ", "\n").replace(DEFAULT_PROGRAMS, &programs);
     let own_part = own_part.replace(LINK_IMPORT, "");
     format!("// Written by `taskpost install`, which overwrites any change.\n\n{link}\n{own_part}")
