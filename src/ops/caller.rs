@@ -30,7 +30,8 @@ impl Explain for CallerError {
     fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::NotAPerson(_) => {
-                "an agent can use `taskpost send TASK --urgent TEXT`; a person, another terminal"
+                "an agent can use `taskpost send TASK --urgent TEXT`; a person can run this \
+                 command in another terminal"
             }
             Self::NoTask => "name the task, or take one with `taskpost claim TASK`",
         };
@@ -38,12 +39,14 @@ impl Explain for CallerError {
     }
 }
 
+/// The process that asks for an operation: a person's command, or an agent's tool call.
 #[derive(Clone)]
 pub struct Caller {
     pub state: State,
-    /// The session that it runs in.
+    /// The session that the caller runs in, if any.
     pub session: Option<Session>,
-    /// What shows it to be an agent's tool call, and not a person.
+    /// The evidence that the caller is an agent's tool call, such as an environment variable's
+    /// name. `None` means that the caller is a person.
     pub tool_call: Option<String>,
     project: OnceCell<Project>,
 }
@@ -53,13 +56,14 @@ impl Caller {
         Self { state, session, tool_call, project: OnceCell::new() }
     }
 
-    /// Works in `project`, whatever the current folder is.
+    /// Makes the caller work in `project`, whatever the current folder is.
     #[must_use]
     pub fn within(self, project: Project) -> Self {
         Self { project: project.into(), ..self }
     }
 
-    /// The repository of the current folder; for an agent that has wandered out of any, its own.
+    /// The project of the current folder. If none is found there, as when an agent has changed to a
+    /// folder outside its repository, this is the project of the caller's session.
     pub fn project(&self) -> Result<&Project> {
         if let Some(project) = self.project.get() {
             return Ok(project);
@@ -70,11 +74,13 @@ impl Caller {
         Ok(self.project.get_or_init(|| project))
     }
 
+    /// Fails for an agent's tool call, so that no model can pass its own text off as a person's.
     pub fn must_be_a_person(&self) -> Result<()> {
         self.tool_call.clone().map_or(Ok(()), |sign| Err(CallerError::NotAPerson(sign).into()))
     }
 
-    /// The task that the calling session holds here.
+    /// The task that the caller holds in this project. Without a session in the project, the caller
+    /// can still hold a task by a task lock that names one of its ancestor processes.
     pub fn held_task(&self) -> Result<Option<TaskId>> {
         let project = self.project()?;
         Ok(match self.session.as_ref().filter(|session| session.is_in(project)) {
@@ -83,13 +89,13 @@ impl Caller {
         })
     }
 
-    /// The task that the caller works on: the one it holds or, outside any known session, the one
-    /// that its environment or its worktree names.
+    /// The task that the caller works on: the task that it holds, or else [`Self::suggested_task`].
     pub fn own_task(&self) -> Result<Option<TaskId>> {
         self.held_task()?.map_or_else(|| self.suggested_task(), |held| Ok(Some(held)))
     }
 
-    /// [`Self::own_task`], for a caller that is known to hold none.
+    /// The task that [`TASK_VARIABLE`] names, or else the task that is bound to the caller's
+    /// worktree. This is `None` inside a session, whose task is only ever the task that it holds.
     pub fn suggested_task(&self) -> Result<Option<TaskId>> {
         if self.session.is_some() {
             return Ok(None);
@@ -114,5 +120,5 @@ impl Caller {
     }
 }
 
-/// Names the task that an agent is started for.
+/// The environment variable that names the task for which an agent is started.
 pub const TASK_VARIABLE: &str = "TASKPOST_TASK";

@@ -1,7 +1,7 @@
-//! Who holds a task on this machine: by a claim, or else by an aitasks lock.
+//! Finding who holds a task on this machine: by a claim, or else by an aitasks task lock.
 //!
 //! "Nobody is there" is a [`Vacancy`], and "could not look" is an error. A sender reacts to the two
-//! differently, so they never mix.
+//! differently, so one is never reported as the other.
 
 use std::collections::BTreeMap;
 
@@ -36,11 +36,13 @@ impl Explain for ResolveError {
     }
 }
 
+/// The live process on this machine that holds a task.
 #[derive(Clone, Debug)]
 pub struct Holder {
-    /// The process that the claim or the lock names.
+    /// The process that the claim or the task lock names. It may be a pane's shell, with the agent
+    /// running below it.
     pub process: Process,
-    /// `None` where no hook has run.
+    /// `None` if no agent at or below `process` has run a hook in this project.
     pub session: Option<Session>,
 }
 
@@ -62,6 +64,7 @@ impl Holder {
     }
 }
 
+/// The result of looking for a task's holder.
 pub enum Lookup {
     Held(Holder),
     Vacant(Vacancy),
@@ -81,9 +84,12 @@ impl Lookup {
     }
 }
 
-/// Finds the holder, asking the remote only if nobody on this machine is known to be it.
+/// Finds the task's holder. Fetches the task locks from the remote only if no holder is known on
+/// this machine.
 pub fn holder(state: &State, project: &Project, task: &TaskId) -> Result<Lookup> {
     let here = {
+        // The lock keeps a claim from being read while the task changes hands. It is released
+        // before the fetch, so that a slow remote cannot block claims and new sessions.
         let _lock = state.lock_for_reading()?;
         holder_here(state, project, task)?
     };
@@ -94,7 +100,8 @@ pub fn holder(state: &State, project: &Project, task: &TaskId) -> Result<Lookup>
     holder_here(state, project, task)
 }
 
-/// Finds the holder from what this machine already knows: a claim, else the last fetched lock.
+/// Finds the task's holder without using the network: by its claim, or else by its task lock as
+/// last fetched.
 pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lookup> {
     let held = |process| Holder::at(state, project, process).map(Lookup::Held);
     let hidden = || Err(ResolveError::Hidden(task.clone()).into());
@@ -105,7 +112,8 @@ pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lo
     }
     let vacancy = match project.task_locks().cached(task)?.map(|lock| lock.holder()) {
         Some(LockHolder::Alive(process)) => return held(process),
-        // A sandbox that hides every session's process would hide the lock's process too.
+        // A sandbox that hides every session's process would hide the task lock's process too, so
+        // that process may only look dead.
         Some(LockHolder::Dead) if registry::are_all_hidden(state)? => return hidden(),
         Some(LockHolder::Dead) => Vacancy::HolderDead,
         Some(LockHolder::Remote) => Vacancy::RemoteHost,
@@ -140,14 +148,15 @@ pub fn pane_finder() -> PaneFinder {
     PaneFinder::new(vec![tmux_server(), Server::current()])
 }
 
-/// The task that a session holds, by a claim or else by aitasks' lock.
+/// The task that a session holds, by a claim or else by a task lock. A nested session (an agent
+/// started by another agent) never holds by a task lock, which would be its parent's.
 pub fn task_of(session: &Session, project: &Project) -> Option<TaskId> {
     let by_lock = || locked_by(project, &session.identity.process.lineage());
     session.record.task.clone().or_else(|| (!session.record.nested).then(by_lock)?)
 }
 
-/// The task whose aitasks lock names one of these processes. Of a parent and its child, which
-/// aitasks locks together, the work is on the child.
+/// The task whose task lock names one of the processes in `lineage`. aitasks locks a parent task
+/// and its child together; the work is then on the child, so the child is preferred.
 pub fn locked_by(project: &Project, lineage: &[Process]) -> Option<TaskId> {
     let locks = project.task_locks().held_here().unwrap_or_default();
     let own =

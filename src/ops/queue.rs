@@ -1,4 +1,4 @@
-//! The live step: pointing a task's holder at a note that is already committed.
+//! Queuing a note that is already committed to the session that holds its task.
 
 use std::sync::Arc;
 
@@ -9,7 +9,8 @@ use crate::report::{Error, IoError, Result, ResultLine, Warning};
 use crate::sessions::{DeliveryLog, Stage, State, fault_log};
 use crate::store::{Project, TaskFile};
 
-/// None of these is a failure of the note, or a reason to send it again.
+/// The result of trying to queue a note. The note is stored in every case, so no outcome is a
+/// reason to send it again.
 #[derive(Clone, Debug)]
 pub enum QueueOutcome {
     Queued { session: SessionId, note: NoteId, wake: WakeOutcome },
@@ -17,11 +18,15 @@ pub enum QueueOutcome {
     Failed(Arc<Error>),
 }
 
+/// Whether an urgent note led to a wake, which starts a turn in an idle session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WakeOutcome {
+    /// The note is not urgent.
     NotAsked,
     Sent,
+    /// The session has no way to be woken, or the attempt failed.
     Impossible,
+    /// The session has used up the wakes that notes may cause.
     OverBudget,
 }
 
@@ -91,8 +96,9 @@ fn try_queue(
     id: &NoteId,
     urgent: bool,
 ) -> Result<QueueOutcome> {
-    // While this is held, the task cannot change hands and the session cannot be retired.
-    let settled = state.lock_for_reading()?;
+    // Until this lock is released, the task cannot change hands and its session cannot be removed.
+    // Otherwise the note could be queued to a session that is no longer the holder.
+    let state_lock = state.lock_for_reading()?;
     let mut session = match holders::holder_here(state, project, &file.id)?.into_session() {
         Ok(session) => session,
         Err(vacancy) => return Ok(QueueOutcome::Nobody(vacancy)),
@@ -104,7 +110,7 @@ fn try_queue(
     {
         fault_log::record(state, "send", &error);
     }
-    drop((lock, settled));
+    drop((lock, state_lock));
     let wake = match urgent {
         false => WakeOutcome::NotAsked,
         true if !session.record.memory.has_wakes_left() => WakeOutcome::OverBudget,

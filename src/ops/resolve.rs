@@ -9,6 +9,8 @@ use crate::report::{Error, Result, ResultLine};
 use crate::sessions::State;
 use crate::store::{Project, TaskMissing};
 
+/// The pane in which a task's holder runs, or why there is none. A `family` is aitasks' name for a
+/// kind of agent, such as `claudecode`.
 #[derive(Debug)]
 pub enum Resolution {
     Pane { pane: Pane, pid: u32, family: String },
@@ -40,7 +42,7 @@ fn find_pane(project: &Project, task: &TaskId) -> Result<Resolution> {
         Lookup::Held(holder) => holder,
         Lookup::Vacant(vacancy) => return Ok(Resolution::None(vacancy)),
     };
-    // Families are spelled as aitasks does, with no hyphen.
+    // aitasks spells a family without hyphens, so `claude-code` becomes `claudecode`.
     let family = match &holder.session {
         Some(session) => Some(session.record.agent.as_str().replace('-', "")),
         None => recorded_family(project, task)?,
@@ -58,7 +60,8 @@ fn find_pane(project: &Project, task: &TaskId) -> Result<Resolution> {
     })
 }
 
-/// The agent that aitasks wrote into the task, as `family/model`, when its planning ended.
+/// The family in the task's `implemented_with` key, which aitasks writes as `family/model` when the
+/// planning of the task ends.
 fn recorded_family(project: &Project, task: &TaskId) -> Result<Option<String>> {
     let file = project.task(task).map_err(|error| match error.downcast_ref::<TaskMissing>() {
         Some(_) => ResolveError::NoFile(task.clone()).into(),

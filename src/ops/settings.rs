@@ -1,4 +1,5 @@
-//! The user's settings file. It lies outside every repository, so no clone can change it.
+//! The user's settings file. It lies outside every repository, so that a cloned repository cannot
+//! choose the server to which tasks are sent.
 
 use std::path::{Path, PathBuf};
 
@@ -10,9 +11,9 @@ use crate::sys::fs::if_found;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
-    /// The model that drafts.
+    /// The model that `taskpost draft` uses.
     pub model: Option<String>,
-    /// The server that has the model, in place of its provider's.
+    /// The server to send requests to, in place of the model provider's own.
     pub base_url: Option<String>,
 }
 
@@ -39,7 +40,7 @@ impl Settings {
         Some(env::xdg("XDG_CONFIG_HOME", ".config")?.join("taskpost/config.toml"))
     }
 
-    /// A missing file sets nothing.
+    /// Reads the settings file. A missing file gives the defaults.
     pub fn load() -> Result<Self> {
         let Some(path) = Self::path() else { return Ok(Self::default()) };
         let text = if_found(std::fs::read_to_string(&path)).context("read", &path)?;
@@ -52,7 +53,8 @@ impl Settings {
             text.parse::<DocumentMut>().map_err(|error| bad(error.to_string().trim().into()))?;
         let mut settings = Self::default();
         for (key, value) in document.iter() {
-            // A misspelt `base_url` would send the task to another server than the user meant.
+            // Unknown keys are errors: if a misspelt `base_url` were ignored, the task would go to
+            // a server that the user did not mean.
             let setting = match key {
                 "model" => &mut settings.model,
                 "base_url" => &mut settings.base_url,

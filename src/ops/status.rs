@@ -1,4 +1,4 @@
-//! Who is live, what each is doing, and what waits for whom.
+//! Reporting which sessions are live, what each is doing, and what mail waits for them.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -19,16 +19,18 @@ use crate::sys::process::Process;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Status {
-    /// Those with a task first, in task order.
+    /// The holders come first, in task order, and then the sessions that hold no task.
     pub agents: Vec<AgentStatus>,
-    /// Tasks with no session, for which a worktree or a person's words wait.
+    /// Tasks that are bound to a worktree but have no holder, or for whose next holder a steer or
+    /// guidance waits.
     pub waiting: Vec<UnheldTask>,
     /// `None` where task data is not shared.
     pub unpushed: Option<Unpushed>,
-    /// What could not be looked at.
+    /// Failures that left part of the status out.
     pub warnings: Vec<Warning>,
 }
 
+/// One session, or one holder that has run no hook.
 #[derive(Clone, Debug, Serialize)]
 pub struct AgentStatus {
     pub session: SessionId,
@@ -52,6 +54,7 @@ pub struct TaskSummary {
     pub unread: usize,
 }
 
+/// A task that waits for its next holder.
 #[derive(Clone, Debug, Serialize)]
 pub struct UnheldTask {
     pub task: TaskId,
@@ -60,13 +63,14 @@ pub struct UnheldTask {
     pub mail: MailSummary,
 }
 
+/// What waits in one mailbox.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct MailSummary {
     pub paused: bool,
     #[serde(rename = "user_note")]
     pub steer: Option<WaitingSteer>,
     pub guidance: usize,
-    /// Peer notes that are queued and not injected yet.
+    /// The number of notes that are queued and not injected yet.
     pub queued: usize,
 }
 
@@ -77,7 +81,7 @@ pub struct WaitingSteer {
 }
 
 impl AgentStatus {
-    /// What it is doing, in a few words.
+    /// What the agent is doing, in a few words.
     pub fn doing(&self) -> String {
         let activity = match self.activity {
             _ if self.agent.is_none() => "no hooks",
@@ -94,7 +98,7 @@ impl AgentStatus {
     }
 }
 
-/// The status of one repository or, with `None`, of every session on this machine.
+/// The status of one project or, with `None`, of every session on this machine.
 pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
     let mut builder = StatusBuilder { state, panes: pane_finder(), status: Status::default() };
     let sessions = registry::live(state)?;
@@ -204,7 +208,9 @@ impl StatusBuilder<'_> {
     }
 
     fn waiting(&mut self, project: &Project) -> Result<()> {
-        // Sweeping brings back what dead sessions left. It is not for a sandbox to do, or to need.
+        // Removing a dead session moves its steers and guidance to its task's mailbox, where the
+        // code below finds them. A failure is ignored, because a sandbox may forbid the writes and
+        // `status` must work there too.
         if self.state.sessions().exists() {
             let _ = registry::lock_and_remove_dead(self.state);
         }
@@ -224,6 +230,8 @@ impl StatusBuilder<'_> {
         Ok(())
     }
 
+    /// Turns an error into a warning and a default value, so that one failure does not hide the
+    /// rest of the status.
     fn or_warn<T: Default>(&mut self, result: Result<T>) -> T {
         result.map_err(|error| self.status.warnings.push(Warning::from(&error))).unwrap_or_default()
     }

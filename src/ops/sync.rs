@@ -15,12 +15,14 @@ use crate::store::exchange::{self, ExchangeMode, Transferred};
 use crate::store::remote::{self, SyncError, Upstream};
 use crate::store::{self, Project, Renumbered, begin_write};
 
+/// The code of the result line for a failure.
 pub const ERROR: &str = "SYNC_ERROR";
 
-/// A remote that keeps failing is asked less and less often, down to this.
+/// The longest that [`watch`] backs off while the same failure repeats, unless its own interval is
+/// longer. Without a limit, it would be slow to notice that the remote is back.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
-/// What an exchange did, which may be something even if it then failed.
+/// What an exchange did. An exchange that failed may still have done part of its work.
 #[derive(Debug, Default)]
 #[must_use]
 pub struct Synced {
@@ -47,7 +49,8 @@ impl Synced {
             .keyed("queued", self.queued)
     }
 
-    /// What the maker of the commit `what` should know, each with what could be done about it.
+    /// Warnings about renumbered tasks and a failed push. `what` names the thing that was
+    /// committed, such as "the change".
     pub fn warnings(&self, what: &str) -> impl Iterator<Item = Warning> {
         let unpushed = self.failure.as_ref().map(|error| unpushed_warning(what, error));
         self.renumbered.iter().map(Warning::new).chain(unpushed)
@@ -69,8 +72,11 @@ impl Synced {
         Ok(())
     }
 
-    /// It works from what is on disk, not from what just arrived, so it also makes up for a run
-    /// that died. The task data is safe whatever happens here, so faults are only logged.
+    /// Brings local state up to date with the task data: moves claims and mail to the new ids of
+    /// renumbered tasks, and queues unread notes to their holders.
+    ///
+    /// It reads what is on disk, not what the last fetch brought, so it also finishes the work of a
+    /// run that was killed. The task data is safe whatever happens here, so errors are only logged.
     fn catch_up(&mut self, project: &Project) {
         let Ok(state) = State::locate() else { return };
         let mut catch_up = || -> Result<()> {
@@ -94,11 +100,13 @@ impl Synced {
     }
 }
 
-/// Pushes what was just committed, if task data is shared. A failure leaves it for the next push.
+/// Pushes what was just committed, if task data is shared. After a failure the commit stays local,
+/// and goes out with the next push.
 pub fn publish(project: &Project) -> Synced {
     Synced::of(project, |synced| {
         let outcome = synced.exchange(project, ExchangeMode::Push);
-        // A sandboxed sender could not queue its notes, which were committed along with this write.
+        // A sender in a sandbox can neither commit nor queue its notes. If this write has committed
+        // such notes, they still need queuing. A renumbered task also needs its local state moved.
         if store::take_sandboxed_commit(project)
             || synced.upstream.is_some() && !Renumbered::unfollowed(project)?.is_empty()
         {
@@ -108,13 +116,15 @@ pub fn publish(project: &Project) -> Synced {
     })
 }
 
-/// Why the commit `what` stayed on this machine, and what to do about it.
+/// The warning for a commit that was not pushed. `what` names the thing that was committed, such as
+/// "the note".
 pub fn unpushed_warning(what: &str, error: &Error) -> Warning {
     let hint = error.hint().unwrap_or("`taskpost sync` tries again".into());
     Warning::caused_by(format!("{what} is committed but not pushed"), error).with_hint(hint)
 }
 
-/// Commits waiting notes and tasks that were edited by hand, then fetches, rebases and pushes.
+/// Commits any uncommitted notes and, if task data is shared, the tasks that were edited by hand.
+/// Then fetches, rebases and pushes. `keep` says which side wins a conflict.
 pub fn sync(project: &Project, keep: Option<Keep>) -> Synced {
     Synced::of(project, |synced| {
         project.require_tasks()?;
@@ -129,17 +139,20 @@ pub fn sync(project: &Project, keep: Option<Keep>) -> Synced {
     })
 }
 
-/// Fetches, rebases and pushes, and commits no edit that may be half made.
+/// Fetches, rebases and pushes. Unlike [`sync`] it does not commit edits made by hand, which a
+/// person may not have finished.
 pub fn pull_and_push(project: &Project) -> Synced {
     Synced::of(project, |synced| {
+        // Beginning a write finishes or undoes any write that was interrupted.
         drop(begin_write(project)?);
         synced.catch_up(project);
         synced.exchange(project, ExchangeMode::Full(None))
     })
 }
 
-/// Syncs again after each `pause`, for ever. `tell` hears of the first round, and of each that
-/// moved something or ended otherwise than the one before.
+/// Syncs for ever, sleeping for `pause` between attempts, and returns only if it cannot start.
+/// `tell` is called for the first attempt, and for each later attempt that changed something or
+/// whose success or failure differs from the previous attempt's.
 pub fn watch(project: &Project, pause: Duration, mut tell: impl FnMut(&Synced)) -> Error {
     match project.require_tasks().map_err(Error::from).and_then(|()| Upstream::of(project)) {
         Ok(Some(_)) => {}
@@ -167,7 +180,9 @@ pub fn watch(project: &Project, pause: Duration, mut tell: impl FnMut(&Synced)) 
     }
 }
 
-/// Always as peer notes, and never urgent: nothing that git carries can steer or wake a session.
+/// Queues the task's unread notes that `session` has neither waiting nor injected, and returns how
+/// many. They are never queued as urgent: nothing that arrives through git may steer or wake a
+/// session.
 fn queue_unread(
     state: &State,
     project: &Project,

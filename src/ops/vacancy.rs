@@ -1,21 +1,29 @@
-//! The reasons why no session can be reached for a task. They are the reasons of `LIVE_NONE`.
+//! The reasons why no session can be reached for a task, as the `LIVE_NONE` result line gives them.
 
 use std::fmt;
 
 use crate::report::ResultLine;
 
-/// Why a task has no endpoint.
+/// Why a task has no session to queue mail to, or no pane to show.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Vacancy {
+    /// The task has no holder, by a claim or by a task lock.
     Unlocked,
-    /// As [`Self::Unlocked`], where no hook has ever run, so `taskpost install` may be missing.
+    /// Like [`Self::Unlocked`], but no hook has ever run on this machine, so the user may not have
+    /// run `taskpost install`.
     NoHooksYet,
+    /// The task lock was taken on another machine.
     RemoteHost,
     HolderDead,
+    /// The task lock names no process that can be checked.
     HolderUnknown,
+    /// The holder is in no pane and has run no hook, and the task file names no agent.
     AgentUnknown,
+    /// The holder is in no pane and has run no hook, and the task file names this agent, which is
+    /// not Claude Code.
     AgentUnsupported(String),
     NoPane,
+    /// The holder is alive but has run no hook, so it has no mailbox.
     NoSessionMatch,
 }
 
@@ -36,6 +44,7 @@ impl Vacancy {
         }
     }
 
+    /// The reason as a clause, for use in a message to a person.
     pub fn sentence(&self) -> &'static str {
         match self {
             Self::Unlocked | Self::NoHooksYet => "nobody holds the task",

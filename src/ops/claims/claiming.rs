@@ -1,4 +1,4 @@
-//! Taking a task and letting it go.
+//! Claiming a task and releasing it.
 
 use std::path::PathBuf;
 
@@ -16,11 +16,13 @@ pub struct Claimed {
     pub by: Claimant,
 }
 
+/// What a task was claimed for.
 #[derive(Debug)]
 pub enum Claimant {
     Session(SessionId),
     /// A pane in which no hook has run yet.
     Pane(PaneId),
+    /// A worktree, whose next agent takes the task.
     Worktree(PathBuf),
 }
 
@@ -35,7 +37,8 @@ impl Claimed {
     }
 }
 
-/// Binds a task to a pane's session, else to the calling session, else to the caller's worktree.
+/// Claims a task for `pane` if one is given, else for the calling session, else for the caller's
+/// worktree. `force` takes the task from its holder. Only a person may use `pane` or `force`.
 pub fn claim(
     caller: &Caller,
     task: &TaskId,
@@ -88,7 +91,7 @@ pub fn claim(
     Ok(Claimed { task: task.clone(), by })
 }
 
-/// Ends a claim. An agent can end only its own.
+/// Ends a claim, and fails if there is none. An agent cannot end another live holder's claim.
 pub fn release(caller: &Caller, task: &TaskId) -> Result<ResultLine> {
     if !end(caller, task, "it was released")? {
         return Err(ClaimError::NotClaimed(task.clone()).into());
@@ -96,7 +99,7 @@ pub fn release(caller: &Caller, task: &TaskId) -> Result<ResultLine> {
     Ok(ResultLine::new("RELEASED").field("task", task))
 }
 
-/// Ends the task's claim, if it has one, and tells its holder `why`.
+/// Ends the task's claim, and tells its holder `why`. Returns whether there was a claim.
 pub fn end(caller: &Caller, task: &TaskId, why: &str) -> Result<bool> {
     let locked = LockedClaims::open(&caller.state, caller.project()?)?;
     let Some(claim) = locked.claims.get(task)? else { return Ok(false) };
@@ -108,7 +111,7 @@ pub fn end(caller: &Caller, task: &TaskId, why: &str) -> Result<bool> {
     Ok(true)
 }
 
-/// Refuses an agent if another holds the task.
+/// Fails if the caller is an agent and the task is claimed by another live holder.
 pub fn may_end(caller: &Caller, task: &TaskId) -> Result<()> {
     let claim = Claims::of(&caller.state, caller.project()?).get(task)?.unwrap_or_default();
     let own = caller.session.as_ref().map(|session| &session.identity);

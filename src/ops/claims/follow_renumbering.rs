@@ -1,4 +1,4 @@
-//! Moving a claim, and all else that local state knows of a task, to the task's new id.
+//! Moving a task's local state to its new id after a sync has renumbered the task.
 
 use super::locked_claims::LockedClaims;
 use crate::gate::{Topic, frame};
@@ -8,7 +8,8 @@ use crate::sessions::{DeliveryLog, Mailbox, Session, State};
 use crate::store::Project;
 use crate::sys::fs::if_found;
 
-/// Moves all that this machine knows of a task to its new id, and tells its session.
+/// Moves the task's mailbox, delivery log and claim from the id `from` to the id `to`, and tells
+/// the session that has claimed it.
 pub fn follow_renumbering(
     state: &State,
     project: &Project,

@@ -8,7 +8,8 @@ use crate::sessions::{Claim, Claims, DeliveryLog, Lock, Mailbox, Session, Stage,
 use crate::store::{Project, TaskFile};
 use crate::sys::process::Process;
 
-/// One repository's claims, locked and with the dead swept away.
+/// One project's claims, with the lock on local state taken so that two sessions cannot claim the
+/// same task at once.
 pub struct LockedClaims<'a> {
     state: &'a State,
     pub project: &'a Project,
@@ -17,16 +18,19 @@ pub struct LockedClaims<'a> {
 }
 
 impl<'a> LockedClaims<'a> {
+    /// Takes the lock on local state, and removes dead sessions.
     pub(super) fn open(state: &'a State, project: &'a Project) -> Result<Self> {
         Ok(Self::with_lock(state, project, registry::lock_and_remove_dead(state)?))
     }
 
+    /// For a caller that has already taken the lock on local state.
     pub fn with_lock(state: &'a State, project: &'a Project, lock: Lock) -> Self {
         Self { state, project, claims: Claims::of(state, project), lock }
     }
 
-    /// Who stands between `claimant` and the task. An aitasks lock does so only through a session,
-    /// since a claim outranks it.
+    /// The holder that keeps `claimant` from taking the task, if any. A task lock whose process has
+    /// no session does not count, because a claim outranks a task lock. Nor does a claim for the
+    /// pane in which `claimant` runs.
     pub fn other_holder(
         &self,
         task: &TaskId,
@@ -48,7 +52,8 @@ impl<'a> LockedClaims<'a> {
         Ok(in_the_way.then_some(holder))
     }
 
-    /// Gives the task to a session in place of any it had. The caller saves the session.
+    /// Gives the task to a session, in place of any task that the session had claimed. The caller
+    /// must save the session afterwards.
     pub fn assign(&self, session: &mut Session, lock: &Lock, file: &TaskFile) -> Result<()> {
         let same_project = session.is_in(self.project);
         if let (Some(project), Some(former)) = (&session.record.project, &session.record.task)
@@ -68,7 +73,8 @@ impl<'a> LockedClaims<'a> {
         self.brief(session, lock, file)
     }
 
-    /// Tells a session about its task, and queues all that waits for that task's holder.
+    /// Tells a session which task it holds, and queues to it the task's waiting user messages and
+    /// unread notes.
     pub fn brief(&self, session: &Session, lock: &Lock, file: &TaskFile) -> Result<()> {
         self.collect_waiting_mail(session, &file.id)?;
         let (title, inbox) = file.title_and_inbox()?;
@@ -87,7 +93,8 @@ impl<'a> LockedClaims<'a> {
         )?)
     }
 
-    /// Hands a session what a person left while the task had no holder.
+    /// Moves to the session's mailbox the user messages that were left while the task had no
+    /// holder.
     pub fn collect_waiting_mail(&self, session: &Session, task: &TaskId) -> Result<()> {
         let waiting = Mailbox::at(self.state.task_mailbox(self.project, task));
         waiting
@@ -98,6 +105,8 @@ impl<'a> LockedClaims<'a> {
         Ok(())
     }
 
+    /// Takes the task from its session, unqueues the task's notes, and tells the session `why`. The
+    /// caller must remove or replace the claim itself.
     pub(super) fn unassign(
         &self,
         task: &TaskId,
@@ -112,6 +121,7 @@ impl<'a> LockedClaims<'a> {
         Ok(session.put_notice(&lock, Topic::Task, &frame::not_holding(task, why))?)
     }
 
+    /// Makes the task wait for the next agent that starts in the caller's worktree.
     pub(super) fn bind_worktree(&self, task: &TaskId) -> Result<()> {
         let worktree = self.project.worktree();
         self.replace(task, Claim { worktree: Some(worktree.into()), ..Claim::default() }, |old| {
@@ -119,7 +129,9 @@ impl<'a> LockedClaims<'a> {
         })
     }
 
-    /// Records a claim for a place, which stops waiting for any other task.
+    /// Records a claim for a pane or a worktree. Each of those can wait for only one task, so the
+    /// earlier claims that `same_place` picks out are removed. An earlier claim that has both a
+    /// holder and a worktree loses only the worktree.
     pub(super) fn replace(
         &self,
         task: &TaskId,

@@ -1,4 +1,8 @@
-//! Taking a task and letting it go.
+//! Claims, which are taskpost's own record of who holds a task.
+//!
+//! `claiming` has the operations that people and agents call. They change claims through
+//! `locked_claims`, which also tells the sessions concerned. `follow_renumbering` moves a claim
+//! when a sync gives its task a new id.
 
 mod claiming;
 mod error;

@@ -1,4 +1,4 @@
-//! Taking things off the queue once an agent has them, and putting back what it never got.
+//! Removing mail from a mailbox once the agent has it, and putting back mail that never arrived.
 
 use crate::gate::{Event, Item, Pending, PendingNote, Step};
 use crate::report::{IoError, Result};
@@ -7,12 +7,15 @@ use crate::sessions::{
     DeliveryLog, InFlight, Mail, QueuedNote, Session, Stage, State, Unconfirmed,
 };
 
-/// Settles what earlier replies left open, now that `step` shows what became of them.
+/// Decides what became of the mail in earlier replies. Mail that a killed hook had begun to remove
+/// goes back into the mailbox. For an agent that can drop replies, `step` may also show that
+/// unconfirmed mail has arrived, or that it must be queued again.
 pub fn recover_replies(session: &Session, step: &Step, drops_replies: bool) -> Result<(), IoError> {
     InFlight::in_folder(session.folder()).recover()?;
     let unconfirmed = Unconfirmed::of(session);
-    // A person's words have arrived once a request takes them to the model; repeated later, they
-    // could contradict a newer prompt. The rest is safe only when the turn can no longer be undone.
+    // A user message counts as arrived once a request takes it to the model, because repeating it
+    // later could contradict a newer prompt. Notes and notices count as arrived only when the turn
+    // ends, since until then an interrupt can take the turn out of the conversation.
     match step.event {
         _ if step.subagent || !drops_replies => Ok(()),
         Event::BatchEnd => unconfirmed.confirm(Mail::is_user_message),
@@ -22,7 +25,9 @@ pub fn recover_replies(session: &Session, step: &Step, drops_replies: bool) -> R
     }
 }
 
-/// Takes what was handed over off the queue. Until its last system call, none of it is gone.
+/// Removes the `used` mail from the mailbox, and records notes as injected. The removal takes
+/// effect only with the last system call: if the hook is killed earlier, the agent ignores its
+/// reply, and the next hook restores all of the mail.
 pub fn dequeue(
     state: &State,
     session: &Session,
@@ -31,7 +36,7 @@ pub fn dequeue(
     drops_replies: bool,
 ) -> Result<()> {
     let entries: Vec<_> = used.iter().map(|item| entry(item, pending)).collect();
-    // One entry goes in one step by itself.
+    // Removing a single entry is already atomic, so only several entries need `InFlight`.
     let in_flight = (entries.len() > 1).then(|| InFlight::in_folder(session.folder()));
     let unconfirmed = drops_replies.then(|| Unconfirmed::of(session));
     let mailbox = session.mailbox();
@@ -52,6 +57,7 @@ pub fn dequeue(
     Ok(in_flight.iter().try_for_each(InFlight::finish)?)
 }
 
+/// The mailbox entry from which an item of the gate's decision came.
 fn entry(item: &Item, pending: &Pending) -> Mail {
     match item {
         Item::Notice(topic) => Mail::Notice(*topic),

@@ -10,8 +10,8 @@ use crate::model::inbox::Note;
 use crate::report::{Error, IoContext, Result};
 use crate::sessions::{Mail, QueuedNote, Session, State, fault_log};
 
-/// Whatever cannot be read is logged and left queued, and the rest goes ahead: a broken task file
-/// must not lift a pause.
+/// Reads the session's mailbox. Mail that cannot be read is logged and left queued, and the rest
+/// goes ahead: if a broken task file failed the hook, a paused tool call would be let through.
 pub fn gather(state: &State, session: &Session, step: &Step) -> Result<Pending> {
     let mut pending = Pending::default();
     let mut queued_notes = Vec::new();
@@ -35,11 +35,13 @@ pub fn gather(state: &State, session: &Session, step: &Step) -> Result<Pending> 
         }
     }
     for of_one_task in queued_notes.chunk_by(|a, b| a.task == b.task) {
-        pending.notes.extend(follow(session, of_one_task).map_err(log).unwrap_or_default());
+        pending.notes.extend(read_notes(session, of_one_task).map_err(log).unwrap_or_default());
     }
     Ok(pending)
 }
 
+/// Reads a steer or guidance. If it was not written to this session but inherited with the task,
+/// the result also says how long it has waited.
 fn user_text(session: &Session, entry: &Mail) -> Result<Option<UserText>> {
     Ok(session.mailbox().message(entry)?.map(|message| {
         let waited = Timestamp::now().duration_since(message.written).as_secs();
@@ -52,8 +54,9 @@ fn user_text(session: &Session, entry: &Mail) -> Result<Option<UserText>> {
     }))
 }
 
-/// Reads the notes from the inbox, in its order. Pointers to acknowledged ones are dropped.
-fn follow(session: &Session, queued_notes: &[QueuedNote]) -> Result<Vec<PendingNote>> {
+/// Reads the queued notes of one task from that task's inbox, in inbox order. A queued note that
+/// has been acknowledged meanwhile is removed from the mailbox.
+fn read_notes(session: &Session, queued_notes: &[QueuedNote]) -> Result<Vec<PendingNote>> {
     let (Some(project), Some(first)) = (&session.record.project, queued_notes.first()) else {
         return Ok(Vec::new());
     };

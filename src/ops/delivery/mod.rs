@@ -1,4 +1,7 @@
-//! What a hook does: it finds its session, and gives the agent what waits for it.
+//! What a hook does: it finds its session, and gives the agent the mail that waits for it.
+//!
+//! `register` finds or creates the session. `run_step` then handles one step: `gather` reads the
+//! mailbox, the gate decides, the agent is answered, and `dequeue` removes the mail that was used.
 
 mod dequeue;
 mod gather;

@@ -1,4 +1,5 @@
-//! Knowing the session behind a hook: registering it, finding its task, and briefing a new context.
+//! Finding or registering the session behind a hook, choosing its task, and introducing taskpost to
+//! a new model context.
 
 use std::path::PathBuf;
 
@@ -21,25 +22,28 @@ use crate::sys::{env, random_hex};
 #[derive(Clone, Debug)]
 pub struct HookSource {
     pub agent: AgentId,
-    /// The process whose life is the session's, and whose pane is the session's.
+    /// The agent's process. The session lasts as long as this process, and is in the same pane.
     pub process: Process,
     pub conversation: Option<ConversationId>,
     /// Where the agent was started.
     pub folder: PathBuf,
-    /// Whether the hook's own environment is the agent's.
+    /// Whether the hook inherited the agent's environment. It does not when a daemon starts it.
     pub shares_environment: bool,
-    /// Set when this hook's reply, or the agent's nature, gives a way to wake it.
+    /// How the agent can be woken, if this hook shows that. `None` keeps the recorded method.
     pub wake: Option<WakeMethod>,
 }
 
 impl HookSource {
+    /// The task that [`TASK_VARIABLE`] names in the agent's environment.
     fn named_task(&self) -> Option<String> {
         let inherited = self.shares_environment.then(|| env::text(TASK_VARIABLE)).flatten();
         inherited.or_else(|| self.process.variable(TASK_VARIABLE))
     }
 }
 
-/// Returns the visitor's session. For a known one at an ordinary step, that is one small read.
+/// Returns the session of the agent that ran the hook, and registers it if it is new. If the
+/// model's context is new, the introduction and the unread notes are queued again. For a known
+/// session at an ordinary step, this costs one small read.
 pub fn find_or_register(
     state: &State,
     source: &HookSource,
@@ -87,7 +91,8 @@ fn register(state: &State, source: &HookSource) -> Result<Session> {
         wake: WakeMethod::Never,
         memory: Memory::default(),
     };
-    // What a nested agent merely inherited is its parent's task.
+    // An agent that another agent started inherits the task variable. If the value is the same as
+    // the parent's, it names the parent's task, which the nested agent must not take.
     let inherited = parent.as_ref().is_some_and(|it| it.record.started_with == record.started_with);
     let named = record.started_with.clone().filter(|_| !inherited);
 
@@ -101,8 +106,9 @@ fn register(state: &State, source: &HookSource) -> Result<Session> {
     Ok(session)
 }
 
-/// Announces the channel and the task to a context that knows of neither. The record is saved
-/// last, so a hook killed on the way leaves a newcomer to be registered again.
+/// Queues the notices that a new model context needs: what taskpost is, and which task the session
+/// holds. `choose` picks that task. The record is saved last, so if the hook is killed on the way,
+/// the next hook registers a new session again from the start.
 fn introduce(
     state: &State,
     state_lock: Lock,
@@ -122,7 +128,8 @@ fn introduce(
     if let Some(locked) = &locked
         && let Err(error) = choose(locked).and_then(|task| take(locked, session, lock, task))
     {
-        // Trouble with local state may pass, and the next hook then starts over.
+        // An I/O error in local state may be temporary, so fail without saving and let the next
+        // hook start over. Any other error is reported to the model in a notice.
         if error.downcast_ref::<IoError>().is_some_and(|io| io.path.starts_with(state.root())) {
             return Err(error);
         }
@@ -132,6 +139,8 @@ fn introduce(
     Ok(session.save(lock)?)
 }
 
+/// Claims `task` for the session, unless it has another holder. With `None`, only tells the session
+/// about the task that it holds already, if any.
 fn take(
     locked: &LockedClaims,
     session: &mut Session,
@@ -148,13 +157,15 @@ fn take(
             Err(ClaimError::Held { task: wanted, holder: other_holder.id() }.into())
         }
         None if task.is_some() => locked.assign(session, lock, &file),
-        // The lock stays the only record of such a hold, so that releasing it ends the hold.
+        // No claim is made for a task that is held by a task lock. A claim would keep the task held
+        // after aitasks releases that lock.
         None => locked.brief(session, lock, &file),
     }
 }
 
-/// A claim that waits for this very agent comes first, then what it was told at its start, then
-/// what its conversation or its worktree worked on last.
+/// Chooses a new session's task. In order of preference, that is: a task claimed for the agent's
+/// pane, a task newly bound to its worktree, the task `named` in its environment, the task that its
+/// conversation last held, and the task that was last held in its worktree.
 fn choose_task(
     locked: &LockedClaims,
     source: &HookSource,
@@ -183,8 +194,9 @@ fn parse_named(named: Option<String>) -> Result<Option<TaskId>> {
     Ok(named.map(|task| task.trim().parse()).transpose()?)
 }
 
-/// aitasks takes its lock in the middle of a session, and no hook says so. Only while a person's
-/// words wait for some task's holder is it worth opening the repository to look.
+/// Gives the session the user messages that wait for a task whose task lock it took after it
+/// started. aitasks takes that lock in the middle of a session, and no hook reports it. Looking for
+/// it means opening the repository, so this is done only while mail waits for some task.
 fn adopt_for_late_lock(state: &State, session: &mut Session) -> Result<()> {
     let could_be_locker = session.record.task.is_none() && !session.record.nested;
     let Some(project) = session.project().filter(|_| could_be_locker) else { return Ok(()) };

@@ -1,8 +1,8 @@
-//! One step of a session: gather what is pending, ask the gate, hand the answer over, and only
-//! then take it off the queue.
+//! Handling one step of a session: read its mail, ask the gate, answer the agent, and only then
+//! remove the mail that was used.
 //!
-//! All of that happens under the session's lock, so parallel hooks inject a thing once, and a hook
-//! that is killed leaves everything for the next.
+//! All of that happens under the session's lock, so parallel hooks inject each piece of mail once,
+//! and a hook that is killed leaves the mail for the next hook.
 
 use std::cell::LazyCell;
 use std::io;
@@ -17,23 +17,30 @@ use crate::sessions::fault_log::log_if_failed;
 use crate::sessions::pause::PauseWaiter;
 use crate::sessions::{Session, State, WakeMethod};
 
-/// From the batch that a call had, the one that is running now.
+/// A function that takes the id of the batch in which a tool call was paused, and returns the id of
+/// the batch that is running now.
 pub type CurrentBatch = fn(&str) -> Option<String>;
 
-/// What an agent needs done differently.
+/// The ways in which one agent needs a step to be handled differently. Its adapter supplies them.
 #[derive(Default)]
 pub struct Quirks {
-    /// After this long a paused call is refused.
+    /// A tool call that has been paused for this long is refused. Otherwise the agent would time
+    /// the hook out and run the call.
     pub pause_limit: Option<Duration>,
-    /// Makes a paused call one batch with those of later replies, all chosen before a note was read.
+    /// For an agent whose model can reply again while a call is paused. On resuming, the call joins
+    /// the newest batch, so that a steer stops all the calls that the model chose before reading
+    /// it.
     pub current_batch: Option<CurrentBatch>,
-    /// What the agent is handed is kept until it is known to have arrived.
+    /// The agent can drop a hook's reply without saying so. Mail is therefore kept until it is
+    /// known to have arrived.
     pub drops_replies: bool,
-    /// A peer note never extends a turn if a new one can be started for it.
+    /// The text that extends a turn reaches this agent's model in the user's role. A note must not
+    /// look like a person's text, so it never extends a turn if a wake can deliver it instead.
     pub extends_as_user: bool,
 }
 
 /// Runs a step through the gate, and gives the decision to `answer`, which replies to the agent.
+/// While the session is paused, a tool call's step blocks here with the session's lock released.
 pub fn run_step<T>(
     state: &State,
     session: &mut Session,
@@ -57,8 +64,9 @@ pub fn run_step<T>(
             *max_streak = Some(0);
         }
         let mut memory = session.record.memory.clone();
-        // Some agents cancel a held call but leave its hook running. What that hook said would
-        // reach nobody, so it must use nothing up.
+        // On an interrupt, Gemini CLI 0.72.0 and OpenCode 1.19.5 cancel a paused call but leave its
+        // hook running. That hook's reply would reach nobody, so it must not use up any mail. The
+        // epoch changes when a turn begins or is interrupted.
         let abandoned =
             !step.subagent && paused_in_epoch.is_some_and(|epoch| epoch != memory.epoch);
         let checker = LazyCell::new(|| session.project().as_ref().map(Checker::for_delivery));
@@ -92,7 +100,8 @@ pub fn run_step<T>(
         }
 
         let answered = answer(session, &decision).context("answer", "the agent")?;
-        // The agent has its answer, and a fault from here on must not change it.
+        // The agent has its answer. Errors from here on are only logged, so that they cannot change
+        // that answer.
         if changed {
             log_if_failed(state, session, session.save(&lock));
         }

@@ -1,4 +1,4 @@
-//! After a change is committed: telling the task's holder, then the remote.
+//! Telling a task's holder that a draft or a revert changed the task, and pushing the change.
 
 use super::save::ContentChange;
 use crate::model::inbox::Body;
@@ -11,7 +11,8 @@ use crate::ops::sync;
 use crate::ops::vacancy::Vacancy;
 use crate::report::{Result, Warning};
 
-/// Nothing here undoes the change, so a failure is only a warning.
+/// The result of announcing a change. The change is already committed, so a failure to announce it
+/// is only a warning.
 #[derive(Debug, Default)]
 pub struct Announced {
     /// The session to which a note was queued.
@@ -20,7 +21,8 @@ pub struct Announced {
     pub warnings: Vec<Warning>,
 }
 
-/// `what` completes the sentence "The text changed: it …".
+/// Sends a note to the task if it has a holder, and pushes. `what` completes the note's sentence
+/// "The text of this task changed: it …".
 pub fn announce(caller: &Caller, change: &ContentChange, what: &str) -> Announced {
     let mut announced = Announced::default();
     if change.is_empty() {
@@ -30,7 +32,7 @@ pub fn announce(caller: &Caller, change: &ContentChange, what: &str) -> Announce
         announced.warnings.push(Warning::caused_by("the task's holder was not told", &error));
         false
     });
-    // A send has pushed already.
+    // Sending a note also pushes, so a push is needed only if no note was sent.
     if !sent && let Ok(project) = caller.project() {
         announced.warnings.extend(sync::publish(project).warnings("the change"));
     }
@@ -38,7 +40,8 @@ pub fn announce(caller: &Caller, change: &ContentChange, what: &str) -> Announce
 }
 
 impl Announced {
-    /// Says whether a note was committed.
+    /// Sends the note if the task has a holder, here or on another machine. Returns whether a note
+    /// was committed.
     fn tell_holder(&mut self, caller: &Caller, change: &ContentChange, what: &str) -> Result<bool> {
         let task = &change.task;
         let lookup = holders::holder_here(&caller.state, caller.project()?, &task.id)?;

@@ -14,7 +14,8 @@ impl Explain for Cancelled {
     }
 }
 
-/// Any clone stops the draft, until the model's reply is complete.
+/// A handle for cancelling a draft. Any clone of it can cancel, until the model's reply is
+/// complete.
 #[derive(Clone, Debug, Default)]
 pub struct Cancel {
     asked: watch::Sender<bool>,
@@ -22,7 +23,8 @@ pub struct Cancel {
 }
 
 impl Cancel {
-    /// Also stops at SIGINT, which from the first request on no longer ends the process.
+    /// A handle that SIGINT also cancels. Tokio never removes a signal handler, so from the first
+    /// request to the model onwards, SIGINT does not end the process.
     pub fn on_interrupt() -> Self {
         Self { on_interrupt: true, ..Self::default() }
     }
@@ -44,7 +46,8 @@ impl Cancel {
                 outcome = work => outcome,
             }
         });
-        // Dropping it would wait for a name lookup that hangs.
+        // Dropping the runtime would wait for its blocking threads, and a DNS lookup can hang in
+        // one.
         runtime.shutdown_background();
         outcome
     }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::model::TaskId;
 use crate::report::text::one_line;
 
+/// How much of a draft's prompt goes into the commit's subject.
 const PROMPT_WIDTH: usize = 56;
 
 /// How a version came to be. Only its commit's subject records that.
@@ -14,9 +15,9 @@ const PROMPT_WIDTH: usize = 56;
 #[serde(tag = "cause", rename_all = "lowercase")]
 pub enum Cause {
     Created,
-    /// By hand, or by another program.
+    /// Changed by hand, or by another program.
     Edited,
-    /// An edit that a draft or a revert found, and committed.
+    /// An uncommitted edit, which a draft or a revert committed before replacing it.
     Snapshot,
     Drafted {
         prompt: String,
@@ -40,6 +41,7 @@ impl Cause {
         }
     }
 
+    /// The inverse of [`Self::subject`]. Any subject that it would not write counts as an edit.
     pub(super) fn of(subject: &str, id: &TaskId) -> Self {
         let last_word = subject.rsplit(' ').next().and_then(|word| word.parse().ok());
         let prompt = subject.splitn(3, ": ").nth(2);

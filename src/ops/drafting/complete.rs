@@ -10,15 +10,15 @@ const MAX_COMPLETIONS: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Completion {
-    /// The byte of the prompt from which `word` replaces what was typed.
+    /// The byte offset in the prompt from which `word` replaces what was typed.
     pub start: usize,
-    /// With its `/` or `#`.
+    /// The completed word, including its `/` or `#`.
     pub word: String,
     /// The command's summary, or the task's id and title.
     pub about: String,
 }
 
-/// A project's commands and task titles, read once for any number of keystrokes.
+/// A project's slash commands and task titles, read once so that a keystroke needs no I/O.
 pub struct Completer {
     commands: SlashCommands,
     task_names: TaskNames,
@@ -29,7 +29,8 @@ impl Completer {
         Ok(Self { commands: SlashCommands::of(project)?, task_names: TaskNames::of(project)? })
     }
 
-    /// The ways to finish the last word of `typed`, which is the prompt up to the cursor. Best first.
+    /// The ways to finish the last word of `typed`, best first. `typed` is the prompt up to the
+    /// cursor.
     pub fn complete(&self, typed: &str) -> Vec<Completion> {
         let is_open = |start: &usize| typed[start + 1..].chars().all(is_in_name);
         let slash =
@@ -67,7 +68,7 @@ impl Completer {
     }
 }
 
-/// Lowest rank first, and otherwise in the given order.
+/// At most [`MAX_COMPLETIONS`] items, lowest rank first. Items of equal rank keep their order.
 fn best<Rank: Ord + Copy, T>(ranked: impl Iterator<Item = (Rank, T)>) -> impl Iterator<Item = T> {
     let mut ranked: Vec<_> = ranked.collect();
     ranked.sort_by_key(|(rank, _)| *rank);

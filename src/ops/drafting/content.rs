@@ -12,12 +12,13 @@ use crate::model::{TaskId, inbox};
 
 const TYPE_KEY: &str = "issue_type";
 
-/// Two are equal if they differ only in line endings and in the space around their text.
+/// A task's title (as the slug of its file name), type and text. Two values are equal if they
+/// differ only in line endings and in the whitespace around the text.
 #[derive(Clone, Debug)]
 pub struct TaskContent {
     pub slug: String,
     pub issue_type: Option<String>,
-    /// Not always UTF-8, and restored as it was.
+    /// Kept as bytes, so that a revert can restore a text that is not UTF-8.
     pub(super) text: Vec<u8>,
 }
 
@@ -41,7 +42,8 @@ impl TaskContent {
         String::from_utf8_lossy(&task_text::normalized(&self.text)).trim_end().into()
     }
 
-    /// `file` with this text and type, in its own line endings. All else keeps its bytes.
+    /// The task file `file` with its text and type replaced by these. The text gets the file's line
+    /// endings, and every other part of the file keeps its bytes.
     pub(super) fn applied_to(&self, file: &[u8]) -> Vec<u8> {
         let parts = parts_of(file);
         let ending = lines::ending_in(file);
@@ -73,14 +75,16 @@ impl PartialEq for TaskContent {
     }
 }
 
-/// Bare if it is a word, which is how aitasks reads it. A JSON string is YAML too.
+/// Writes `value` as YAML. A single word gets no quotes, because that is the form that aitasks
+/// reads. Anything else becomes a JSON string, which is valid YAML.
 fn yaml_scalar(value: &str) -> String {
     let is_word = value.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
     if is_word { value.into() } else { json!(value).to_string() }
 }
 
-/// Records count wherever they stand. One ends up outside its section when a person adds a
-/// heading below the gate runs, and must not be replaced with the text around it.
+/// Splits a task file like [`Parts::of`], and also finds notes, receipts and gate records outside
+/// their sections. That happens when a person adds a heading below the gate records. Such records
+/// still count, so a draft must not replace them along with the text around them.
 fn parts_of(file: &[u8]) -> Parts<'_> {
     let mut parts = Parts::of(file);
     let sections = parts.records();
@@ -102,6 +106,7 @@ fn parts_of(file: &[u8]) -> Parts<'_> {
     parts
 }
 
+/// Whether the line starts a gate record, a note or a receipt.
 fn is_record(line: &lines::Line) -> bool {
     let is_gate = |text: &str| {
         let bold = text[1..].trim_start_matches(is_space).strip_prefix("**")?;

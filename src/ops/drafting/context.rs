@@ -1,4 +1,4 @@
-//! What the model is told, with everything that others wrote marked as quoted.
+//! Building the prompts for the drafting model, with everything that others wrote marked as quoted.
 
 use std::fmt::Write;
 
@@ -17,8 +17,10 @@ use crate::sys::random_hex;
 const ASSISTANT: &str = include_str!("prompts/assistant.md");
 const ANSWER: &str = include_str!("prompts/answer.md");
 
+/// How many of a task's newest notes the model is shown.
 const RECENT_NOTES: usize = 10;
-/// Some 64,000 tokens. A text cannot be cut to fit, because the reply replaces all of it.
+/// The longest task text that is sent, about 64,000 tokens. A longer text is refused and not cut to
+/// fit, because the reply replaces the whole text and the rest would be lost.
 const MAX_TEXT_BYTES: usize = 256 * 1024;
 const FIELD_WIDTH: usize = 300;
 
@@ -39,7 +41,8 @@ impl Explain for TextTooLarge {
     }
 }
 
-/// Tags with a random mark, which no quoted text can know and so none can close.
+/// Wraps untrusted text in tags whose name has a random suffix. The quoted text cannot know the
+/// suffix, so it cannot close the tag and pass for instructions.
 pub struct Quoting {
     mark: String,
 }
@@ -54,12 +57,14 @@ impl Quoting {
         format!("<quoted-{mark}>\n{}\n</quoted-{mark}>", text.trim_end())
     }
 
-    /// Whether `text` has one of these tags. Small models copy out their whole prompt.
+    /// Whether `text` contains one of the quoting tags. This detects a reply in which the model
+    /// copied out its prompt, as small models do.
     pub fn is_in(&self, text: &str) -> bool {
         text.contains(&format!("quoted-{}>", self.mark))
     }
 
-    /// The command's own prompt or else the general one, then the rules that hold for both.
+    /// The system prompt: the slash command's own prompt or else the general prompt, followed by
+    /// the rules for the answer.
     pub fn system(
         &self,
         command: Option<&SlashCommand>,

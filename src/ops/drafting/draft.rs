@@ -1,4 +1,4 @@
-//! One draft, from the prompt to the commit.
+//! Running one draft, from the prompt to the commit.
 
 use super::announce::{self, Announced};
 use super::cancel::Cancel;
@@ -31,9 +31,11 @@ pub struct DraftRequest {
 
 #[derive(Debug)]
 pub struct Drafted {
-    /// After a dry run, the change that would have been made to the task where it is.
+    /// The change that was committed or, after a dry run, the change that would have been. A dry
+    /// run does not rename the task file, so the path in it is the old path.
     pub change: ContentChange,
-    /// Someone changed the task while the model wrote. Theirs is the version before the draft.
+    /// Someone changed the task while the model was writing. Their edit is kept in the history, as
+    /// the version before the draft.
     pub edited_meanwhile: bool,
     pub announced: Announced,
 }
@@ -52,7 +54,8 @@ impl Explain for EmptyPrompt {
     }
 }
 
-/// Drafts the task. On an error its content is as it was.
+/// Has the model write the task, and commits the result. On an error, the task's content is
+/// unchanged.
 pub fn run(
     caller: &Caller,
     DraftRequest { task: id, prompt, server, dry_run }: &DraftRequest,
@@ -106,7 +109,9 @@ pub fn run(
     Ok(Drafted { change, edited_meanwhile, announced })
 }
 
-/// A title or type that the model only repeated from what it had `seen` stays what it is `now`.
+/// The task's content after the draft. `seen` is what the model was shown, and `now` is what the
+/// task contains at saving time. If the model only repeated the title or type from `seen`, the
+/// value from `now` is kept, so that a change made meanwhile is not undone.
 fn drafted(seen: &TaskContent, now: &TaskContent, title: &Title, body: &str) -> TaskContent {
     let slug = title.slug.clone().filter(|slug| Some(slug) != slug_of(&seen.title()).as_ref());
     let issue_type = title.issue_type.clone().filter(|it| Some(it) != seen.issue_type.as_ref());

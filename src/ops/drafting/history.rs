@@ -12,12 +12,12 @@ use crate::store::{Project, revisions_of};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Version {
-    /// From 1, the oldest.
+    /// Counted from 1, which is the oldest version.
     #[serde(rename = "version")]
     pub number: usize,
     #[serde(flatten)]
     pub cause: Cause,
-    /// `None` if it is not committed, or came out of a merge.
+    /// `None` if the version is not committed, or is the result of a merge.
     pub commit: Option<CommitSummary>,
     #[serde(flatten)]
     pub content: TaskContent,
@@ -45,7 +45,7 @@ impl Explain for NoSuchVersion {
     }
 }
 
-/// A task's versions, oldest first. The last is what its file has now.
+/// A task's versions, oldest first. The last version is what the task file contains now.
 #[derive(Clone, Debug)]
 pub struct History {
     id: TaskId,
@@ -108,7 +108,8 @@ impl History {
             .ok_or_else(|| NoSuchVersion::NeverDrafted(self.id.clone()))
     }
 
-    /// Content that equals the last version's only refreshes its bytes.
+    /// Adds a version, unless `content` equals the last version's. Equal contents can still differ
+    /// in whitespace, so the last version then takes the newer bytes.
     fn push(&mut self, cause: Cause, commit: Option<CommitSummary>, content: TaskContent) {
         let number = self.versions.len() + 1;
         match self.versions.last_mut().filter(|last| last.content == content) {

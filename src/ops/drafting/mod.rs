@@ -1,7 +1,12 @@
-//! A model writes or rewrites one task's text, and git keeps every version.
+//! Drafting: a model writes or rewrites one task's text, and git keeps every version.
+//!
+//! `draft` is the entry. It builds the prompt with `context`, talks to the model through
+//! `tool_loop` and `model`, parses the answer with `reply`, commits it with `save`, and tells the
+//! task's holder with `announce`. `history` reads the versions back from git, and `revert` restores
+//! one.
 //!
 //! [`run`] blocks its thread and prints nothing: progress goes to a callback, and a [`Cancel`]
-//! stops it from elsewhere. It holds no lock while the model runs.
+//! stops it from another thread. No lock is taken while the model runs.
 
 mod announce;
 mod cancel;

@@ -1,4 +1,4 @@
-//! One streamed request to the model, which gives a complete reply or says why not.
+//! Making one streamed request to the model, which ends in a complete reply or in an error.
 
 use std::time::Duration;
 
@@ -12,11 +12,14 @@ use super::server::{ModelServer, SERVER_KEY};
 use crate::report::Explain;
 use crate::report::text::one_line;
 
+/// Without this limit, a server that cannot be reached would keep the user waiting for minutes.
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
-/// A local model on a CPU reads a long prompt for minutes before its first word.
+/// How long the server may send nothing before the request fails. It is long because a local model
+/// on a CPU can take minutes to read a prompt before it writes anything.
 const SILENCE_LIMIT: Duration = Duration::from_secs(600);
 /// Stops a model that repeats itself for ever.
 const MAX_REPLY_BYTES: usize = 1 << 20;
+/// How much of a server's error message is shown.
 const MESSAGE_WIDTH: usize = 400;
 
 #[derive(Debug, thiserror::Error)]
@@ -74,7 +77,7 @@ impl Explain for ModelError {
                 "check the base URL, the model's name, and that it can call tools".into()
             }
             Self::Truncated | Self::Endless => {
-                "ask for a shorter text, or choose a model with more room".into()
+                "ask for a shorter text, or choose a model with a higher token limit".into()
             }
             Self::Stopped(_) | Self::Empty | Self::NoAnswer | Self::Echo => {
                 "reword the prompt, or choose another --model".into()
@@ -110,6 +113,7 @@ impl<'a> Model<'a> {
         Ok(Self { server, client: client.map_err(|error| explain(server, &error, false))? })
     }
 
+    /// Sends the request, and passes each piece of text to `on_text` as it arrives.
     pub async fn ask(
         &self,
         request: ChatRequest,
@@ -119,10 +123,11 @@ impl<'a> Model<'a> {
         let mut stream = response.map_err(|error| explain(self.server, &error, false))?.stream;
         let (mut text, mut reasoning, mut begun) = (String::new(), 0, false);
         while let Some(event) = stream.next().await {
-            // genai gives the whole of a call's arguments so far with each piece of them.
+            // With each piece of a tool call, genai 0.7.2 gives all the arguments so far, so their
+            // size is not summed across events.
             let mut arguments = 0;
             match event.map_err(|error| explain(self.server, &error, begun))? {
-                // This comes before the request is even sent.
+                // genai 0.7.2 emits this before the request is sent, so it must not set `begun`.
                 ChatStreamEvent::Start => continue,
                 ChatStreamEvent::Chunk(chunk) => {
                     on_text(&chunk.content);
@@ -145,18 +150,20 @@ impl<'a> Model<'a> {
         Err(closed_early())
     }
 
+    /// Fails unless the model finished its reply. A partial reply must not replace a task's text.
     fn check_ending(&self, end: &StreamEnd) -> Result<(), ModelError> {
         use StopReason::{Completed, ContentFilter, MaxTokens, Other, StopSequence, ToolCall};
         match &end.captured_stop_reason {
             Some(Completed(_) | ToolCall(_) | StopSequence(_)) => Ok(()),
-            // Some servers of open models name the end-of-sequence token.
+            // Some servers of open models give the end-of-sequence token as the stop reason.
             Some(Other(reason)) if reason.starts_with("eos") => Ok(()),
             Some(MaxTokens(_)) => Err(ModelError::Truncated),
             Some(ContentFilter(reason) | Other(reason)) => {
                 Err(ModelError::Stopped(one_line(reason, MESSAGE_WIDTH)))
             }
-            // Here `[DONE]` has marked the end. For other APIs, genai makes one up when the
-            // connection closes.
+            // With OpenAI's API, an end event means that the server sent `[DONE]`. For other APIs,
+            // genai 0.7.2 makes up an end event when the connection closes, so an end without a
+            // stop reason means that the reply was cut off.
             None if self.server.kind() == AdapterKind::OpenAI => Ok(()),
             None => Err(closed_early()),
         }
@@ -167,6 +174,8 @@ fn closed_early() -> ModelError {
     ModelError::Cut("the server closed the stream".into())
 }
 
+/// Translates an error of genai's. `begun` says whether part of the reply had arrived, which tells
+/// a cut reply from an unreachable server.
 fn explain(server: &ModelServer, error: &genai::Error, begun: bool) -> ModelError {
     let place = server.place();
     match error {
@@ -186,11 +195,13 @@ fn explain(server: &ModelServer, error: &genai::Error, begun: bool) -> ModelErro
     }
 }
 
-/// The outer errors only repeat the URL, which may hold a key.
+/// The message of the innermost error. The outer errors only repeat the URL, which may contain a
+/// key.
 fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| one_line(&error.to_string(), MESSAGE_WIDTH), root_cause)
 }
 
+/// The message in a server's error body. Servers differ in where they put it.
 fn message_in(body: &Value) -> String {
     let places = [&body["error"]["message"], &body["message"], &body["error"], body];
     let message = places.into_iter().find_map(Value::as_str);

@@ -1,6 +1,7 @@
 //! What a running draft reports to its interface.
 
-/// Progress, in order. A door must pass its text through [`crate::report::text::printable`].
+/// An event in a running draft. Its text may come from the model, so an interface must pass it
+/// through [`crate::report::text::printable`] before showing it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DraftEvent {
     /// A `#name` that fits no task, and so stays plain text.
@@ -9,6 +10,6 @@ pub enum DraftEvent {
     Asking,
     /// The next piece of what the model writes.
     Text(String),
-    /// The model calls a tool. Any text so far was an aside, and the reply is still to come.
+    /// The model calls a tool. Any text so far was only commentary; the reply is still to come.
     Tool { name: String, argument: String },
 }

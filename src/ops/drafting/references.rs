@@ -1,4 +1,4 @@
-//! `#My-Epic` and `#t12` in a prompt, and the tasks that they name.
+//! Finding references such as `#My-Epic` and `#t12` in a prompt, and the tasks that they name.
 
 use std::collections::HashMap;
 
@@ -9,7 +9,9 @@ use crate::model::TaskId;
 use crate::report::{Explain, Result};
 use crate::store::{Project, TaskFile};
 
+/// Every task that is referred to is sent to the model in full, so this bounds the prompt's size.
 const MAX_REFERENCES: usize = 20;
+/// How many tasks the error for an ambiguous reference lists.
 const MAX_CANDIDATES: usize = 20;
 
 #[derive(Debug, thiserror::Error)]
@@ -31,7 +33,7 @@ impl Explain for BadReference {
     fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::Ambiguous { .. } => "refer to the one you mean by its id",
-            Self::TooMany(_) => "name fewer; the model can search for the others",
+            Self::TooMany(_) => "refer to fewer tasks; the model can search for the others",
         };
         Some(hint.into())
     }
@@ -44,7 +46,7 @@ fn listing(tasks: &[TaskFile]) -> String {
 
 #[derive(Debug, Default)]
 pub(super) struct References {
-    /// Each once, in the order of the prompt.
+    /// The tasks that are referred to, each once, in the order of the prompt.
     pub tasks: Vec<TaskFile>,
     /// Names that fit no task, without their `#`.
     pub unmatched: Vec<String>,
@@ -75,7 +77,8 @@ pub fn resolve(project: &Project, prompt: &str) -> Result<References> {
     }
 }
 
-/// A project's tasks by the names that a reference can have. It reads no task file.
+/// An index of a project's tasks by id and title. Both come from file names, so no task file is
+/// read.
 pub struct TaskNames {
     pub tasks: Vec<TaskFile>,
     by_title: HashMap<String, Vec<usize>>,
@@ -91,7 +94,7 @@ impl TaskNames {
         Ok(Self { tasks, by_title })
     }
 
-    /// An id wins over a title, and open tasks over archived ones.
+    /// The tasks that `name` fits. An id wins over a title, and open tasks win over archived tasks.
     fn find(&self, name: &str) -> Vec<&TaskFile> {
         let id = Some(name.to_lowercase()).filter(|name| name.starts_with('t'));
         let id = id.and_then(|id| id.parse::<TaskId>().ok());
@@ -112,7 +115,8 @@ impl TaskNames {
         tasks
     }
 
-    /// What to type after `#` for this task: its title, unless that would not lead back to it.
+    /// What to type after `#` to refer to this task: its title, or its id if the title would not
+    /// resolve to this task alone.
     pub fn name_for(&self, task: &TaskFile) -> String {
         let title = key(&task.title());
         let fits = name_at(&title) == title && self.find(&title) == [task];
@@ -120,7 +124,7 @@ impl TaskNames {
     }
 }
 
-/// A title or a name, without its letter case and with one hyphen between words.
+/// The form in which titles and names are compared: lower case, with one hyphen between words.
 pub fn key(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || matches!(c, '-' | '_'));
     words
@@ -132,7 +136,7 @@ pub fn key(text: &str) -> String {
         .collect()
 }
 
-/// Where each `#` that starts a word is. One in `C#` or in a URL does not.
+/// The byte offset of each `#` that starts a word. The `#` in `C#` or in a URL is skipped.
 pub fn marks_in(prompt: &str) -> impl Iterator<Item = usize> {
     prompt.match_indices('#').map(|(at, _)| at).filter(|&at| {
         let before = prompt[..at].chars().next_back();

@@ -1,6 +1,7 @@
-//! A model's complete reply, as a title and a body that can only ever be a task's own text.
+//! Parsing a model's complete reply into a title and a body. The body is escaped so that it cannot
+//! forge front matter, a note or a gate record.
 //!
-//! Nothing is parsed while it streams, so it cannot matter where the chunks split.
+//! Nothing is parsed while the reply streams, so it cannot matter where the chunks split.
 
 use crate::model::task::lines::RARE_BREAKS;
 use crate::model::task::{Parts, task_text};
@@ -40,13 +41,15 @@ fn first_line(text: &str) -> (&str, &str) {
     text.split_once('\n').unwrap_or((text, ""))
 }
 
-/// The first line that is left keeps its indentation, which may make it code.
+/// Removes leading blank lines. The first remaining line keeps its indentation, which may make it a
+/// Markdown code block.
 fn without_blank_lines(text: &str) -> &str {
     let blank = &text[..text.len() - text.trim_start().len()];
     &text[blank.rfind('\n').map_or(0, |end| end + 1)..]
 }
 
-/// Open reasoning models think aloud before they answer. A thought with no end is no answer.
+/// Removes the `<think>` block that open reasoning models write before they answer. If the block is
+/// never closed, there is no answer.
 fn without_thoughts(reply: &str) -> &str {
     match reply.trim_start().strip_prefix("<think>") {
         Some(thoughts) => thoughts.split_once("</think>").map_or("", |(_, answer)| answer),
@@ -54,7 +57,8 @@ fn without_thoughts(reply: &str) -> &str {
     }
 }
 
-/// Models like to fence a form that they were shown. A fence with no title in it is a body.
+/// Removes a code fence around the whole reply, which models often add when shown a format to
+/// follow. A fence that does not start with the title is part of the body, and stays.
 fn unfenced(reply: &str) -> &str {
     let (opening, inside) = first_line(reply.trim());
     let marks = &opening[..opening.len() - opening.trim_start_matches('`').len()];
@@ -62,7 +66,8 @@ fn unfenced(reply: &str) -> &str {
     if is_fenced { inside.strip_suffix(marks).unwrap_or(inside) } else { reply }
 }
 
-/// No line of the result is a record, a records' heading or the start of front matter.
+/// Escapes `body` so that no line reads as a note, a receipt, a gate record, the heading of their
+/// sections, or the start of front matter.
 fn harmless(body: &str) -> String {
     let body = match first_line(body) {
         (rule, rest) if rule.trim_end() == "---" => format!("***\n{rest}"),
@@ -70,7 +75,7 @@ fn harmless(body: &str) -> String {
     };
     let safe = task_text::escape_markers(body.trim_end().as_bytes(), |_| false);
     let mut safe = format!("{}\n", String::from_utf8_lossy(&safe));
-    // Left open, it would show the inbox as code.
+    // Close any open code fence, or Markdown viewers would show the inbox below it as code.
     if let Some(marks) = Parts::of(safe.as_bytes()).open_fence {
         safe.extend_from_within(marks);
         safe.push('\n');

@@ -24,8 +24,8 @@ impl Reverted {
     }
 }
 
-/// Restores a version, by default the one that the last draft or revert replaced. What it
-/// replaces becomes a version first.
+/// Restores a version, by default the version that the last draft or revert replaced. Uncommitted
+/// edits are committed first, so that the revert can itself be undone.
 pub fn revert(caller: &Caller, id: &TaskId, version: Option<&str>) -> Result<Reverted> {
     let project = caller.project()?;
     let task = project.task(id)?;

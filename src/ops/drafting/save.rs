@@ -1,4 +1,5 @@
-//! Changing a task's content in one commit, after another that keeps what was there.
+//! Committing new content for a task. Uncommitted edits are committed first, as a *snapshot*, so
+//! that the replaced content is always in git.
 
 use super::cause::Cause;
 use super::content::TaskContent;
@@ -6,7 +7,8 @@ use crate::model::TaskId;
 use crate::report::{Explain, Result};
 use crate::store::{DocumentPath, Project, TaskFile, Writer, begin_write};
 
-/// Editors take no lock, so one may save between the snapshot and the write.
+/// How often the snapshot and the write are tried. Editors take no lock, so a person may save the
+/// file between the two, and that edit would be lost without a new snapshot.
 const ATTEMPTS: usize = 3;
 
 #[derive(Debug, thiserror::Error)]
@@ -37,13 +39,14 @@ impl ContentChange {
     }
 }
 
-/// Commits whatever of the task is not committed.
+/// Commits any uncommitted changes to the task's file.
 pub fn snapshot(project: &Project, task: &TaskFile) -> Result<()> {
     let writer = begin_write(project)?;
     commit_edits(&writer, project, &project.follow(task)?.id).map(drop)
 }
 
-/// Gives the task what `wanted` makes of its content. On an error it is as it was.
+/// Replaces the task's content with what `wanted` returns for the current content, and commits it.
+/// On an error, the content is unchanged.
 pub fn replace(
     project: &Project,
     task: &TaskFile,
@@ -73,7 +76,8 @@ pub fn replace(
                 Ok(ContentChange { after: TaskContent::of(id, &task.path, &new), task, before })
             }
             Err(error) => {
-                // aitasks may have added a note since.
+                // Undo the write. If the file has changed again, as when aitasks adds a note, only
+                // the type and text are put back, so that the note survives.
                 let undo = |now: &[u8]| Ok(if now == new { old } else { before.applied_to(now) });
                 writer.rewrite(&task, undo).and(Err(error))
             }
@@ -82,7 +86,8 @@ pub fn replace(
     Err(NoSnapshot(id.clone()).into())
 }
 
-/// The task is looked up here, where no other writer can rename it.
+/// Commits the snapshot, and returns the task's file. The file is looked up here, under the write
+/// lock, so that no other writer can rename it meanwhile.
 fn commit_edits(writer: &Writer, project: &Project, id: &TaskId) -> Result<TaskFile> {
     let task = project.task(id)?;
     // A file that was renamed by hand has its old path to commit as well.

@@ -1,4 +1,5 @@
-//! Which server gets the task, and with which key. Only the user's own settings decide that.
+//! Choosing the server that a task is sent to, and the API key. Only the user's flags, environment
+//! and settings file decide that; nothing in the repository does.
 
 use genai::adapter::AdapterKind;
 use genai::resolver::{AuthData, Endpoint};
@@ -9,17 +10,18 @@ use crate::ops::settings::Settings;
 use crate::report::{Explain, Result};
 use crate::sys::env;
 
-/// The only key that a server named by a base URL ever gets.
+/// The environment variable with the key for a server that is named by a base URL. Such a server
+/// never gets a provider's key, which would leak that key to whoever runs the server.
 pub const SERVER_KEY: &str = "TASKPOST_API_KEY";
-/// genai insists on a key, which a local server ignores.
+/// A placeholder for when there is no key. genai 0.7.2 requires one, and a local server ignores it.
 const NO_KEY: &str = "none";
 
-/// A model, and the way to it.
+/// A model, with the server that runs it and the key for that server.
 #[derive(Clone, Debug)]
 pub struct ModelServer {
     model: ModelIden,
     base_url: Option<Url>,
-    /// The variable that holds the key, if the server takes one.
+    /// The environment variable that contains the key, if the server takes one.
     key_variable: Option<&'static str>,
     key: AuthData,
 }
@@ -28,7 +30,7 @@ pub struct ModelServer {
 pub enum BadChoice {
     #[error("no model is set, so nothing was sent")]
     NoModel,
-    #[error("`{0}` does not say whose model it is, so nothing was sent")]
+    #[error("the provider of the model `{0}` is not known, so nothing was sent")]
     UnknownProvider(String),
     #[error("{model} needs a key, and {variable} is not set")]
     NoKey { model: String, variable: &'static str },
@@ -88,7 +90,8 @@ impl ModelServer {
                 (kind, Some(base_of(&url, kind)?), Some(SERVER_KEY))
             }
             None => {
-                // genai takes every name that it does not know for one of a local Ollama.
+                // genai 0.7.2 assumes that any name it does not know is a local Ollama model. That
+                // guess is rejected, so that a misspelt name is an error.
                 let guessed = AdapterKind::from_model(&name).ok();
                 let kind = named.or(guessed.filter(|kind| *kind != AdapterKind::Ollama));
                 let kind = kind.ok_or_else(|| BadChoice::UnknownProvider(name.to_string()))?;
@@ -127,7 +130,8 @@ impl ModelServer {
         self.key_variable
     }
 
-    /// Spelt out in full for a base URL, so that genai looks up no key of its own.
+    /// The model as genai needs it. For a base URL the endpoint and the key are both given, so that
+    /// genai does not look up a provider's key by itself.
     pub(super) fn spec(&self) -> ModelSpec {
         let model = self.model.clone();
         match &self.base_url {
@@ -158,7 +162,8 @@ fn base_of(typed: &str, kind: AdapterKind) -> Result<Url, BadChoice> {
 mod tests {
     use super::*;
 
-    /// In an environment in which each variable holds its own name, but for those `unset`.
+    /// Chooses a server in an environment in which every variable's value is its own name, except
+    /// for the `unset` variables.
     fn server(model: &str, base_url: &str, unset: &[&str]) -> Result<ModelServer, BadChoice> {
         let settings = Settings { model: Some(model.into()), base_url: Some(base_url.into()) };
         ModelServer::new(settings, |name| (!unset.contains(&name)).then(|| name.into()))

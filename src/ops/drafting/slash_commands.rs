@@ -10,7 +10,7 @@ use crate::report::{Explain, IoContext, Result};
 use crate::store::Project;
 use crate::sys::fs::{names_in, read_regular};
 
-/// In the task folder.
+/// The folder of a project's own commands, relative to the task folder.
 const PROJECT_FOLDER: &str = "metadata/prompts";
 const MAX_BYTES: u64 = 64 * 1024;
 const SUMMARY_WIDTH: usize = 72;
@@ -33,7 +33,7 @@ const SHIPPED: [(&str, &str); 7] = shipped![
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SlashCommand {
-    /// Without the slash.
+    /// The command's name, without the slash.
     pub name: String,
     pub(super) prompt: String,
 }
@@ -103,7 +103,7 @@ impl SlashCommands {
         self.by_name.values()
     }
 
-    /// `name` may have its slash, and any letter case.
+    /// Looks a command up. `name` may include the slash, and may be in any letter case.
     pub(super) fn get(&self, name: &str) -> Result<&SlashCommand, BadCommand> {
         let name = name.trim().trim_start_matches('/').to_lowercase();
         self.by_name.get(&name).ok_or_else(|| BadCommand::Unknown {
@@ -122,7 +122,8 @@ impl SlashCommands {
     }
 }
 
-/// The command that a prompt starts with, and the rest. A path such as `/api/users` is none.
+/// Splits a prompt into the name of the command that it starts with, and the rest. A path such as
+/// `/api/users` is not a command.
 pub fn split(prompt: &str) -> Option<(&str, &str)> {
     let typed = prompt.trim_start().strip_prefix('/')?;
     let (name, rest) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
@@ -133,7 +134,8 @@ fn is_name(name: &str) -> bool {
     name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
 }
 
-/// Never through a link: a cloned repository could point one at a private file.
+/// Reads a command's prompt, without its front matter. Symlinks are refused: a cloned repository
+/// could point one at a private file, which would then be sent to the model.
 fn read_prompt(name: &str, path: &Path, shown: &Path) -> Result<String> {
     let unusable = |why| BadCommand::Unusable { path: shown.into(), why };
     if !is_name(name) {

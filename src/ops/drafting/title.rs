@@ -1,28 +1,30 @@
-//! `{type}-{slug-title}`, and the types that a project knows.
+//! Splitting the title that a model writes, `{type}-{slug-title}`, into a task type and a slug.
 
 use crate::model::task::{lines, task_text};
 use crate::report::{IoContext, Result};
 use crate::store::Project;
 use crate::sys::fs::{if_found, read_regular};
 
-/// In the task folder, with one type a line.
+/// The file that lists a project's task types, one on each line. The path is relative to the task
+/// folder.
 const TYPES_FILE: &str = "metadata/task_types.txt";
 const MAX_BYTES: u64 = 64 * 1024;
 
-/// Recognised in a title whether or not the project knows them. The last seven are those of the
-/// shipped commands.
+/// Types that are recognised in a title even if the project does not list them. The last seven are
+/// the types of the shipped slash commands.
 const USUAL: [&str; 11] = [
     "task", "feature", "bug", "chore", "prd", "epic", "story", "decision", "feedback", "dev-task",
     "qa-test",
 ];
 
+/// The task types that a project lists.
 pub struct Types {
     known: Vec<String>,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Title {
-    /// Only one that the project knows.
+    /// Set only if the title starts with a type that the project lists.
     pub issue_type: Option<String>,
     /// `None` if the title has no words.
     pub slug: Option<String>,
@@ -39,13 +41,14 @@ impl Types {
         Ok(Self { known: lines.filter(|line| is_type(line)).collect() })
     }
 
-    /// The project's own types first.
+    /// Every type that a title may start with: the project's own, and then the [`USUAL`] types.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let is_new = |usual: &&str| !self.known.iter().any(|known| words(known) == words(usual));
         self.known.iter().map(String::as_str).chain(USUAL.into_iter().filter(is_new))
     }
 
-    /// A first word that is no type stays in the title, as the model may have left the type out.
+    /// Splits off the longest type that `title` starts with. A first word that is not a type stays
+    /// in the slug, because the model may have left the type out.
     pub fn split(&self, title: &str) -> Title {
         let title = words(title);
         let leading = self.names().filter(|name| title.starts_with(&words(name)));
@@ -62,7 +65,7 @@ pub fn slug_of(title: &str) -> Option<String> {
     title.contains(char::is_alphanumeric).then(|| task_text::slug(title))
 }
 
-/// Not a comment or a blank line.
+/// Whether a line of the types file names a type, and is not a comment or blank.
 fn is_type(line: &str) -> bool {
     line.starts_with(char::is_alphanumeric)
 }

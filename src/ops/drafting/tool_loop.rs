@@ -11,10 +11,14 @@ use crate::report::Result;
 use crate::report::text::one_line;
 
 const LAST_STEP: &str = include_str!("prompts/last-step.md");
+/// Further tool calls in one reply get an error, so that one reply cannot flood the context.
 const MAX_CALLS_PER_STEP: usize = 8;
 const ARGUMENT_WIDTH: usize = 60;
 
+/// The tools that the model is offered, and how long it may go on calling them.
 pub struct ToolPlan {
+    /// The most replies that the model is asked for. The last request offers no tools, so that the
+    /// model has to answer.
     steps: usize,
     tools: &'static [Tool],
 }
@@ -27,11 +31,13 @@ impl ToolPlan {
     pub const COMMAND: Self = Self { steps: 5, tools: &[Tool::SearchTasks, Tool::ReadTask] };
 }
 
+/// One draft's requests to the model. It is unrelated to an agent's conversation.
 pub struct Conversation<'a> {
     pub plan: ToolPlan,
     pub model: Model<'a>,
     pub toolbox: Toolbox<'a>,
     pub system: String,
+    /// The first message, which contains the task and the user's request.
     pub opening: String,
 }
 
@@ -56,8 +62,9 @@ impl Conversation<'_> {
             }
             request = request.append_message(message).append_message(responses);
         }
-        // Retold as plain text: some APIs refuse earlier calls in a request that offers no tools,
-        // and models that see such calls go on making them.
+        // The last request offers no tools, and retells the earlier calls as plain text. Some APIs
+        // refuse a history with tool calls when no tools are offered, and models that see such
+        // calls go on making them.
         let last = format!("{}\n\n# What your tools gave\n\n{findings}{LAST_STEP}", self.opening);
         let ModelReply { text, end } = self.ask(self.request(&last), report).await?;
         match end.into_assistant_message_for_tool_use() {

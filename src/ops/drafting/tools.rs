@@ -1,4 +1,5 @@
-//! The model's tools. They read task data or ask the model; none writes or runs anything.
+//! The drafting model's tools. They read task data or make another request to the model; none
+//! writes or runs anything.
 
 use genai::chat::{self, ChatRequest, ToolCall};
 use serde_json::{Value, json};
@@ -25,7 +26,7 @@ pub enum Tool {
     DelegateToProgrammer,
 }
 
-/// Each tool takes one string.
+/// How a tool is described to the model. Each tool takes one string parameter.
 struct Definition {
     name: &'static str,
     about: &'static str,
@@ -67,6 +68,7 @@ impl Tool {
         self.definition().name
     }
 
+    /// The tool's definition, as it goes into a request.
     pub fn offer(self) -> chat::Tool {
         let Definition { name, about, parameter, parameter_about } = self.definition();
         chat::Tool::new(name).with_description(about).with_schema(json!({
@@ -76,7 +78,8 @@ impl Tool {
         }))
     }
 
-    /// Small models misname a parameter or give an id as a number, which leaves no doubt.
+    /// The call's one argument. Small models misname the parameter or give an id as a number. Both
+    /// are accepted, because the meaning is still clear.
     pub fn argument(self, call: &ToolCall) -> Option<String> {
         let fields = call.fn_arguments.as_object()?;
         let only = || fields.values().next().filter(|_| fields.len() == 1);
@@ -87,12 +90,14 @@ impl Tool {
         }
     }
 
+    /// What the model is told when a call has no usable argument.
     pub fn usage(self) -> String {
         let Definition { name, parameter, .. } = self.definition();
         format!("Error: {name} takes a JSON object with the string `{parameter}`.")
     }
 }
 
+/// What the tools need in order to run.
 pub struct Toolbox<'a> {
     pub state: &'a State,
     pub project: &'a Project,
@@ -101,7 +106,8 @@ pub struct Toolbox<'a> {
 }
 
 impl Toolbox<'_> {
-    /// A mistake of the model's is its result, for it to correct. Only a failed request is an error.
+    /// Runs a tool. A failure, such as an unknown task id, becomes the tool's result so that the
+    /// model can correct itself. Only a failed request to the model is returned as an error.
     pub async fn run(&self, tool: Tool, argument: &str, model: &Model<'_>) -> Result<String> {
         let result = match tool {
             Tool::SearchTasks => self.search(argument),

@@ -1,4 +1,5 @@
-//! Acknowledging made easy: the caller's own task, short ids, or all that is unread.
+//! Acknowledging notes with little typing: the task defaults to the caller's own, and notes can be
+//! named by short ids or as "all unread".
 
 use super::find;
 use super::receipt::{self, Acknowledged};
@@ -7,14 +8,16 @@ use crate::model::inbox::ReceiptMode;
 use crate::ops::caller::Caller;
 use crate::report::Result;
 
+/// Which notes to acknowledge.
 #[derive(Clone, Debug)]
 pub enum Notes {
-    /// Ids, or enough of each.
+    /// Note ids as they were typed. Each may be abbreviated.
     Named(Vec<String>),
     AllUnread,
 }
 
-/// Commits a receipt and pushes it. With no task named or held, the first id says which it is.
+/// Commits a receipt and pushes it. If no task is named and the caller has none of its own, the
+/// task is the one whose inbox contains the first note.
 pub fn acknowledge(caller: &Caller, task: Option<TaskId>, notes: &Notes) -> Result<Acknowledged> {
     let project = caller.project()?;
     let file = match (caller.task_or_own(task), notes) {

@@ -32,6 +32,7 @@ impl Explain for FindError {
     }
 }
 
+/// Finds the one note in `inbox` that the id `typed` fits. The id may be abbreviated.
 pub fn in_inbox<'a>(inbox: &'a Inbox, typed: &str) -> Result<&'a Note, FindError> {
     match inbox.find(typed) {
         NoteMatch::One(note) => Ok(note),
@@ -40,7 +41,8 @@ pub fn in_inbox<'a>(inbox: &'a Inbox, typed: &str) -> Result<&'a Note, FindError
     }
 }
 
-/// Searches every task. One whose file cannot be read has no notes to offer.
+/// Finds the one note that the id `typed` fits, in the inbox of any task. Task files that cannot be
+/// read are skipped.
 pub fn anywhere(project: &Project, typed: &str) -> Result<(TaskFile, Note)> {
     let finder = memchr::memmem::Finder::new(typed);
     let mut found = Vec::new();

@@ -1,4 +1,9 @@
-//! Notes between tasks: storing, delivering and acknowledging them.
+//! Notes between tasks: storing, sending, showing and acknowledging them.
+//!
+//! `note` stores a note in an inbox and commits it. `send` builds on that: it chooses the
+//! recipients, then queues and pushes the note. In the same way, `receipt` commits a receipt and
+//! `ack` chooses the notes for it. `show`, `thread` and `trace` only read, and use `note_state` to
+//! tell how far each note has got.
 
 pub mod ack;
 mod checkout_state;

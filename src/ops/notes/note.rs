@@ -1,4 +1,5 @@
-//! Storing a note: in the task's inbox, then in git. Nothing here is live, and nothing is pushed.
+//! Storing a note: appending it to the task's inbox, then committing it. Nothing here queues a note
+//! to a session or pushes it.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use crate::store::{
 };
 use crate::sys::{hostname, random_hex};
 
+/// The code of the result line for a failure.
 pub const ERROR: &str = "NOTE_ERROR";
 
 #[derive(Clone, Debug)]
@@ -25,7 +27,8 @@ pub struct NewNote {
     /// Whether the caller is known to hold the sending task.
     pub verified: bool,
     pub body: Body,
-    /// With the same sender, task and key, a second attempt gives the first one's note.
+    /// Makes retrying safe: a second attempt with the same sender, task and key returns the first
+    /// attempt's note, and stores nothing new.
     pub key: Option<String>,
 }
 
@@ -34,7 +37,7 @@ pub struct NewNote {
 pub struct Stored {
     pub id: NoteId,
     pub file: TaskFile,
-    /// Why it is not in git yet. The next write commits it.
+    /// Why the note is not committed yet. The next write to the task data commits it.
     pub uncommitted: Option<Arc<Error>>,
 }
 
@@ -62,7 +65,9 @@ impl Explain for NoteError {
 
     fn hint(&self) -> Option<String> {
         let hint = match self {
-            Self::ToSelf(_) => "put it in the task's own text, or name another sender with --from",
+            Self::ToSelf(_) => {
+                "edit the task's own text instead, or name another sender with --from"
+            }
             Self::KeyReused(_) => "use a new key for each new note",
             Self::Erased(_) => "the note is not stored; send it again",
             Self::Invalid => return None,
@@ -80,7 +85,8 @@ impl Stored {
         self.line_at(&self.file.relative_path)
     }
 
-    /// The result line, for a caller to whom the file has another path.
+    /// The result line with `path` as the task file's path, for a caller that reaches the file by
+    /// another path, as from another project.
     pub fn line_at(&self, path: &Path) -> ResultLine {
         let line = |code| ResultLine::new(code).field("id", &self.id).field("path", path.display());
         match &self.uncommitted {
@@ -104,6 +110,7 @@ impl Stored {
     }
 }
 
+/// The result line for a note that was not stored.
 pub fn error_line(error: &Error) -> ResultLine {
     if let Some(missing) = error.downcast_ref::<TaskMissing>() {
         ResultLine::new("NOTE_TARGET_MISSING").field("task", &missing.id)
@@ -124,6 +131,7 @@ pub fn write(project: &Project, targets: &[TaskId], note: &NewNote) -> Vec<Resul
     store(project, targets.iter().map(find), note, None)
 }
 
+/// Fails if a task would send a note to itself.
 pub fn refuse_self(from: &Sender, target: &TaskId) -> Result<()> {
     if from.project.is_none() && from.task == *target {
         return Err(NoteError::ToSelf(target.clone()).into());
@@ -131,7 +139,8 @@ pub fn refuse_self(from: &Sender, target: &TaskId) -> Result<()> {
     Ok(())
 }
 
-/// As [`write`], for a caller that finds the files itself, or knows the origin of an old note.
+/// Like [`write()`], for a caller that finds the task files itself. Pass `provenance` for an old
+/// note whose origin is known; otherwise it is observed from the sender's checkout.
 pub fn store(
     project: &Project,
     files: impl Iterator<Item = Result<TaskFile>> + Send,
@@ -139,7 +148,7 @@ pub fn store(
     provenance: Option<Provenance>,
 ) -> Vec<Result<Stored>> {
     let git = project.worktree_git().filter(|_| provenance.is_none());
-    // All that locks nothing is done while `git status` runs.
+    // `git status` is slow, so all the preparation that takes no lock runs beside it in a thread.
     let prepare = || {
         let base = git.clone().map_or(Ok(Base::None), checkout_state::base);
         (files.collect::<Vec<_>>(), base, NoteBatch::new(project))
@@ -188,6 +197,8 @@ fn commit(
     appended.into_iter().map(|stored| stored.and_then(&mut with_outcome)).collect()
 }
 
+/// The block to append to the task file `file`, or the id of the note that an earlier attempt with
+/// the same key stored there.
 fn addition(
     file: &[u8],
     task: &TaskId,
@@ -201,7 +212,7 @@ fn addition(
     if note.key.is_some()
         && let Some(first) = Inbox::parse(file).notes().find(|first| first.id.digits() == digits)
     {
-        // An editor may have trimmed the stored lines.
+        // Whitespace is ignored, because an editor may have trimmed the stored lines.
         if !first.body.split_whitespace().eq(note.body.text().split_whitespace()) {
             return Err(NoteError::KeyReused(first.id.clone()).into());
         }
@@ -210,19 +221,22 @@ fn addition(
     let now = Timestamp::now();
     let id = NoteId::new(now, &digits)?;
     let block = inbox::note_block(&id, &note.from, &timestamp(now), provenance, &note.body);
-    // One invalid block would hide this note, and turn every later merge into a conflict.
+    // Check that the block parses. An invalid block would hide this note, and turn every later
+    // merge of the file into a conflict.
     if !inbox::blocks(block.as_bytes()).map(|block| block.entry.is_some()).eq([true]) {
         return Err(NoteError::Invalid.into());
     }
     Ok(Addition::New { id, block })
 }
 
-/// The format has no room for a key, so the id's digits stand for it.
+/// The digits of a keyed note's id. The inbox format has no field for a key, so the digits are a
+/// hash of the key, by which a later attempt can recognise the note.
 fn keyed_digits(from: &Sender, task: &TaskId, key: &str) -> String {
     hex(&Sha256::digest(format!("{from} {task} {key}"))[..NoteId::BYTES])
 }
 
-/// aitasks stages, then commits. Whatever stops git before its commit starts counts as the first.
+/// The reason code for an uncommitted note. The codes follow aitasks, which runs `git add` and then
+/// `git commit`, so any failure before the commit starts is reported as a failed add.
 fn failed_step(error: &Error) -> &'static str {
     match error.downcast_ref() {
         Some(GitError::Failed { verb, .. }) if verb != "add" => "git-commit-failed",

@@ -12,7 +12,7 @@ use crate::report::Result;
 use crate::sessions::{DeliveryLog, Mail, Session, Stage, State};
 use crate::store::Project;
 
-/// Where a note was last seen.
+/// How far a note is known to have got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum NoteState {
@@ -36,8 +36,9 @@ impl fmt::Display for NoteState {
 /// What local state knows of one task's notes.
 pub struct NoteStates {
     injected: HashSet<NoteId>,
-    /// In the live holder's queue now, and whether as urgent.
+    /// The notes that are in the live holder's mailbox, each with whether it is urgent.
     pub queued: HashMap<NoteId, bool>,
+    /// The live holder's session.
     pub session: Option<Session>,
 }
 
@@ -46,7 +47,7 @@ impl NoteStates {
         let events = DeliveryLog::of(state, project, task).events()?.into_iter();
         let injected =
             events.filter(|seen| seen.stage == Stage::Injected).map(|seen| seen.note).collect();
-        // Where the holder cannot be seen, as in a sandbox, neither can its queue.
+        // If the holder cannot be seen, as in a sandbox, no note is reported as queued.
         let lookup = holders::holder_here(state, project, task).ok();
         let session = lookup.and_then(|lookup| lookup.into_session().ok());
         let mut queued = HashMap::new();

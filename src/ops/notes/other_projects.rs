@@ -6,13 +6,15 @@ use crate::model::inbox::Sender;
 use crate::report::Result;
 use crate::store::{Project, TaskFinder, TaskMissing};
 
+/// What is needed to send a note to another project.
 pub struct Route {
     pub target: Project,
-    /// What the target calls the caller's project.
+    /// The name of the caller's project, which the note records as part of its sender.
     pub home_name: String,
 }
 
-/// The way from `home` to the project `name`.
+/// Opens the project `name`, and finds the name of the caller's project, `home`. A `home_name` that
+/// the caller gives must really be a name of `home`.
 pub fn route(home: &Project, name: &str, home_name: Option<&str>) -> Result<Route> {
     check_project_name(name)?;
     let names = ProjectNames::read()?;
@@ -29,18 +31,20 @@ pub fn route(home: &Project, name: &str, home_name: Option<&str>) -> Result<Rout
     Ok(Route { target, home_name })
 }
 
-/// The project `name`, to write to.
+/// Opens the project `name` for writing. The name must be unambiguous, and must not mean `home`.
 pub fn other(home: &Project, name: &str) -> Result<Project> {
     check_project_name(name)?;
     open_other(&ProjectNames::read()?, home, name)
 }
 
-/// The project `name`, to read from: the first that any source has.
+/// Opens the project `name` for reading. If aitasks knows several projects by that name, the first
+/// is used, since a wrong guess does no harm to a reader.
 pub fn first(name: &str) -> Result<Project> {
     Project::registered_at(&first_root_named(name)?)
 }
 
-/// A task of `home` as a sender elsewhere. Unlike a local sender, it must exist.
+/// The sender for a note from a task of `home` to another project. The task must exist, which is
+/// not required of a sender within one project.
 pub fn sender(home: &Project, home_name: String, task: TaskId) -> Result<Sender> {
     let sender = Sender::in_project(home_name, task);
     match TaskFinder::new(home).find_writable(&sender.task) {

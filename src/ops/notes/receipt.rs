@@ -1,4 +1,5 @@
-//! Acknowledging notes. A receipt is committed, or it is not there at all.
+//! Writing the receipts that acknowledge notes. Unlike a note, a receipt that cannot be committed
+//! does not stay in the task file.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -12,6 +13,7 @@ use crate::report::{Error, Explain, Result, ResultLine};
 use crate::store::{Project, TaskFile, TaskMissing, begin_write};
 use crate::sys::random_hex;
 
+/// The code of the result line for a failure.
 pub const ERROR: &str = "READ_ERROR";
 
 #[derive(Debug)]
@@ -19,7 +21,7 @@ pub struct Acknowledged {
     pub file: TaskFile,
     /// `None` if every note had a receipt already.
     pub receipt: Option<Receipt>,
-    /// What came of [`Self::publish`].
+    /// The result of the push in [`Self::publish`].
     pub synced: Synced,
 }
 
@@ -51,7 +53,8 @@ impl Acknowledged {
         self.line_at(&self.file.relative_path)
     }
 
-    /// The result line, for a caller to whom the file has another path.
+    /// The result line with `path` as the task file's path, for a caller that reaches the file by
+    /// another path, as from another project.
     pub fn line_at(&self, path: &Path) -> ResultLine {
         let Some(receipt) = &self.receipt else {
             return ResultLine::new("READ_NOOP").field("task", &self.file.id);
@@ -67,7 +70,7 @@ impl Acknowledged {
     }
 }
 
-/// The result line for either outcome.
+/// The result line for a success or a failure.
 pub fn line(outcome: &Result<Acknowledged>) -> ResultLine {
     outcome.as_ref().map_or_else(error_line, Acknowledged::line)
 }
@@ -79,7 +82,7 @@ pub fn error_line(error: &Error) -> ResultLine {
     }
 }
 
-/// Commits one receipt for those of the notes that have none, in the order given.
+/// Commits one receipt for the notes in `ids` that are not acknowledged yet, in the order given.
 pub fn store(
     project: &Project,
     file: TaskFile,

@@ -1,4 +1,4 @@
-//! The way of a note: commit it, queue it to the holder, and only then push.
+//! Sending a note: commit it, queue it to the task's holder, and only then push.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -20,18 +20,19 @@ use crate::store::{Renumbered, TaskFinder};
 #[derive(Clone, Debug)]
 pub struct SendRequest {
     pub to: Recipients,
-    /// By default the caller's own task.
+    /// The sending task. By default, that is the caller's own task.
     pub from: Option<TaskId>,
     pub body: Body,
     pub urgent: bool,
-    /// A note's id, or enough of it.
+    /// The id of the note that this note answers. It may be abbreviated.
     pub reply_to: Option<String>,
+    /// Makes retrying safe; see [`NewNote::key`].
     pub key: Option<String>,
 }
 
 #[derive(Clone, Debug)]
 pub enum Recipients {
-    /// In a reply, none means the sender of the note that is answered.
+    /// These tasks. In a reply, an empty list means the sender of the note that is answered.
     Tasks(Vec<TaskId>),
     /// Every task with a live holder.
     Live,
@@ -78,7 +79,7 @@ impl Explain for SendError {
 
     fn hint(&self) -> Option<String> {
         Some(match self {
-            Self::NoTarget => "name one first: taskpost send 12 \"TEXT\"".into(),
+            Self::NoTarget => "name the task before the text: taskpost send 12 \"TEXT\"".into(),
             Self::TasksInBroadcast => "leave the tasks out, and put the note in quotes".into(),
             Self::NobodyToTell(_) => {
                 "`taskpost list` shows the open tasks and their holders".into()
@@ -95,11 +96,13 @@ impl Explain for SendError {
     }
 }
 
-/// Each step of a send, told as soon as it is true.
+/// An event in the sending of a note. Each is reported only after it has happened.
 #[derive(Debug)]
 pub enum Progress<'a> {
     Stored(&'a Stored),
+    /// The note was not stored for one of the recipients.
     Refused(&'a Error),
+    /// The result of queuing the note to the recipient's holder.
     Live(&'a QueueOutcome),
     Renumbered(&'a Renumbered),
     Unpushed(&'a Error),
@@ -132,13 +135,15 @@ impl Progress<'_> {
     }
 }
 
-/// Says whether every note was committed; nothing else counts. After an error, none was written.
+/// Sends the note to each recipient, and reports progress to `tell`. Returns whether every note was
+/// committed; a failure to queue or push does not affect that. After an `Err`, no note was written.
 pub fn send(caller: &Caller, request: SendRequest, mut tell: impl FnMut(Progress)) -> Result<bool> {
     let (state, project, urgent) = (&caller.state, caller.project()?, request.urgent);
     let (targets, new_note) = address(caller, request)?;
     let outcomes = note::write(project, &targets, &new_note);
 
-    // Every local holder has its note before anything waits for the network.
+    // Queue to all the holders that are known locally first, so that none of them has to wait for
+    // the network.
     let queue = |stored: &Stored| queue::queue(state, project, &stored.file, &stored.id, urgent);
     let committed = |outcome: &'_ Result<Stored>| outcome.as_ref().is_ok_and(Stored::is_committed);
     let local: Vec<_> =
@@ -149,6 +154,8 @@ pub fn send(caller: &Caller, request: SendRequest, mut tell: impl FnMut(Progress
         tell(outcome.as_ref().map_or_else(Progress::Refused, Progress::Stored));
         let (Ok(stored), Some(mut live)) = (outcome, local) else { continue };
 
+        // No holder is known, but the local copy of the task locks may be out of date. One fetch
+        // brings the locks of all tasks, so it is made at most once.
         if matches!(&live, QueueOutcome::Nobody(vacancy) if *vacancy != Vacancy::NoSessionMatch) {
             let fetched =
                 fetch.get_or_init(|| project.task_locks().fetch(&stored.file.id).map_err(Arc::new));
@@ -166,6 +173,7 @@ pub fn send(caller: &Caller, request: SendRequest, mut tell: impl FnMut(Progress
     Ok(outcomes.iter().all(committed))
 }
 
+/// Works out the recipients and the sender, and builds the note.
 fn address(caller: &Caller, request: SendRequest) -> Result<(Vec<TaskId>, NewNote)> {
     let SendRequest { to, from: named, mut body, reply_to, key, .. } = request;
     let held = caller.held_task()?;
@@ -177,7 +185,9 @@ fn address(caller: &Caller, request: SendRequest) -> Result<(Vec<TaskId>, NewNot
     if let Some(original) = &original {
         body = Body::from_text(format!("{REPLY_PREFIX}{}\n{}", original.id, body.text()))?;
     }
-    // A person's worktree only suggests a sender. Its own task hears from them like any other.
+    // When a person names no sender, the task of their worktree or environment is only a guess.
+    // That task may still be a recipient. The sender is then unidentified, because a task cannot
+    // send a note to itself.
     let suggested = named.is_none() && held.is_none() && caller.tool_call.is_none();
     let mut targets = recipients(caller, to, Some(&from).filter(|_| !suggested), original)?;
     let mut seen = HashSet::new();
@@ -190,7 +200,8 @@ fn address(caller: &Caller, request: SendRequest) -> Result<(Vec<TaskId>, NewNot
     Ok((targets, NewNote { from: Sender::local(from), verified, body, key }))
 }
 
-/// The note to answer. It is usually in the sender's own inbox, which spares a search.
+/// Finds the note that a reply answers, and checks that its sender can be replied to. The inbox of
+/// `from` is tried first, which usually saves searching every task.
 fn original(caller: &Caller, from: &TaskId, typed: &str) -> Result<Note> {
     let project = caller.project()?;
     let own =
@@ -208,7 +219,7 @@ fn original(caller: &Caller, from: &TaskId, typed: &str) -> Result<Note> {
     }
 }
 
-/// A broadcast leaves out its `sender`.
+/// The tasks to send to. A broadcast leaves out its `sender`.
 fn recipients(
     caller: &Caller,
     to: Recipients,

@@ -1,4 +1,4 @@
-//! A task's notes with what is known of each. Showing a note is not acknowledging it.
+//! Showing a task's notes with the state and staleness of each. Showing does not acknowledge them.
 
 use std::path::PathBuf;
 
@@ -21,7 +21,7 @@ pub struct Shown {
     pub unread: usize,
     /// In inbox order.
     pub notes: Vec<ShownNote>,
-    /// The lines of blocks that are not valid, and so count for nothing.
+    /// The line numbers of inbox blocks that are not valid, and are therefore ignored.
     pub malformed_lines: Vec<usize>,
 }
 
@@ -48,7 +48,7 @@ pub fn show(state: &State, project: &Project, file: &TaskFile, all: bool) -> Res
             staleness: checker.check(note),
         })
     };
-    // The newest are checked first, in case time runs out.
+    // The staleness checks share one time limit, so the newest notes are checked first.
     let mut notes: Vec<_> = inbox.notes().rev().filter_map(shown).collect();
     notes.reverse();
     Ok(Shown {

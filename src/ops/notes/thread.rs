@@ -1,5 +1,5 @@
-//! A task's notes as conversations. A reply lies in the inbox of the task that it answers, so one
-//! conversation spans two inboxes.
+//! Grouping a task's notes into threads of replies. A reply is stored in the inbox of the task that
+//! sent the original note, so one thread spans two inboxes.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -13,7 +13,7 @@ use crate::store::{Project, TaskFinder};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ThreadNote {
-    /// The task in whose inbox it lies.
+    /// The task whose inbox contains the note.
     pub to: TaskId,
     pub note: Note,
     pub state: NoteState,
@@ -23,7 +23,7 @@ pub struct ThreadNote {
 /// Notes that answer one another, oldest first.
 pub type Thread = Vec<ThreadNote>;
 
-/// The threads that have a note in the task's `inbox`, the one with the latest note first.
+/// The threads that have a note in the task's `inbox`, starting with the most recently active.
 pub fn threads(
     state: &State,
     project: &Project,
@@ -47,12 +47,12 @@ pub fn threads(
     let mut thread_notes = notes_in(task, inbox, None)?;
 
     let local = inbox.notes().map(|note| &note.from).filter(|from| from.project.is_none());
-    let writers: BTreeSet<_> = local.map(|from| &from.task).filter(|it| *it != task).collect();
+    let senders: BTreeSet<_> = local.map(|from| &from.task).filter(|it| *it != task).collect();
     let (mut finder, us) = (TaskFinder::new(project), Sender::local(task.clone()));
-    for writer in writers {
-        // A writer that is gone, or never was a task, only leaves its side of the thread out.
-        if let Ok(theirs) = finder.find(writer).and_then(|file| file.inbox()) {
-            thread_notes.extend(notes_in(writer, &theirs, Some(&us))?);
+    for sender in senders {
+        // If the sender's task is gone or never existed, its side of the thread is left out.
+        if let Ok(theirs) = finder.find(sender).and_then(|file| file.inbox()) {
+            thread_notes.extend(notes_in(sender, &theirs, Some(&us))?);
         }
     }
     let mut threads = group(thread_notes);
@@ -73,8 +73,9 @@ fn group(mut thread_notes: Vec<ThreadNote>) -> Vec<Thread> {
         }
     }
 
-    // Times are whole seconds, so only the links can put a quick answer after its question. Notes
-    // that answer each other in a ring have no root, and start a thread where they are first met.
+    // Times are whole seconds, so only the reply links can put a quick answer after its question.
+    // Notes that answer each other in a cycle have no root, so every remaining note is then tried
+    // as a root, oldest first.
     let mut left: Vec<_> = thread_notes.into_iter().map(Some).collect();
     let mut threads = Vec::new();
     for root in roots.into_iter().chain(0..left.len()) {

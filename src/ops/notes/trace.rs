@@ -1,4 +1,4 @@
-//! One note's way so far, and what it waits for.
+//! Tracing one note: the states that it has reached, and what it is waiting for.
 
 use std::path::PathBuf;
 
@@ -21,7 +21,7 @@ pub struct Trace {
     pub state: NoteState,
     /// Oldest first.
     pub steps: Vec<TraceEntry>,
-    /// Why it has got no further.
+    /// Why the note has got no further. `None` once it is acknowledged.
     pub waiting: Option<&'static str>,
 }
 
@@ -33,6 +33,7 @@ pub struct TraceEntry {
     pub detail: String,
 }
 
+/// Traces the note whose id is `typed`, in any task. The id may be abbreviated.
 pub fn trace(state: &State, project: &Project, typed: &str) -> Result<Trace> {
     let (file, note) = find::anywhere(project, typed)?;
     let inbox = file.inbox()?;

@@ -15,17 +15,22 @@ use crate::model::inbox::Note;
 use crate::store::Project;
 use crate::sys::env;
 
-/// Milliseconds that replace either limit below.
+/// The environment variable that overrides both limits below, in milliseconds.
 const LIMIT_VARIABLE: &str = "TASKPOST_STALENESS_MS";
+/// The time limit in a hook. The agent waits for its hook, so a slow repository would stall it.
 const DELIVERY_LIMIT: Duration = Duration::from_millis(250);
+/// The time limit for showing notes, so that a long inbox or a slow repository cannot hang that.
 const SHOW_LIMIT: Duration = Duration::from_secs(2);
 
-/// How alike a lost file and an untracked one must be to count as one, in percent, as in git.
+/// How alike a missing file and an untracked file must be to count as a rename, in percent. This is
+/// git's default threshold.
 const RENAME_LIKENESS: usize = 50;
 
-/// Its time runs from when it is made, which touches nothing.
+/// Compares notes with the reader's worktree. The time limit starts when the checker is created,
+/// but git is not run until a note is checked.
 pub struct Checker {
     checkout: Option<Checkout>,
+    /// A cache, since many notes share a base. `None` means that this clone lacks the commit.
     distances: RefCell<HashMap<CommitId, Option<Distance>>>,
 }
 
@@ -49,12 +54,14 @@ impl Checker {
         self.judge(note, self.named_in(note))
     }
 
-    /// What to tell an agent beside the note. One that names no file costs no look at git.
+    /// The sentences to give an agent along with the note. A note that names no file gets none, and
+    /// git is not run for it.
     pub fn remarks(&self, note: &Note) -> Vec<String> {
         let named = self.named_in(note);
         if named.is_empty() { Vec::new() } else { self.judge(note, named).sentences }
     }
 
+    /// The note's citations that look like files, or that are files in the worktree.
     fn named_in<'a>(&self, note: &'a Note) -> Vec<Citation<'a>> {
         let Some(checkout) = &self.checkout else { return Vec::new() };
         let is_here = |path: &str| {
@@ -93,7 +100,9 @@ impl Checker {
         for (path, lines) in base.locate(named)? {
             files.push(base.compare(path, &lines)?);
         }
-        // With nothing uncommitted, the sender meant a file yet to be written, or no file at all.
+        // A file that is in neither the base nor the worktree matters only if the sender had
+        // uncommitted changes. Otherwise the sender meant a file yet to be written, or no file at
+        // all.
         files.retain(|file| uncertain || file.change != FileChange::Absent);
         Ok(Finding::Compared(Comparison { commits, uncertain, files }))
     }
@@ -106,7 +115,8 @@ pub struct BaseCommit<'a> {
 }
 
 impl BaseCommit<'_> {
-    /// The full path of each file that is meant, once, with all its cited lines.
+    /// Resolves citations to paths from the top of the worktree, and lists each file once with all
+    /// its cited lines. A partial path is completed if exactly one file of the base ends with it.
     fn locate(&self, mut named: Vec<Citation>) -> Result<Vec<(String, Vec<Lines>)>, CheckError> {
         self.make_relative(&mut named)?;
         if named.is_empty() {
@@ -137,13 +147,14 @@ impl BaseCommit<'_> {
         Ok(located)
     }
 
-    /// Senders cite absolute paths in their own worktrees. Any other absolute path is dropped.
+    /// Makes absolute paths relative if they lie in any worktree of this repository, because
+    /// senders cite paths in their own worktrees. Any other absolute path is dropped.
     fn make_relative(&self, named: &mut Vec<Citation>) -> Result<(), CheckError> {
         if named.iter().any(|citation| citation.path.starts_with('/')) {
             let tops = self.checkout.siblings()?;
             for Citation { path, .. } in named.iter_mut() {
                 let below = tops.iter().filter_map(|top| Path::new(*path).strip_prefix(top).ok());
-                // One worktree may lie inside another.
+                // One worktree may lie inside another. The shortest remainder is the innermost's.
                 *path = below.filter_map(Path::to_str).min_by_key(|it| it.len()).unwrap_or(path);
             }
             named.retain(|citation| !citation.path.is_empty() && !citation.path.starts_with('/'));
@@ -177,12 +188,14 @@ impl BaseCommit<'_> {
             (None, false) => FileChange::Unchanged,
         };
         let cited = old.follow(&new, lines, self.checkout.deadline);
-        // A diff that was cut short would call too much changed.
+        // A diff that hit the deadline would report unchanged lines as changed, so discard it.
         self.checkout.check_time()?;
         Ok(NamedFile { path, change, cited })
     }
 
-    /// The file on disk or, where that cannot be set against a commit, as `HEAD` has it.
+    /// The file's current content, normally from the disk. `HEAD`'s version is used if git converts
+    /// the file on checkout or a sparse checkout omits it, since the disk would then show a change
+    /// that nobody made.
     fn current(&self, path: &str, old: &Text) -> Result<FileContent, CheckError> {
         let on_disk = self.checkout.on_disk(path);
         let use_head = match &on_disk {

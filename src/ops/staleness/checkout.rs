@@ -1,8 +1,9 @@
-//! The reader's checkout, questioned against one deadline.
+//! Reading the files and history of the reader's checkout, all within one deadline.
 //!
-//! It asks the `git` program, as libgit2 cannot be stopped in time, and only commands that read
-//! objects or names. Files are read here: `git diff` would run them through the filters that
-//! `.gitattributes` picks, which an agent can write.
+//! This runs the `git` program, because a call into libgit2 cannot be stopped at the deadline. It
+//! runs only commands that read objects or names, and reads the worktree's files itself: `git diff`
+//! would run them through the filters that `.gitattributes` picks, and an agent can write that
+//! file.
 
 use std::io::ErrorKind::{NotADirectory, NotFound, TimedOut};
 use std::path::{Path, PathBuf};
@@ -14,9 +15,10 @@ use crate::model::CommitId;
 use crate::sys::command::output_within;
 use crate::sys::fs::read_regular;
 
+/// Larger files are not compared, which bounds the time and memory that one file can take.
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
-/// With any of these attributes, a commit holds something other than the file's text.
+/// With any of these git attributes, the committed bytes can differ from the file on disk.
 const CONVERSIONS: [&str; 3] = ["filter", "ident", "working-tree-encoding"];
 
 #[derive(Debug, thiserror::Error)]
@@ -40,6 +42,7 @@ pub struct Checkout {
 }
 
 impl Checkout {
+    /// The top folder of the worktree.
     pub fn top(&self) -> &Path {
         &self.git.repo().work_tree
     }
@@ -48,7 +51,7 @@ impl Checkout {
         if Instant::now() < self.deadline { Ok(()) } else { Err(CheckError::OutOfTime) }
     }
 
-    /// `None` if this clone lacks `base`.
+    /// How far `HEAD` is from `base`, or `None` if this clone lacks `base`.
     pub fn distance(&self, base: &CommitId) -> Result<Option<Distance>, CheckError> {
         let range = format!("{base}...HEAD");
         match self.text(&["rev-list", "--count", "--left-right", &range, "--"]) {
@@ -85,7 +88,8 @@ impl Checkout {
         })
     }
 
-    /// A file as it is now. What lies behind a link is not part of the worktree.
+    /// The file as it is on disk. A file in a symlinked folder counts as missing, because the link
+    /// could lead out of the worktree.
     pub fn on_disk(&self, path: &str) -> FileContent {
         let path = self.top().join(path);
         if !path.parent().is_some_and(|folder| folder.canonicalize().is_ok_and(|it| it == folder)) {
@@ -98,6 +102,7 @@ impl Checkout {
         }
     }
 
+    /// Whether the file has one of the [`CONVERSIONS`] attributes.
     pub fn is_converted(&self, path: &str) -> Result<bool, CheckError> {
         let fields =
             self.fields(&[&["check-attr", "-z"], &CONVERSIONS[..], &["--", path]].concat())?;
@@ -126,6 +131,7 @@ impl Checkout {
         Ok(fields.iter().filter_map(|it| it.strip_prefix("worktree ")).map(Into::into).collect())
     }
 
+    /// Runs git, and splits its output at NUL bytes.
     fn fields(&self, args: &[&str]) -> Result<Vec<String>, CheckError> {
         Ok(self.text(args)?.split_terminator('\0').map(String::from).collect())
     }
@@ -140,7 +146,9 @@ impl Checkout {
         let command = self.git.command_within(left());
         self.check_time()?;
         let mut command = command?;
-        // A partial clone would fetch what it lacks. Older gits know only the second switch.
+        // A partial clone would fetch the objects that it lacks over the network. The first
+        // variable turns that off. The second has the same effect in a git that is too old to know
+        // the first.
         command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "none");
         command.arg("--literal-pathspecs").args(args);
         match output_within(&mut command, left()) {

@@ -2,12 +2,13 @@
 
 use super::finding::Lines;
 
-/// With one of these, a bare name is taken for a file. Any other could be a field or a host.
+/// A name without a folder or a line number is taken for a file only if it has one of these
+/// extensions. Any other dotted name could be a field (`user.name`) or a host.
 const EXTENSIONS: &str = "bash c cc cfg cjs clj cmake cpp cs css csv dart erl ex exs go gradle \
     graphql h hpp hs html ini java jl js json jsx kt lock lua md mjs ml nix php pl proto py rb rs \
     rst scala scss sh sql svelte swift tf toml ts tsx txt vue xml yaml yml zig";
 
-/// A word that may be a path.
+/// A word that may be a path, with the lines that the text cites in that file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Citation<'a> {
     pub path: &'a str,
@@ -15,7 +16,7 @@ pub struct Citation<'a> {
 }
 
 impl Citation<'_> {
-    /// Whether it reads as a file, even if none has that name.
+    /// Whether the word looks like a file's name, whether or not such a file exists.
     pub fn looks_like_file(&self) -> bool {
         match extension(self.path) {
             Some(_) if self.is_specific() => true,
@@ -24,13 +25,13 @@ impl Citation<'_> {
         }
     }
 
-    /// Whether it has a folder or a line, which `Node.js` has not.
+    /// Whether the citation has a folder or a line number, unlike a product name such as `Node.js`.
     pub fn is_specific(&self) -> bool {
         self.path.contains('/') || !self.lines.is_empty()
     }
 }
 
-/// Each path once, in the order of the text.
+/// The possible paths in `text`, each once, in order of first appearance.
 pub fn citations(text: &str) -> Vec<Citation<'_>> {
     let mut found: Vec<Citation> = Vec::new();
     let words = words(text);
@@ -51,12 +52,13 @@ pub fn citations(text: &str) -> Vec<Citation<'_>> {
     found
 }
 
-/// The words without their quotes and brackets. An empty one marks the end of a sentence.
+/// Splits `text` into words without their quotes and brackets. An empty string marks the end of a
+/// sentence, so that a line number is not attached to a path in another sentence.
 fn words(text: &str) -> Vec<&str> {
     let is_gap = |c: char| c.is_whitespace() || "\"'`,;|<>*=“”‘’—…".contains(c);
     let mut words = Vec::new();
     for word in text.split(is_gap).flat_map(|word| word.split("](")) {
-        // `response.json()` is a call.
+        // Skip calls such as `response.json()`, which would otherwise look like files.
         if !word.contains("()") {
             let bare = word.trim_start_matches(['(', '[', '{', '@']);
             let bare = bare.trim_end_matches([')', ']', '}', '.', ':', '!', '?']);
@@ -67,7 +69,8 @@ fn words(text: &str) -> Vec<&str> {
     words
 }
 
-/// `a.rs:8`, `a.rs:8:5`, `a.rs:8-12`, `a.rs#L8-L12`, `a.rs(8` and `a.py::test`.
+/// Splits a word into a path and the lines attached to it. The forms are `a.rs:8`, `a.rs:8:5`,
+/// `a.rs:8-12`, `a.rs#L8-L12`, `a.rs(8` and, with no lines, `a.py::test`.
 fn split_lines(word: &str) -> (&str, Option<Lines>) {
     let by_bracket = || word.rsplit_once('(').filter(|(_, rest)| range(rest).is_some());
     match word.split_once([':', '#']).or_else(by_bracket) {
@@ -83,7 +86,8 @@ fn range(text: &str) -> Option<Lines> {
     Some(Lines { first, last: number(last)?.max(first) })
 }
 
-/// `line 8`, `lines 8-12` or `lines 8 to 12` at the start of `words`, and the words after it.
+/// Parses `line 8`, `lines 8-12` or `lines 8 to 12` at the start of `words`. Also returns the words
+/// that follow.
 fn spelled_out<'a>(words: &'a [&'a str]) -> Option<(Lines, &'a [&'a str])> {
     let [keyword, number, rest @ ..] = words else { return None };
     let is_keyword = ["line", "lines"].iter().any(|it| it.eq_ignore_ascii_case(keyword));
@@ -96,7 +100,7 @@ fn spelled_out<'a>(words: &'a [&'a str]) -> Option<(Lines, &'a [&'a str])> {
     Some((lines, rest))
 }
 
-/// "line 8 of PATH"
+/// The lines in "line 8 of PATH", where `words` are the words before the path.
 fn lines_before(words: &[&str]) -> Option<Lines> {
     (words.len().saturating_sub(5)..words.len()).find_map(|start| {
         let (lines, rest) = spelled_out(&words[start..])?;
@@ -104,13 +108,16 @@ fn lines_before(words: &[&str]) -> Option<Lines> {
     })
 }
 
-/// "PATH, line 8" or "PATH at line 8", unless it goes on "of ANOTHER_PATH".
+/// The lines in "PATH, line 8" or "PATH at line 8", where `words` start with the path. If the text
+/// goes on "of ANOTHER_PATH", the lines belong to that path instead.
 fn lines_after(words: &[&str]) -> Option<Lines> {
     let has_preposition = matches!(words, [_, "at" | "on" | "near" | "around", ..]);
     let (lines, rest) = spelled_out(&words[1 + usize::from(has_preposition)..])?;
     (!matches!(rest, ["of" | "in", other, ..] if may_be_path(other))).then_some(lines)
 }
 
+/// Whether `word` has a slash, an extension, or a name like `Makefile`. A note is untrusted, so a
+/// path that could lead up out of the worktree or into `.git` is rejected.
 fn may_be_path(word: &str) -> bool {
     let mut parts = word.strip_prefix('/').unwrap_or(word).split('/');
     let stays_inside = parts.all(|part| !matches!(part, "" | "." | ".." | ".git" | "~"));

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+/// The result of comparing a note's base (the commit that it was written on) with a worktree.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "finding", rename_all = "kebab-case")]
 pub enum Finding {
@@ -19,21 +20,23 @@ pub enum Finding {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Comparison {
     pub commits: Distance,
-    /// The sender had uncommitted changes, so the base is not quite what it saw.
+    /// The sender had uncommitted changes, so the files that it saw may differ from the base's.
     pub uncertain: bool,
     pub files: Vec<NamedFile>,
 }
 
-/// The commits that the reader's `HEAD` has and the base lacks, and the other way round.
+/// `ahead` counts the commits that the reader's `HEAD` has and the base lacks, and `behind` counts
+/// the reverse.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Distance {
     pub ahead: usize,
     pub behind: usize,
 }
 
+/// A file that the note names, and what has become of it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct NamedFile {
-    /// As the base has it, from the top of the worktree.
+    /// The file's path in the base, relative to the top of the worktree.
     pub path: String,
     #[serde(flatten)]
     pub change: FileChange,
@@ -52,12 +55,13 @@ pub enum FileChange {
     Deleted,
     /// In the worktree, but not in the base.
     Added,
-    /// In neither, though the sender may have had it uncommitted.
+    /// In neither the base nor the worktree, though the sender may have had it uncommitted.
     Absent,
     /// Too large, or not a regular file.
     NotCompared,
 }
 
+/// Lines that the note cites, and what has become of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Cited {
     pub lines: Lines,
@@ -65,7 +69,7 @@ pub struct Cited {
     pub change: LineChange,
 }
 
-/// Counted from 1, both ends included.
+/// A range of lines, counted from 1, with both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Lines {
     pub first: usize,
@@ -82,7 +86,7 @@ pub enum LineChange {
     Changed {
         near: usize,
     },
-    /// The base's file is shorter than that.
+    /// The cited lines start past the end of the file in the base.
     PastEnd,
 }
 

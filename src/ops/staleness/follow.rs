@@ -8,7 +8,8 @@ use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 use super::finding::{Cited, LineChange, Lines};
 use crate::model::task::lines::BOM;
 
-/// A file's lines, without what differs between two checkouts of the same text.
+/// A file's lines without line endings or a byte order mark, which can differ between two checkouts
+/// of the same text.
 #[derive(PartialEq, Eq)]
 pub struct Text<'a>(Vec<&'a [u8]>);
 
@@ -28,7 +29,8 @@ impl<'a> Text<'a> {
         100 * one.intersection(&other).count() / one.len().max(other.len()).max(1)
     }
 
-    /// Where each of the `cited` places is in `new`. Past `deadline` the answer is coarse.
+    /// Where each of the `cited` ranges is in `new`. If the diff runs past `deadline`, unchanged
+    /// lines may be reported as changed.
     pub fn follow(&self, new: &Self, cited: &[Lines], deadline: Instant) -> Vec<Cited> {
         if cited.is_empty() {
             return Vec::new();
@@ -47,7 +49,8 @@ impl<'a> Text<'a> {
             if tag == DiffTag::Equal && end <= from.end {
                 return intact(at);
             }
-            // A diff takes moved code for a deletion. Text that each version has once is the same.
+            // A diff reports moved code as deleted. If the cited text occurs exactly once in each
+            // version, it has only moved.
             let block = &self.0[start..end];
             let moved = self.only_place_of(block).and_then(|_| new.only_place_of(block));
             moved.map_or(LineChange::Changed { near: (at + 1).min(new.0.len().max(1)) }, intact)
@@ -55,6 +58,7 @@ impl<'a> Text<'a> {
         cited.iter().map(|&lines| Cited { lines, change: change(lines) }).collect()
     }
 
+    /// The index of the line at which `block` starts, if it occurs exactly once.
     fn only_place_of(&self, block: &[&[u8]]) -> Option<usize> {
         let mut places = self.0.windows(block.len()).enumerate().filter(|(_, it)| *it == block);
         let (first, _) = places.next()?;

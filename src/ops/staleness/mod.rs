@@ -1,6 +1,9 @@
-//! How the reader's worktree differs from the tree that a note speaks of.
+//! Telling the reader of a note how their worktree differs from the note's *base*, which is the
+//! commit that the sender had checked out.
 //!
-//! `cite`, `follow` and `wording` are pure. `checkout` asks git, and `checker` joins the four.
+//! `checker` runs the comparison. It uses `cite` to find the files and lines that the note names,
+//! `checkout` to read them from git and the disk, and `follow` to see where the lines went. The
+//! result is a `finding`, to which `verdict` adds a level and `wording` adds sentences.
 
 mod checker;
 mod checkout;

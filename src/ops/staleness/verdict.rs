@@ -5,24 +5,26 @@ use serde::Serialize;
 use super::finding::{Comparison, Distance, FileChange, Finding};
 use super::wording;
 
+/// How far a note may be out of date for the reader's worktree.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Staleness {
     pub level: Level,
     #[serde(flatten)]
     pub finding: Finding,
-    /// The finding in words, any caveat first. None if the worktree is just what the note saw.
+    /// The finding as sentences, with any caveat first. Empty if there is no difference to report.
     pub sentences: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Level {
-    /// The same commit, and the named files are as they were.
+    /// The reader is on the note's base commit, and the named files are unchanged.
     Fresh,
-    /// Another commit, but the named files are as they were.
+    /// The reader is on another commit, but the named files are unchanged.
     Older,
     /// A named file differs.
     Stale,
+    /// The note, or one of the files that it names, could not be compared.
     Unknown,
 }
 

@@ -1,4 +1,4 @@
-//! A finding in sentences, the same for people and for models.
+//! Putting a staleness finding into sentences, which are the same for people and for models.
 
 use super::finding::{Cited, Comparison, Distance, FileChange, Finding, LineChange, NamedFile};
 use crate::report::text::counted;
@@ -46,7 +46,8 @@ fn distance(Distance { ahead, behind }: Distance) -> Option<String> {
     })
 }
 
-/// To a reader who `lacks_commits`, a difference may be the sender's doing, and not a later change.
+/// The sentence about one file. If the reader `lacks_commits` that the base has, a difference may
+/// come from those commits and not from a later change, so the sentence does not say "changed".
 fn describe(NamedFile { path, change, cited }: &NamedFile, lacks_commits: bool) -> String {
     let verdict = match change {
         FileChange::Unchanged => "is as in the base",

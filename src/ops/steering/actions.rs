@@ -1,4 +1,5 @@
-//! Steer, guide, pause and loop. Each refuses any caller but a person.
+//! Steering, guiding, pausing and looping a session. Every action starts with [`Addressee::find`],
+//! which refuses any caller but a person.
 
 use jiff::Timestamp;
 
@@ -10,7 +11,8 @@ use crate::ops::caller::Caller;
 use crate::report::Result;
 use crate::sessions::{Mail, Mailbox, Session, UserMessage, pause};
 
-/// Leaves a user note, which replaces the session's next tool call.
+/// Leaves a steer, which replaces the session's next tool call. It takes the place of any steer
+/// that is still waiting.
 pub fn steer(caller: &Caller, target: &Target, text: &str) -> Result<SteeringOutcome> {
     let addressee = Addressee::find(caller, target)?;
     let replaced = mailbox(&addressee).put_steer(&message(&addressee, text)?)?;
@@ -20,7 +22,7 @@ pub fn steer(caller: &Caller, target: &Target, text: &str) -> Result<SteeringOut
     })
 }
 
-/// Withdraws the user note that has not been injected yet.
+/// Withdraws the steer that is waiting, if there is one.
 pub fn clear_steer(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
     let addressee = Addressee::find(caller, target)?;
     let mailbox = mailbox(&addressee);
@@ -32,7 +34,7 @@ pub fn clear_steer(caller: &Caller, target: &Target) -> Result<SteeringOutcome> 
     })
 }
 
-/// Queues guidance, which starts a turn of its own once those before it have had theirs.
+/// Queues guidance. Each piece of guidance gets a turn of its own, in the order of writing.
 pub fn guide(caller: &Caller, target: &Target, text: &str) -> Result<SteeringOutcome> {
     let addressee = Addressee::find(caller, target)?;
     let position = mailbox(&addressee).put_guidance(&message(&addressee, text)?)?;
@@ -59,6 +61,7 @@ pub fn clear_guidance(caller: &Caller, target: &Target) -> Result<SteeringOutcom
     })
 }
 
+/// Makes the session's tool calls wait until [`resume`].
 pub fn pause(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
     let (session, _lock) = Addressee::find(caller, target)?.into_session()?;
     pause::begin(&session.mailbox())?;
@@ -73,7 +76,7 @@ pub fn resume(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
     })
 }
 
-/// Has the session take `max` turns with `prompt`, in place of any loop it was in.
+/// Makes the session take `max` turns with `prompt`, in place of any loop that it was in.
 pub fn start_loop(
     caller: &Caller,
     target: &Target,
@@ -87,7 +90,7 @@ pub fn start_loop(
     Ok(SteeringOutcome::LoopStarted { session: session.id(), max, can_wake: wake(&session) })
 }
 
-/// Lets the running iteration be the last.
+/// Ends the session's loop. The running turn is not interrupted.
 pub fn stop_loop(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
     let (mut session, lock) = Addressee::find(caller, target)?.into_session()?;
     let stopped = session.record.memory.looping.take();
@@ -98,11 +101,13 @@ pub fn stop_loop(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
     })
 }
 
-/// The words are safely left by now, so a bell that fails only means that they wait.
+/// Wakes the session, and returns whether that was possible. The guidance or loop is saved by now,
+/// so a failed wake is not an error: the work only waits for the next prompt.
 fn wake(session: &Session) -> bool {
     session.wake().unwrap_or(false)
 }
 
+/// Trims a person's text, and refuses it if it is empty or too long.
 fn checked(text: &str) -> Result<String, SteerError> {
     match text.trim() {
         "" => Err(SteerError::EmptyText),

@@ -36,7 +36,7 @@ impl Explain for SteerError {
     fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::EmptyText => "say what the agent should know",
-            Self::TooLong(_) => "put it in a file, and name the file",
+            Self::TooLong(_) => "put the text in a file, and tell the agent to read that file",
             Self::NoSessionInPane(_) | Self::NoSession { why: Vacancy::NoSessionMatch, .. } => {
                 "run `taskpost install`, then restart the agent"
             }
@@ -46,5 +46,6 @@ impl Explain for SteerError {
     }
 }
 
-/// With its frame, the longest text still fits what every agent takes from a hook.
+/// The most bytes in a steer, guidance or a loop's prompt. With the wording that taskpost puts
+/// around it, a text of this size still fits in what every agent accepts from a hook.
 pub const TEXT_LIMIT: usize = 8192;

@@ -1,4 +1,7 @@
-//! What only a person may do to a session: leave a note or guidance, pause it, run it in a loop.
+//! What only a person may do to a session: steer it, give it guidance, pause it, or make it loop.
+//!
+//! Each function in `actions` finds and locks its addressee through `target`, changes the mailbox
+//! or the session's record, and returns an `outcome`. The session's next hook does the rest.
 
 mod actions;
 mod error;

@@ -7,10 +7,11 @@ use crate::ops::vacancy::Vacancy;
 use crate::report::ResultLine;
 use crate::report::text::{counted, one_line};
 
+/// How much of a replaced or withdrawn steer is quoted back to the person.
 const QUOTE_WIDTH: usize = 200;
 const CANNOT_WAKE: &str = "; this agent cannot be woken, so if it is idle, give it a prompt";
 
-/// Where a person's words were left.
+/// Where a user message was left: with a session, or waiting for a task's next holder.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Destination {
     Session(SessionId),
@@ -26,6 +27,7 @@ impl Destination {
     }
 }
 
+/// What a steering action did. `Display` gives the sentence for a person.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SteeringOutcome {
     Steered { destination: Destination, replaced: Option<String> },

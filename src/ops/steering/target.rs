@@ -1,4 +1,5 @@
-//! What a person points at, and the session or the waiting place that it means.
+//! Resolving the task or pane that a person names to a session, or to the mailbox of a task that
+//! has no session.
 
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -12,10 +13,11 @@ use crate::ops::vacancy::Vacancy;
 use crate::report::{Error, Result};
 use crate::sessions::{Lock, Session, registry};
 
+/// What a person names on the command line or the board.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
     Task(TaskId),
-    /// On the caller's own tmux server.
+    /// A pane on the caller's own tmux server.
     Pane(PaneId),
     /// `.`: the session that the caller runs in.
     Calling,
@@ -35,12 +37,14 @@ impl FromStr for Target {
     }
 }
 
-/// A target that is locked, so that it stays what it is while it is written to.
+/// A resolved target. It carries a lock, so that the session cannot be removed, or the vacant task
+/// be claimed, while mail is written to it. `fallback` is the folder of the task's own mailbox,
+/// where mail waits for the next holder.
 pub enum Addressee {
     Session {
         session: Box<Session>,
         lock: Lock,
-        /// Where letters go if the session dies.
+        /// Where user messages go if the session ends before it gets them.
         fallback: Option<PathBuf>,
     },
     Vacant {
@@ -52,7 +56,7 @@ pub enum Addressee {
 }
 
 impl Addressee {
-    /// Refuses anyone but a person.
+    /// Resolves and locks `target`. Refuses any caller but a person.
     pub fn find(caller: &Caller, target: &Target) -> Result<Self> {
         caller.must_be_a_person()?;
         let session = match target {
@@ -63,7 +67,8 @@ impl Addressee {
             }
             Target::Calling => caller.session.clone().ok_or(SteerError::NotInSession)?,
         };
-        // Noted now, since after a power cut nothing else may tell which task this was.
+        // The fallback is stored in the user message itself. Session records are not synced to
+        // disk, so after a power cut nothing else may say which task the message was for.
         let fallback = session.project().and_then(|project| {
             Some(caller.state.task_mailbox(&project, &task_of(&session, &project)?))
         });
@@ -73,7 +78,8 @@ impl Addressee {
     fn of_task(caller: &Caller, task: &TaskId) -> Result<Self> {
         let (state, project) = (&caller.state, caller.project()?);
         let fallback = state.task_mailbox(project, task);
-        // Without the remote, the last fetched locks must do: a person's words can wait here.
+        // Errors are ignored here. If the remote cannot be reached, the lookup below uses the task
+        // locks as last fetched, and at worst the message waits for the next holder.
         if let Ok(lookup) = holders::holder(state, project, task)
             && let Ok(session) = lookup.into_session()
             && let Ok(addressee) = Self::lock(session, Some(fallback.clone()))
@@ -81,7 +87,8 @@ impl Addressee {
             return Ok(addressee);
         }
         project.task(task)?;
-        // Asked again under the lock, so that nobody takes the task just before words are left.
+        // Look again under the state's lock. Otherwise a session could take the task just before
+        // the message is left in the task's mailbox, and would miss it.
         let state_lock = registry::lock_and_remove_dead(state)?;
         match holders::holder_here(state, project, task)?.into_session() {
             Ok(session) => Self::lock(session, Some(fallback)),
@@ -95,7 +102,7 @@ impl Addressee {
         Ok(Self::Session { lock: session.lock()?, session: Box::new(session), fallback })
     }
 
-    /// For what only a running session can do.
+    /// The locked session, for actions that need one. Fails if the task has no session.
     pub fn into_session(self) -> Result<(Session, Lock)> {
         match self {
             Self::Session { session, lock, .. } => Ok((*session, lock)),

@@ -9,6 +9,7 @@ use crate::report::Result;
 use crate::report::text::one_line;
 use crate::store::{Project, begin_write, next_task_id};
 
+/// How much of the title goes into the commit's subject.
 const SUBJECT_TITLE_CHARS: usize = 60;
 
 /// Makes and commits a task with the next free id.
@@ -32,7 +33,8 @@ pub fn create(project: &Project, title: &str, labels: &[String], text: &[u8]) ->
     Saved::published(writer, project, file, true)
 }
 
-/// The keys are those that aitasks gives a new task. The heading keeps what the slug loses.
+/// The new task file. Its front matter has the keys that aitasks gives a new task. The title is
+/// also written as a heading, because the slug in the file name loses case and punctuation.
 fn content(title: &str, labels: &[String], text: &[u8]) -> Vec<u8> {
     let labels: Vec<_> = labels.iter().map(|label| label_name(label)).collect();
     let (labels, now) = (labels.join(", "), now());
@@ -45,7 +47,8 @@ fn content(title: &str, labels: &[String], text: &[u8]) -> Vec<u8> {
     task_text::replace(front_matter.as_bytes(), &[heading.as_bytes(), b"\n", &rest].concat())
 }
 
-/// aitasks reads labels without a YAML parser, so none may need quotes.
+/// Reduces a label to characters that need no YAML quotes, because aitasks reads labels without a
+/// YAML parser.
 fn label_name(label: &str) -> String {
     label.split('-').map(task_text::slug).collect::<Vec<_>>().join("-")
 }

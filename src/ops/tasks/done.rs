@@ -11,19 +11,21 @@ use crate::ops::claims;
 use crate::report::{Error, Result};
 use crate::store::{DocumentPath, TaskFinder, begin_write};
 
+/// The front matter key under which aitasks lists a parent's unfinished children.
 const CHILDREN: &str = "children_to_implement";
 
+/// A task that is done, and what it leaves unfinished.
 #[derive(Debug)]
 pub struct Finished {
     pub saved: Saved,
     pub unread: usize,
     pub open_children: Vec<TaskId>,
-    /// Why its claim could not be ended.
+    /// Why the task's claim could not be ended.
     pub still_claimed: Option<Error>,
 }
 
-/// Marks a task as done, archives it with its plan, and ends its claim. Repeating it completes a
-/// run that was cut short.
+/// Marks a task as done, archives it with its plan, and ends its claim. If a run is interrupted,
+/// running it again finishes the job.
 pub fn done(caller: &Caller, task: &TaskId) -> Result<Finished> {
     let project = caller.project()?;
     TaskFinder::new(project).find_writable(task)?;
@@ -67,7 +69,7 @@ fn marked_done(file: &[u8]) -> Vec<u8> {
     if has_key(&file, "completed_at") { file } else { keys::set(&file, "completed_at", &now()) }
 }
 
-/// aitasks lists a parent's unfinished children in its front matter.
+/// The parent's file with `child` removed from its list of unfinished children.
 fn without_child(parent: &[u8], child: &TaskId) -> Vec<u8> {
     let listed = FrontMatter::list(&parent[Parts::of(parent).yaml], CHILDREN);
     let is_other = |name: &&str| name.parse::<TaskId>().ok().as_ref() != Some(child);

@@ -9,7 +9,8 @@ use crate::model::task::task_text;
 use crate::report::Result;
 use crate::store::{Project, TaskFile, TaskFinder, begin_write};
 
-/// A task's own text as it was at one moment. It holds no lock.
+/// A task's text as it was when an edit began. No lock is taken, so the file may change before the
+/// edit is saved.
 #[derive(Debug)]
 pub struct Opened {
     pub file: TaskFile,
@@ -24,8 +25,8 @@ impl Opened {
     }
 }
 
-/// Commits `text` in place of the text that was opened. Notes that came meanwhile stay, and so do
-/// others' changes to other lines.
+/// Commits `text` in place of the text that was opened. Notes that arrived meanwhile are kept, and
+/// so are other people's changes to other lines. A change to the same lines is an error.
 pub fn edit(project: &Project, opened: &Opened, text: &[u8]) -> Result<Saved> {
     check_text(text)?;
     let mine = task_text::normalized(text);

@@ -3,6 +3,7 @@
 use crate::model::TaskId;
 use crate::report::{Error, Explain, Result};
 
+/// The code of the result line for a failure.
 pub const ERROR: &str = "TASK_ERROR";
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
@@ -49,13 +50,16 @@ impl Explain for TaskError {
             Self::NoWords => "give words from a task's title, labels or text",
             Self::Uncommitted { cause, .. } => {
                 let remedy = cause.hint().map(|hint| format!("{hint}. ")).unwrap_or_default();
-                return Some(format!("{remedy}Do not repeat this: the task's next commit has it"));
+                return Some(format!(
+                    "{remedy}Do not repeat this: the task's next commit will include the change"
+                ));
             }
         };
         Some(hint.into())
     }
 }
 
+/// Refuses a task text that is too large, is not UTF-8, or contains a NUL byte.
 pub fn check_text(text: &[u8]) -> Result<(), TaskError> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(TaskError::TextTooLarge);

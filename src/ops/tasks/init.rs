@@ -11,7 +11,7 @@ use crate::store::setup::{self, TaskDataSource};
 
 #[derive(Debug)]
 pub struct Initialized {
-    /// The task folder, as seen from the root.
+    /// The task folder's path under the project's root.
     pub folder: PathBuf,
     pub layout: Layout,
     pub source: TaskDataSource,
@@ -25,10 +25,12 @@ impl Initialized {
     }
 }
 
-/// Makes the repository ready for tasks. With `share`, they go to its remote from now on.
+/// Makes the repository ready for tasks. With `share`, task data is exchanged with the repository's
+/// remote from now on.
 pub fn init(project: &Project, share: bool) -> Result<Initialized> {
     let source = setup::init(project, share)?;
-    // The data worktree may have been replaced.
+    // Setting up may have replaced the worktree that contains the task data, so the project is
+    // discovered again.
     let project = Project::discover(project.root())?;
     Ok(Initialized {
         folder: project.root().join(project.task_dir()),

@@ -1,4 +1,4 @@
-//! Tasks in brief, cheaply enough for thousands.
+//! Listing a summary of each task, fast enough for thousands of tasks.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -16,6 +16,7 @@ use crate::store::{Project, TaskFile, TaskFinder};
 /// Fewer files than this are not worth another thread.
 const FILES_PER_THREAD: usize = 256;
 
+/// Which tasks to list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Open,
@@ -30,23 +31,24 @@ pub struct Summary {
     pub status: Option<String>,
     pub labels: Vec<String>,
     pub unread: usize,
-    /// The session on this machine that holds it.
+    /// The session on this machine that holds the task.
     pub holder: Option<SessionId>,
     pub archived: bool,
-    /// Relative to the root.
+    /// The task file's path, relative to the project's root.
     pub path: PathBuf,
     /// Why the file, or its front matter, could not be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
 }
 
-/// The tasks in the order of their ids. One that cannot be read is listed with its problem.
+/// The tasks in the order of their ids. A task whose file cannot be read is still listed, with its
+/// `problem` set.
 pub fn list(state: &State, project: &Project, scope: Scope) -> Result<Vec<Summary>> {
     summaries(state, project, &files_in(project, scope)?)
 }
 
-/// What a first screen needs of [`list`]: the held tasks, and the `rows` on either side of `around`
-/// or at the start. Also gives how many tasks it left unread.
+/// The part of [`list`] that the board needs for its first screen: the held tasks, the first `rows`
+/// tasks, and the tasks within `rows` of `around`. Also returns how many tasks were left out.
 pub fn preview(
     state: &State,
     project: &Project,
@@ -70,6 +72,7 @@ fn files_in(project: &Project, scope: Scope) -> Result<Vec<TaskFile>> {
     if scope == Scope::All { finder.all() } else { finder.open() }
 }
 
+/// The summaries of `files`, in the same order.
 pub fn summaries(state: &State, project: &Project, files: &[TaskFile]) -> Result<Vec<Summary>> {
     // From inside a sandbox no holder can be seen, but the tasks still can.
     Ok(held_by(&holders::holders(state, project).unwrap_or_default(), files))
@@ -83,7 +86,7 @@ fn held_by(holders: &BTreeMap<TaskId, holders::Holder>, files: &[TaskFile]) -> V
     summaries
 }
 
-/// Shares the files out among the cores, and keeps their order.
+/// Calls `each` for every file, spread over the cores. The results are in the order of `files`.
 pub fn in_parallel<T: Send>(files: &[TaskFile], each: impl Fn(&TaskFile) -> T + Sync) -> Vec<T> {
     let work = |share: &[TaskFile]| share.iter().map(&each).collect::<Vec<_>>();
     let cores = thread::available_parallelism().map_or(1, usize::from);
@@ -126,7 +129,8 @@ fn summary(file: &TaskFile) -> Summary {
 }
 
 /// Parses only the lines of one key, because parsing all the YAML of every task would take longer
-/// than the rest of a listing. A key that starts no line, as in `{status: Ready}`, needs it all.
+/// than the rest of a listing. If the key does not start a line, as in `{status: Ready}`, the whole
+/// front matter is parsed.
 fn parse_key(yaml: &[u8], key: &str) -> Result<FrontMatter, BadFrontMatter> {
     match keys::find(yaml, key) {
         Some(lines) => FrontMatter::parse(&yaml[lines]),

@@ -1,4 +1,7 @@
-//! Making, changing, finishing and finding tasks, for a repository that has no aitasks.
+//! Creating, changing, finishing and finding tasks, so that a repository needs no aitasks.
+//!
+//! `init` sets a repository up. `create`, `edit` and `done` each write under the write lock, and
+//! then commit and push through `saved`. `list` and `search` only read.
 
 mod create;
 mod done;

@@ -12,13 +12,14 @@ use crate::store::{Project, TaskFile, Writer};
 #[derive(Debug)]
 pub struct Saved {
     pub file: TaskFile,
-    /// False if it was as asked already.
+    /// False if the task was already as requested, so that nothing was committed.
     pub changed: bool,
     pub synced: Synced,
 }
 
 impl Saved {
-    /// Ends the writer's turn, and pushes. The task may have another id after that.
+    /// Releases the write lock, and pushes if anything changed. The task may have another id
+    /// afterwards.
     pub(super) fn published(
         writer: Writer,
         project: &Project,
@@ -38,6 +39,8 @@ impl Saved {
     }
 }
 
+/// Commits `paths`. A failure is reported as "saved but not committed", because the files are
+/// already written.
 pub fn commit(
     writer: &Writer,
     task: &TaskId,

@@ -13,7 +13,7 @@ use crate::store::{Project, TaskFile, TaskFinder};
 pub struct Hit {
     #[serde(flatten)]
     pub task: Summary,
-    /// Comparable only within one search.
+    /// Higher is better. Scores can be compared only within one search.
     pub score: f64,
 }
 
@@ -31,7 +31,8 @@ pub fn search(state: &State, project: &Project, words: &str, limit: usize) -> Re
     Ok(hits.map(|(task, score)| Hit { task, score }).collect())
 }
 
-/// A file that cannot be read can still be found by its title.
+/// Counts the query's words in one task. A task whose file cannot be read can still be found by its
+/// title, which comes from the file's name.
 fn tally(query: &Query, file: &TaskFile) -> Tally {
     let bytes = file.read().unwrap_or_default();
     let parts = Parts::of(&bytes);

@@ -7,6 +7,7 @@ pub fn now() -> String {
     jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M").to_string()
 }
 
+/// Whether the front matter of the task file has `key`.
 pub fn has_key(file: &[u8], key: &str) -> bool {
     keys::find(&file[Parts::of(file).yaml], key).is_some()
 }
