@@ -9,10 +9,12 @@ use crate::report::{Explain, IoContext, Result};
 use crate::sys::command::output_within;
 use crate::sys::fs::names_in;
 
+/// The bundles that may contain any task. Every other bundle is named after a range of 100 ids.
 const UNNUMBERED: [&str; 2] = ["old.tar.zst", "old.tar.gz"];
+/// How long `tar` may run, so that a lookup cannot hang on a bundle.
 const TAR_LIMIT: Duration = Duration::from_secs(10);
 
-/// As an error, the refusal to write to the task.
+/// A task whose file is inside a bundle. This is also the error for an attempt to write to it.
 #[derive(Debug, thiserror::Error)]
 #[error("task {task} is archived inside {}, where nothing can be added", bundle.display())]
 pub struct BundledTask {
@@ -32,7 +34,8 @@ impl Explain for BundledTask {
 }
 
 impl BundledTask {
-    /// Runs `tar`, as aitasks does, but only where a bundle exists.
+    /// Looks for the task in the bundles under the archive `folder`, in the same order as aitasks.
+    /// `tar` is run only for bundles that exist.
     pub fn find(folder: &Path, task: &TaskId) -> Option<Self> {
         let number = task.parent().as_ref().unwrap_or(task).as_str().parse::<u64>().ok()?;
         let numbered = format!("_b{}/old{}.tar.zst", number / 1000, number / 100);
@@ -50,7 +53,7 @@ impl BundledTask {
     }
 }
 
-/// The highest id that a bundle holds.
+/// The highest task id in the bundles under the archive `folder`.
 pub fn highest_bundled_id(folder: &Path) -> Result<Option<TaskId>> {
     let highest_in = |bundle: &Path| -> Result<Option<TaskId>> {
         let listing = tar("-tf", bundle, &[]).context("list", bundle)?;
@@ -64,7 +67,8 @@ pub fn highest_bundled_id(folder: &Path) -> Result<Option<TaskId>> {
         };
         numbered.extend(names_in(&folder.join(thousand))?.into_iter().filter_map(bundle));
     }
-    // Without `zstd` it cannot be listed, but its name tells which hundred ids it may hold.
+    // Only the last numbered bundle matters. If it cannot be listed, as when `zstd` is not
+    // installed, this assumes the highest of the 100 ids that its name covers.
     let mut highest = numbered.iter().max().and_then(|(number, bundle)| {
         highest_in(bundle).unwrap_or_else(|_| (number * 100 + 99).to_string().parse().ok())
     });

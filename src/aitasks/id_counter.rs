@@ -1,4 +1,4 @@
-//! aitasks' counter of task ids, on the branch `aitask-ids`.
+//! Detecting aitasks' counter of task ids, which is on the branch `aitask-ids`.
 
 use std::time::Duration;
 
@@ -7,6 +7,7 @@ use crate::report::{Explain, Result};
 
 const COUNTER: &str = "refs/heads/aitask-ids";
 const FETCHED_COUNTER: &str = "refs/remotes/origin/aitask-ids";
+/// How long to wait for `origin`, so that an unreachable remote cannot hang the making of a task.
 const ASK_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, thiserror::Error)]
@@ -23,8 +24,10 @@ impl Explain for IdsFromAitasks {
     }
 }
 
-/// Refuses where aitasks counts the ids, since its counter would hand ours out again. An `origin`
-/// that cannot be reached is taken to be as it was last fetched.
+/// Fails if aitasks' counter hands out this project's task ids, because the counter would later
+/// hand out again any id that taskpost chose. If `origin` cannot be reached, the branches that were
+/// last fetched decide. `origin` is not asked about a project that `taskpost init` set up
+/// (`is_standalone`).
 pub fn refuse_if_counted(git: Git, is_standalone: bool) -> Result<()> {
     let reader = Reader::open(git.without_hooks());
     let is_on_origin = || {

@@ -1,4 +1,7 @@
-//! aitasks' proof that a sender works on the task it names: the task's lock names its anchor.
+//! Verifying, by aitasks' rule, that a note's sender holds the task that it claims to send from.
+//!
+//! The task's lock must name the caller's anchor, which is the process that stands for the caller's
+//! session.
 
 use super::task_locks::{LockHolder, TaskLock, TaskLocks};
 use super::tmux_server::tmux_server;
@@ -7,8 +10,9 @@ use crate::mux::Server;
 use crate::sys::env;
 use crate::sys::process::Process;
 
-/// Whether the caller holds the task's aitasks lock. The remote is asked only if the caller has an
-/// anchor and no local holder is known. What cannot be looked up proves nothing.
+/// Whether the task's aitasks lock names the caller. The locks are fetched only if the caller has
+/// an anchor and the last fetched lock names no living process on this machine. If a lookup fails,
+/// the answer is `false`.
 pub fn holds_lock(locks: &TaskLocks, task: &TaskId) -> bool {
     let Some(anchor) = anchor() else { return false };
     let holder =
@@ -16,7 +20,7 @@ pub fn holds_lock(locks: &TaskLocks, task: &TaskId) -> bool {
     holder == Some(anchor)
 }
 
-/// As [`holds_lock`], for a sender that must not wait for the network.
+/// Like [`holds_lock`], but never fetches. It is for a sender that must not wait for the network.
 pub fn holds_known_lock(locks: &TaskLocks, task: &TaskId) -> bool {
     let could_have_anchor = env::is_set("AIT_AGENT_PID") || env::is_set("TMUX_PANE");
     could_have_anchor && known_holder(locks, task).is_some_and(|holder| anchor() == Some(holder))
@@ -30,7 +34,8 @@ fn living(lock: TaskLock) -> Option<Process> {
     if let LockHolder::Alive(process) = lock.holder() { Some(process) } else { None }
 }
 
-/// The process that stands for the caller's session in a lock record.
+/// The caller's anchor: the process in `AIT_AGENT_PID` or, failing that, the process of the
+/// caller's pane, provided that the pane is on aitasks' tmux server.
 fn anchor() -> Option<Process> {
     let named = env::text("AIT_AGENT_PID").and_then(|pid| pid.parse().ok()).filter(|&pid| pid > 1);
     named.and_then(Process::find).or_else(|| {

@@ -1,4 +1,5 @@
-//! The provenance of an old note, which its migrator supplies and nobody can observe.
+//! Checking the options of `--migrate`, which records an old note. taskpost cannot observe who
+//! wrote such a note, when, or on which commit, so the caller supplies those facts.
 
 use crate::model::inbox::{Base, Provenance, Sender};
 use crate::model::is_date_or_time;
@@ -33,7 +34,8 @@ impl Explain for BadMigration {
     }
 }
 
-/// As typed.
+/// The values of `--claimed-from`, `--claimed-at`, `--base` and `--base-branch`, as they were
+/// typed.
 pub struct MigrationOptions<'a> {
     pub from: Option<&'a str>,
     pub at: Option<&'a str>,

@@ -1,4 +1,10 @@
-//! All that exists only so that taskpost can work beside aitasks.
+//! Everything that exists only so that taskpost can work beside aitasks, a task tool that uses the
+//! same task files.
+//!
+//! [`mutex`] keeps the two tools from writing one task file at the same time. `task_locks` reads
+//! aitasks' record of who holds a task, and [`lock_proof`] uses that record to verify a note's
+//! sender. The other modules cover aitasks' archives, id counter, project names, tmux server and
+//! `--migrate` options.
 
 mod bundles;
 mod id_counter;

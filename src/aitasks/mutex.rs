@@ -1,10 +1,14 @@
-//! aitasks' mutexes on a task file, so that both tools can write it at once.
+//! Taking aitasks' mutexes on a task file, so that neither tool overwrites the other's changes.
 //!
-//! A mutex is a folder that holds `pid` and `owner`. It is only made, judged or removed under its
-//! guard, a folder that holds one record, `h.<pid>.<nonce>`. Here both are built aside and moved in
-//! and out by renaming, so that whatever a crash leaves names its holder and is reclaimed at once.
+//! A mutex is a folder that contains the files `pid` and `owner`. It may be created, inspected or
+//! removed only by a process that has taken its guard. The guard is another folder, which contains
+//! one record named `h.<pid>.<nonce>`.
 //!
-//! Whoever takes one holds a kernel lock that keeps out every other taskpost in the project.
+//! taskpost builds both folders in a [`Staging`] folder, and renames them into place and back. So
+//! whatever a crash leaves behind names its owner, and the next writer can reclaim it at once.
+//!
+//! Before taking a mutex, the caller must take a kernel lock that keeps out every other taskpost
+//! writer in the project. This module relies on that to treat other taskpost mutexes as stale.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -15,18 +19,21 @@ use crate::model::TaskId;
 use crate::report::{Explain, IoContext, IoError, Result};
 use crate::sys::fs::{is_older, names_in, read_regular};
 
-/// As long as aitasks waits.
+/// How long to wait for a busy mutex before failing. aitasks waits for the same time.
 const WAIT_LIMIT: Duration = Duration::from_secs(6);
+/// How long a release waits for a busy guard before it leaves the mutex to be reclaimed.
 const RELEASE_WAIT_LIMIT: Duration = Duration::from_secs(2);
+/// The sleep between attempts starts at this length, and doubles up to [`LONGEST_DELAY`].
 const FIRST_DELAY: Duration = Duration::from_millis(5);
 const LONGEST_DELAY: Duration = Duration::from_millis(100);
-/// A guard or mutex that names no holder may still be in the making until it is this old.
+/// aitasks creates a guard or a mutex first, and names its owner afterwards. So a guard or mutex
+/// with no owner may still be in use, and counts as stale only at these ages, which are aitasks'.
 const NAMELESS_GUARD_AGE: Duration = Duration::from_secs(600);
 const NAMELESS_MUTEX_AGE: Duration = Duration::from_secs(120);
 
 #[derive(Debug, thiserror::Error)]
 pub enum LockUnavailable {
-    #[error("another writer holds the mutex of task {0} in {base}", base = .1.display())]
+    #[error("another program has taken the mutex of task {0} in {base}", base = .1.display())]
     Busy(TaskId, PathBuf),
     #[error("cannot lock task {0}: {1}")]
     Broken(TaskId, IoError),
@@ -46,7 +53,7 @@ impl Explain for LockUnavailable {
     }
 }
 
-/// Repeats `attempt` for as long as aitasks would wait for a mutex.
+/// Repeats `attempt` until it returns a value, for as long as aitasks would wait for a mutex.
 pub fn wait_for_mutex<T>(
     root: &Path,
     task: &TaskId,
@@ -56,7 +63,8 @@ pub fn wait_for_mutex<T>(
         .ok_or_else(|| LockUnavailable::Busy(task.clone(), base_of(root)).into())
 }
 
-/// Only the naps count towards `limit`: in a crowd, an attempt may itself queue for longer.
+/// Repeats `attempt` until it returns a value or `limit` is used up. Only the time spent sleeping
+/// counts, because with many writers a single attempt may wait longer than `limit` for other locks.
 fn retry<T, E>(
     limit: Duration,
     mut attempt: impl FnMut() -> Result<Option<T>, E>,
@@ -72,18 +80,21 @@ fn retry<T, E>(
     }
 }
 
-/// The `note_` and `gate_` mutexes of one task at a time. Dropping it releases them.
+/// Takes the two mutexes of one task at a time: `note_<id>`, which aitasks takes to write notes,
+/// and `gate_<id>`, which it takes to write gate records. Both kinds of writer replace the whole
+/// file, so both must be kept out. Dropping this value releases the mutexes.
 pub struct TaskMutex {
     staging: Staging,
-    /// The kind and the place of each mutex held, in the order taken.
+    /// The kind and the path of each mutex that is taken, in the order of taking.
     taken: Vec<(&'static str, PathBuf)>,
 }
 
 impl TaskMutex {
-    /// Holds nothing yet.
+    /// Prepares the staging folder, but takes no mutex yet.
     pub fn new(root: &Path) -> Self {
         let mut staging = Staging::new(root);
-        // A head start only; taking tries again, and reports.
+        // Building now only saves time later. If it fails, `try_take` builds again and reports the
+        // error.
         let _ = staging.build();
         Self { staging, taken: Vec::new() }
     }
@@ -94,7 +105,8 @@ impl TaskMutex {
         Ok(mutex)
     }
 
-    /// Takes both mutexes, or neither if another program holds one.
+    /// Takes both mutexes, or neither if another program has taken one. Returns whether it took
+    /// them.
     pub fn try_take(&mut self, task: &TaskId) -> Result<bool, LockUnavailable> {
         let [note, gate] = KINDS;
         let taken = (self.staging.build())
@@ -106,7 +118,8 @@ impl TaskMutex {
         taken.map_err(|error| LockUnavailable::Broken(task.clone(), error))
     }
 
-    /// Lets gate records in again, as a commit may take longer than their writer waits.
+    /// Releases only the `gate_` mutex. Call this before a commit, which may take longer than
+    /// aitasks' writer of gate records is willing to wait.
     pub fn release_gate(&mut self) {
         self.release_from(1);
     }
@@ -128,15 +141,17 @@ impl TaskMutex {
             self.staging.discard(&mutex)?;
             move_in(&built, &mutex)
         });
-        // After an error it may be in place, and releasing checks whose it is.
+        // After an error the mutex may already be in place, so it is listed for release too. That
+        // is safe, because releasing checks the owner first.
         if !matches!(taken, Ok(None | Some(false))) {
             self.taken.push((kind, mutex));
         }
         Ok(taken? == Some(true))
     }
 
-    /// No other taskpost of this project is writing now, so one's mutex is stale even if its pid
-    /// seems to live, as the pid of a zombie or from a sandbox may.
+    /// Whether the mutex's owner is gone. The caller's kernel lock means that no other taskpost is
+    /// writing in this project. So a mutex from another taskpost is stale even if its pid looks
+    /// alive, as a zombie's pid or a pid from inside a sandbox can.
     fn is_stale(&self, mutex: &Path) -> bool {
         self.staging.is_from_taskpost(&first_line(&mutex.join("owner")))
             || match first_line(&mutex.join("pid")).parse() {
@@ -145,7 +160,8 @@ impl TaskMutex {
             }
     }
 
-    /// A mutex that cannot be released is reclaimed by the next writer.
+    /// Releases the mutexes in `taken` from index `first` on, last first. Errors are ignored,
+    /// because the next writer reclaims a mutex that is left behind.
     fn release_from(&mut self, first: usize) {
         for (kind, mutex) in self.taken.split_off(first.min(self.taken.len())).into_iter().rev() {
             let release = || {
@@ -156,7 +172,8 @@ impl TaskMutex {
         }
     }
 
-    /// Runs `step` under the mutex's guard. `None` if the guard is busy.
+    /// Takes the mutex's guard, runs `step`, and releases the guard. Returns `None` without running
+    /// `step` if the guard is busy.
     fn guarded<T>(
         &self,
         mutex: &Path,
@@ -171,11 +188,12 @@ impl TaskMutex {
         outcome.map(Some)
     }
 
-    /// Removes a guard whose holder is gone.
+    /// Removes the guard if its owner is gone, and returns whether it did.
     fn reclaim(&self, guard: &Path) -> bool {
         match names_in(guard).as_deref() {
             Ok([]) => is_older(guard, NAMELESS_GUARD_AGE) && fs::remove_dir(guard).is_ok(),
-            // Only one contender can rename the record, and the guard is then that one's.
+            // If several processes try this, only one can rename the record. That process then owns
+            // the guard, so it cannot remove a guard that another has just taken.
             Ok([record])
                 if self.staging.is_from_taskpost(record) || pid_in(record).is_some_and(is_dead) =>
             {

@@ -1,4 +1,5 @@
-//! Where mutexes live, and the private folder that holds ours while they are not in place.
+//! The folder of aitasks' mutexes, and the private staging folder inside it where this process
+//! keeps its guard and mutexes while they are not taken. [`super::mutex`] explains the protocol.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
@@ -13,10 +14,13 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 use crate::sys::fs::{TEMP_PREFIX, link_or_copy, names_in};
 use crate::sys::{env, random_hex};
 
+/// The guard's name inside the staging folder.
 pub const GUARD: &str = "guard";
+/// The two mutexes of a task, in the order in which they are taken.
 pub const KINDS: [&str; 2] = ["note", "gate"];
 
-/// The folder of a project's mutexes.
+/// The folder of a project's mutexes. It must be the very folder that aitasks chooses, or the two
+/// tools would not keep each other out.
 pub fn base_of(root: &Path) -> PathBuf {
     env::path("AITASKS_LOCK_DIR").unwrap_or_else(|| {
         let temp = env::path("TMPDIR").unwrap_or_else(|| "/tmp".into());
@@ -33,14 +37,18 @@ fn cksum(path: &Path) -> u32 {
     CRC.checksum(&[bytes, &length[..used]].concat())
 }
 
+/// A private folder with a ready-made guard and mutexes, each of which can be renamed into place.
 pub struct Staging {
+    /// The folder of the project's mutexes; see [`base_of`].
     pub base: PathBuf,
-    /// `h.<pid>.<nonce>`: the name in a guard, and the owner token of a mutex.
+    /// `h.<pid>.<nonce>`, which identifies this owner. It is the name of the entry in a guard, and
+    /// the content of a mutex's `owner` file.
     pub record: String,
-    /// Starts the nonce of every taskpost in this project.
+    /// The prefix of every nonce that taskpost makes for this project.
     project_tag: String,
     folder: PathBuf,
-    /// A lock on the folder shows that it is in use, even to those who cannot see this pid.
+    /// A kernel lock on `folder`. It shows that the folder is in use, even to a process in a
+    /// sandbox that cannot see this process's pid.
     in_use: Option<File>,
 }
 
@@ -52,15 +60,17 @@ impl Staging {
         Self { base, record, project_tag, folder, in_use: None }
     }
 
+    /// The path of the guard or a mutex inside the staging folder.
     pub fn part(&self, name: &str) -> PathBuf {
         self.folder.join(name)
     }
 
+    /// Whether a taskpost process in this project made `record`.
     pub fn is_from_taskpost(&self, record: &str) -> bool {
         record.splitn(3, '.').nth(2).is_some_and(|nonce| nonce.starts_with(&self.project_tag))
     }
 
-    /// Makes the guard and both mutexes, unless they are there.
+    /// Creates the staging folder with the guard and both mutexes, unless they all exist already.
     pub fn build(&mut self) -> io::Result<()> {
         let mut parts = [GUARD].into_iter().chain(KINDS);
         if self.in_use.is_some() && parts.all(|name| self.part(name).exists()) {
@@ -78,7 +88,8 @@ impl Staging {
         fs::create_dir(&note)?;
         fs::create_dir(&gate)?;
         for (name, value) in [("pid", &std::process::id().to_string()), ("owner", &self.record)] {
-            // A sandboxed agent can write here too, so a link in a file's place is not followed.
+            // A sandboxed agent can write here too, and could put a symlink in the file's place.
+            // `create_new` does not follow such a link.
             File::create_new(note.join(name))?.write_all(format!("{value}\n").as_bytes())?;
             link_or_copy(&note.join(name), &gate.join(name))?;
         }
@@ -86,14 +97,15 @@ impl Staging {
         Ok(())
     }
 
-    /// Removes a folder in one step; its contents go with this one.
+    /// Removes a stale guard or mutex in one step, by moving it into the staging folder. It is
+    /// deleted when the staging folder is.
     pub fn discard(&self, stale: &Path) -> io::Result<()> {
         fs::rename(stale, self.part(&random_hex(4)))
     }
 }
 
 impl Drop for Staging {
-    /// Also removes the folders that dead writers left.
+    /// Removes this staging folder, and any staging folders that dead processes left behind.
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.folder);
         for name in self.in_use.iter().flat_map(|_| names_in(&self.base).unwrap_or_default()) {
@@ -113,21 +125,23 @@ fn make_base(base: &Path) -> io::Result<()> {
         return fs::create_dir_all(base);
     }
     DirBuilder::new().recursive(true).mode(0o700).create(base)?;
-    // The name is predictable, and lies where anyone can write.
+    // The default name is predictable and lies in a folder where anyone can write, so another user
+    // could have created it first.
     let found = fs::symlink_metadata(base)?;
     if found.is_dir() && found.uid() == getuid().as_raw() {
         Ok(())
     } else {
-        Err(io::Error::other("it is a link or someone else's; remove it, or set AITASKS_LOCK_DIR"))
+        Err(io::Error::other("it is not a folder that you own; remove it, or set AITASKS_LOCK_DIR"))
     }
 }
 
-/// Renames a folder unless the new name is taken.
+/// Renames a folder unless the new name exists. Returns whether it was renamed.
 pub fn move_in(from: &Path, to: &Path) -> io::Result<bool> {
     use io::ErrorKind::{AlreadyExists, DirectoryNotEmpty, InvalidInput, Unsupported};
     let moved = renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE).map_err(io::Error::from);
     let moved = moved.or_else(|error| match error.kind() {
-        // A file system without the flag. A plain rename can replace only an empty folder.
+        // This file system does not support `RENAME_NOREPLACE`. Checking first leaves a race, but a
+        // plain rename can replace only an empty folder.
         InvalidInput | Unsupported if to.exists() => Err(AlreadyExists.into()),
         InvalidInput | Unsupported => fs::rename(from, to),
         _ => Err(error),

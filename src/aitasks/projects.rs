@@ -1,7 +1,9 @@
-//! Other repositories, by the names that aitasks knows them under.
+//! Finding other projects by the names that aitasks knows them under, as for `--project`.
 //!
-//! A name can come from a session on aitasks' tmux server, from the registry, or from a variable.
-//! A write goes ahead only if all three could be read, and agree.
+//! A name can come from a tmux session on aitasks' server, from the registry file `projects.yaml`,
+//! or from an `AITASKS_PROJECT_<name>` variable. taskpost writes to another project only if all
+//! three sources could be read and do not disagree, so that a note cannot land in the wrong
+//! repository.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
@@ -18,6 +20,7 @@ use crate::sys::env;
 use crate::sys::fs::if_found;
 
 const VARIABLE_PREFIX: &str = "AITASKS_PROJECT_";
+/// The file in the task folder whose presence shows that aitasks set the project up.
 const AITASKS_MARK: &str = "metadata/project_config.yaml";
 
 #[derive(Debug, thiserror::Error)]
@@ -28,19 +31,19 @@ pub enum ProjectError {
     NotFound(String),
     #[error("the name {name} stands for several folders: {roots}")]
     Ambiguous { name: String, roots: String },
-    #[error("project {name} is said to be in {}, which has no task data", root.display())]
+    #[error("project {name} points to {}, which has no task data", root.display())]
     Stale { name: String, root: PathBuf },
     #[error("cannot read the project names from {place}: {cause}")]
     Incomplete { place: &'static str, cause: String },
     #[error("{0} is this project")]
     IsLocal(String),
-    #[error("this project has no name to send under")]
+    #[error("this project has no registered name to send notes under")]
     SourceUnregistered,
     #[error("this project has several names: {0}")]
     SourceAmbiguous(String),
     #[error("{0} is not a name of this project")]
     SourceMismatch(String),
-    #[error("{0} is the project that the note goes to")]
+    #[error("--from-project {0} names the receiving project, not the sending one")]
     SourceIsTarget(String),
     #[error("the sending task {0} does not exist")]
     SourceTaskMissing(Sender),
@@ -67,7 +70,7 @@ impl Explain for ProjectError {
         let hint = match self {
             Self::IsLocal(_) => "leave out --project",
             Self::SourceAmbiguous(_) => "pick one with --from-project",
-            Self::SourceTaskMissing(_) => "--from names a task of this project",
+            Self::SourceTaskMissing(_) => "give --from the id of a task in this project",
             _ => {
                 "names come from ~/.config/aitasks/projects.yaml and AITASKS_PROJECT_<name>=<path>"
             }
@@ -76,10 +79,13 @@ impl Explain for ProjectError {
     }
 }
 
+/// Pairs of a project's name and its root.
 type Bindings = Vec<(String, PathBuf)>;
 
 pub struct ProjectNames {
+    /// The names from the registry and from variables.
     declared: Bindings,
+    /// The names from tmux sessions.
     sessions: Bindings,
 }
 
@@ -88,6 +94,7 @@ impl ProjectNames {
         Ok(Self { declared: [registry()?, variables()].concat(), sessions: sessions()? })
     }
 
+    /// The root of the project with this name. Fails if the sources give different roots.
     pub fn root(&self, name: &str) -> Result<PathBuf, ProjectError> {
         let named = self.declared.iter().chain(&self.sessions).filter(|(known, _)| known == name);
         let mut roots: BTreeSet<_> =
@@ -99,7 +106,8 @@ impl ProjectNames {
         checked_root(name, roots.pop_first().ok_or_else(|| ProjectError::NotFound(name.into()))?)
     }
 
-    /// A session's name is chance, so only a declared name can be a project's own.
+    /// The name under which the project at `home` sends notes. Fails unless it has exactly one.
+    /// Only declared names count, because a tmux session's name is incidental and may not last.
     pub fn only_name_of(&self, home: &Path) -> Result<String, ProjectError> {
         let (mut own, mut refusal) = (Vec::new(), ProjectError::SourceUnregistered);
         for (name, root) in &self.declared {
@@ -159,9 +167,11 @@ fn registry() -> Result<Bindings, ProjectError> {
     Ok(registry["projects"].as_array().into_iter().flatten().filter_map(binding).collect())
 }
 
-/// A session's project is that of its first pane in one. It goes by both their names.
+/// The names that come from aitasks' tmux server. A tmux session belongs to the project of its
+/// first pane that is inside any project. That project gets two names: the tmux session's name, and
+/// the name of its root folder.
 fn sessions() -> Result<Bindings, ProjectError> {
-    // tmux allows no colon in a session's name.
+    // tmux allows no colon in a session's name, so the first colon separates the two fields.
     let listing = ["list-panes", "-a", "-F", "#{session_name}:#{pane_current_path}"];
     let listing = match tmux_server().run(&listing) {
         Ok(listing) => listing.unwrap_or_default(),

@@ -1,4 +1,5 @@
-//! aitasks' task locks: one record per task, on the branch `aitask-locks` of `origin`.
+//! Reading aitasks' task locks, which say who holds a task. Each is one file, called a record here,
+//! on the branch `aitask-locks` of `origin`.
 
 use std::process::Command;
 use std::time::Duration;
@@ -13,23 +14,30 @@ use crate::sys::process::Process;
 const BRANCH: &str = "refs/heads/aitask-locks";
 const FETCHED: &str = "refs/remotes/origin/aitask-locks";
 const FILE_SUFFIX: &str = "_lock.yaml";
+/// How long a fetch may take. Without a limit, an unreachable `origin` would hang the command.
 const FETCH_LIMIT: Duration = Duration::from_secs(5);
+/// How long `ps` may take before the holder counts as unknown.
 const PS_LIMIT: Duration = Duration::from_secs(2);
 
+/// The fields of a lock record that identify the task's holder.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TaskLock {
     pub hostname: String,
-    /// The holder's anchor process.
+    /// The process that stands for the holder's session, which aitasks calls its anchor.
     pub pid: Option<u32>,
+    /// The start time of that process, which tells it from a later process with the same pid.
     pub start: Option<String>,
     /// How `start` was read: `proc`, `ps` or `none`.
     pub kind: String,
 }
 
+/// What this machine can tell about the process that a task lock names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LockHolder {
+    /// The lock was taken on another machine.
     Remote,
     Dead,
+    /// The record lacks a pid or a usable start time, or the process cannot be inspected.
     Unknown,
     Alive(Process),
 }
@@ -73,6 +81,7 @@ impl TaskLock {
     }
 }
 
+/// A process's start time, in the form that aitasks records on a system without `/proc`.
 fn start_by_ps(pid: u32) -> Option<String> {
     let mut ps = Command::new("ps");
     ps.args(["-o", "lstart=", "-p", &pid.to_string()]).env("LC_ALL", "C");
@@ -84,7 +93,8 @@ fn start_by_ps(pid: u32) -> Option<String> {
 pub struct TaskLocks {
     /// `None` outside a repository.
     git: Option<Git>,
-    /// `taskpost init` set the project up, so no aitasks takes locks and `origin` is never asked.
+    /// Whether `taskpost init` set the project up. aitasks takes no locks in such a project, so
+    /// nothing is fetched from `origin`.
     is_standalone: bool,
 }
 
@@ -115,7 +125,8 @@ impl TaskLocks {
             {
                 return Ok(None);
             }
-            // Another fetch of the same branch has just updated the reference, which is as good.
+            // Another process is fetching the same branch and updates the same reference, so its
+            // result serves for this fetch too.
             Err(GitError::Failed { message, .. }) if message.contains("cannot lock ref") => {}
             other => drop(other?),
         }
@@ -138,7 +149,8 @@ impl TaskLocks {
         Ok(held)
     }
 
-    /// `None` where there is no `origin`, and so no task is ever locked.
+    /// Opens the repository. Returns `None` if there is no repository or no `origin`, in which case
+    /// no task is ever locked.
     fn reader(&self) -> Result<Option<Reader>, GitError> {
         let Some(reader) = self.git.clone().map(Reader::open) else { return Ok(None) };
         Ok(reader.setting("remote.origin.url")?.map(|_| reader))

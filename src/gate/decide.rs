@@ -1,27 +1,31 @@
-//! What happens at each event, given what waits for the session.
+//! Deciding what happens at one step of a session, given the mail that waits for the session.
 
 use super::event::{Action, Decision, Event, PromptAuthor, Step};
 use super::frame;
 use super::pending::{Activity, Item, Memory, Pending, PendingNote, UserText};
 use crate::report::text::{counted, one_line};
 
+/// How many characters of a steer are shown in the toast that announces it.
 const TOAST_WIDTH: usize = 60;
 
-/// What the gate needs in order to word its text.
+/// What the gate needs, besides the mail itself, to write the text for the model.
 pub struct Wording<'a> {
-    /// The session's secret, which only a person's words carry.
+    /// The session's random secret. Only a person's text carries it, so the model can tell that
+    /// text from an imitation.
     pub mark: &'a str,
-    /// Remarks to show beside a peer note. Asked only for notes that are about to be delivered.
+    /// Returns the remarks to show beside a note, such as that the code it cites has changed. This
+    /// is a callback so that only notes that are about to be injected are checked.
     pub remarks: &'a dyn Fn(&PendingNote) -> Vec<String>,
 }
 
-/// Decides one step, and updates `memory` to what holds once the decision has been carried out.
+/// Decides one step, and updates `memory` to the session's state after the decision is carried out.
 pub fn decide(step: &Step, pending: &Pending, memory: &mut Memory, wording: &Wording) -> Decision {
     let mut gate = Gate { step, pending, memory, wording, decision: Decision::default() };
     gate.decision.action = if step.subagent { gate.subagent() } else { gate.main_agent() };
     gate.decision
 }
 
+/// The inputs of one call to [`decide`], and the decision that is being built.
 struct Gate<'a> {
     step: &'a Step,
     pending: &'a Pending,
@@ -31,7 +35,8 @@ struct Gate<'a> {
 }
 
 impl Gate<'_> {
-    /// A subagent is held and stopped like its parent, but is never given anything of its.
+    /// A subagent's tool calls are paused and refused like the main agent's. A subagent is never
+    /// given any mail, because the main agent would then not see that mail.
     fn subagent(&self) -> Action {
         match &self.step.event {
             Event::BeforeTool { .. } if self.pending.paused => Action::Wait,
@@ -49,13 +54,15 @@ impl Gate<'_> {
             Event::TurnEnd { max_streak } => return self.turn_end(*max_streak),
             Event::WakeCheck => return self.wake_check(),
             Event::Start => {
-                // A compaction can come in the middle of a turn.
+                // A compaction also reports `Start`, and can come in the middle of a turn. So
+                // `Start` means idle only if nothing else is known.
                 if self.memory.activity == Activity::Unknown {
                     self.memory.activity = Activity::Idle;
                 }
                 self.add_notices_and_notes();
             }
-            // A background command can finish after its turn, when no request follows.
+            // Codex 0.177.4 can report the end of a background command after its turn is over. No
+            // model request follows, so mail that was injected here would go unseen.
             Event::AfterTool if self.is_same_turn() && !self.memory.is_busy() => {}
             Event::AfterTool => {
                 self.become_working();
@@ -82,12 +89,14 @@ impl Gate<'_> {
             self.memory.wakes = 0;
         }
         if self.is_same_turn() && self.memory.is_busy() {
-            // It joins a running turn, whose own next step delivers what is pending.
+            // This prompt joins a turn that is still running. That turn's next step delivers the
+            // waiting mail, so a wake is not needed.
             return if author == PromptAuthor::Wake { Action::CancelWake } else { Action::Proceed };
         }
         if self.memory.is_busy() && self.memory.turn.is_some() && self.step.turn.is_some() {
-            // The last turn never ended: the agent kept an interrupt to itself. That is no
-            // reason to stop a loop that was started afterwards.
+            // A new turn has begun although the last one never ended, so the agent did not report
+            // an interrupt (Claude Code 2.1.358 runs no hook on Esc). An interrupt stops a loop,
+            // but a loop with no iteration yet was started after the interrupt, and is kept.
             let unbegun = self.memory.looping.take_if(|it| it.iteration == 0);
             self.interrupted();
             self.memory.looping = unbegun;
@@ -118,10 +127,12 @@ impl Gate<'_> {
             self.add_notices();
             self.memory.steered_batch = batch.cloned();
             self.use_steer(steer);
-            // No step need follow a call that did not run.
+            // Notes go with the refusal, because the agent may report no further step for a call
+            // that did not run.
             self.add_notes();
             return Action::Refuse(frame::replaced_call(steer, tool, self.wording.mark));
         }
+        // The model chose the other calls of the steered batch before it could read the steer.
         if batch.is_some() && batch == self.memory.steered_batch.as_ref() {
             return Action::Refuse(frame::call_in_steered_batch(tool));
         }
@@ -130,6 +141,8 @@ impl Gate<'_> {
         Action::Proceed
     }
 
+    /// Extends the turn if guidance, a loop or an urgent note needs another one. If the agent
+    /// allows no further extension, the turn ends and the decision asks for a wake instead.
     fn turn_end(&mut self, max_streak: Option<u32>) -> Action {
         self.memory.steered_batch = None;
         if let Some(finished) = self.memory.looping.take_if(|it| it.iteration >= it.max) {
@@ -181,6 +194,7 @@ impl Gate<'_> {
         }
     }
 
+    /// Whether an urgent note waits, and the wake budget still allows a turn for it.
     fn has_urgent_note(&self) -> bool {
         self.memory.has_wakes_left()
             && self.pending.notes.iter().any(|pending_note| pending_note.urgent)
@@ -195,7 +209,8 @@ impl Gate<'_> {
         self.person_wants_turn() || self.has_urgent_note()
     }
 
-    /// Words the turn that taskpost itself starts. Whatever does not fit keeps for a later one.
+    /// Builds the text of a turn that taskpost itself starts. Mail that does not fit waits for a
+    /// later step.
     fn next_turn(&mut self) {
         if !self.person_wants_turn() {
             self.memory.wakes += 1;
@@ -249,7 +264,7 @@ impl Gate<'_> {
         let mut delivered = 0;
         for pending_note in &self.pending.notes {
             let remarks = (self.wording.remarks)(pending_note);
-            // Stopping at the first that does not fit keeps them in order.
+            // Stops at the first note that does not fit, so that notes arrive in order.
             if !self.add(&frame::quoted_note(
                 pending_note,
                 &remarks,
@@ -266,7 +281,9 @@ impl Gate<'_> {
         }
     }
 
-    /// Adds a paragraph to the context if there is room. The first always goes, or it never would.
+    /// Adds a paragraph to the context if it fits, and returns whether it was added. Unless the
+    /// step has no room at all, the first paragraph is added even if it is too long, since it could
+    /// otherwise never be delivered.
     fn add(&mut self, paragraph: &str) -> bool {
         const GAP: &str = "\n\n";
         let context = &mut self.decision.context;

@@ -1,8 +1,9 @@
-//! What an agent reports and what it is told, in terms that no agent owns.
+//! The gate's input and output: what an agent reports and what it is told, in a form that is the
+//! same for every agent.
 
 use super::pending::Item;
 
-/// A moment in a session. No agent reports them all.
+/// Something that happens in a session. No agent reports every kind of event.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
     /// The model's context is new: a start, a resume, a clear or a compaction.
@@ -12,22 +13,26 @@ pub enum Event {
     Watching,
     BeforeTool {
         tool: String,
-        /// Equal for the calls of one model reply. It may also be equal for later replies if the
-        /// agent reports [`Event::BatchEnd`]. `None` where calls come one at a time.
+        /// Identifies the batch, that is, the tool calls of one model reply. Later replies may
+        /// reuse the value if the agent reports [`Event::BatchEnd`]. It is `None` for an agent
+        /// whose calls come one at a time.
         batch: Option<String>,
     },
     AfterTool,
-    /// Every call of a model reply has its result, and the next request is about to go.
+    /// Every tool call of a model reply has its result, and the agent is about to send the next
+    /// request to the model.
     BatchEnd,
+    /// The agent is waiting for the person to allow a tool call.
     PermissionWait,
-    /// The turn ended early, by the person's hand or by an error.
+    /// The turn ended early, because the person stopped it or because of an error.
     Interrupt,
     TurnEnd {
         /// How often in a row the agent lets a turn be extended with no tool call between.
         max_streak: Option<u32>,
     },
-    /// The session's bell rang: is there a reason to start a turn?
+    /// Something tried to wake the session, and the adapter asks whether to start a turn.
     WakeCheck,
+    /// The session is over.
     End,
 }
 
@@ -35,20 +40,21 @@ pub enum Event {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PromptAuthor {
     Person,
-    /// taskpost, after [`Action::Wake`].
+    /// taskpost wrote the prompt, to start a turn after [`Action::Wake`].
     Wake,
-    /// The agent itself, such as its notice that a background job is done.
+    /// The agent wrote the prompt itself, for example to say that a background job is done.
     Agent,
 }
 
-/// An event, with what the adapter knows around it.
+/// An event, together with what the adapter knows about its circumstances.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     pub event: Event,
     pub subagent: bool,
     /// The agent's own id for the turn, where it has one.
     pub turn: Option<String>,
-    /// Bytes of context that the reply to this event can carry whole.
+    /// How many bytes of text for the model the reply to this event can carry without being cut. It
+    /// is 0 if the reply cannot carry any.
     pub room: usize,
 }
 
@@ -59,19 +65,20 @@ impl Step {
     }
 }
 
+/// What the agent is to do at a step.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Action {
     #[default]
     Proceed,
     /// Do not run the tool; this text is its result.
     Refuse(String),
-    /// Hold the call until the session is resumed, then ask again.
+    /// Pause the tool call until the session is resumed, then ask the gate again.
     Wait,
     /// Take another turn, with the decision's context as its text.
     Continue,
     /// Start a turn whose prompt is reported as [`PromptAuthor::Wake`].
     Wake,
-    /// The reason for a wake is gone: drop its prompt.
+    /// The wake is no longer needed, so drop the prompt that it made.
     CancelWake,
 }
 
@@ -81,6 +88,7 @@ impl Action {
     }
 }
 
+/// The gate's answer to one [`Step`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Decision {
     pub action: Action,
@@ -88,8 +96,10 @@ pub struct Decision {
     pub context: String,
     /// Text for the person.
     pub toast: Option<String>,
-    /// What leaves the queue once the reply has been handed over.
+    /// The mail that this decision delivers. The caller removes it from the mailbox only after the
+    /// agent has been given the reply.
     pub used: Vec<Item>,
-    /// Something is left that only a wake can deliver.
+    /// Whether the caller must wake the session, because mail or a loop needs a turn that this
+    /// reply cannot start.
     pub needs_wake: bool,
 }

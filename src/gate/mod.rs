@@ -1,4 +1,8 @@
-//! The gate: for every agent, the one decision of what happens at an event.
+//! The gate decides what happens at each step of a session, for every agent. It does no I/O.
+//!
+//! [`decide()`] takes a [`Step`] from an agent's adapter, the session's [`Pending`] mail and its
+//! [`Memory`], and returns a [`Decision`], which the adapter turns into a reply. [`frame`] has the
+//! text that a decision gives to the model.
 
 mod decide;
 mod event;

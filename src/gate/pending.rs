@@ -1,4 +1,4 @@
-//! What waits for a session, and what the gate remembers of it between events.
+//! The mail that waits for a session, and what the gate remembers about the session between steps.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 use crate::model::TaskId;
 use crate::model::inbox::Note;
 
-/// Turns that urgent peer notes may start or extend between two prompts of a person.
+/// How many turns urgent notes may start or extend between two prompts from a person. Without a
+/// limit, two agents could keep waking each other for ever.
 pub const WAKE_BUDGET: u32 = 8;
 
+/// The contents of a session's mailbox, as plain values.
 #[derive(Clone, Debug, Default)]
 pub struct Pending {
     pub paused: bool,
@@ -20,22 +22,27 @@ pub struct Pending {
     pub notes: Vec<PendingNote>,
 }
 
-/// What taskpost itself tells a session. A newer notice replaces an older one on its topic.
+/// The subject of a notice, which is a message from taskpost itself to the model. A newer notice
+/// replaces a waiting notice on the same topic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
+    /// How steers and notes arrive, and how to recognise real ones.
     Introduction,
+    /// Which task the session holds.
     Task,
 }
 
-/// Text that a person wrote.
+/// A steer or a piece of guidance.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct UserText {
     pub text: String,
     pub written: Timestamp,
-    /// Its age in seconds, if it was written before this session could have received it.
+    /// The text's age in seconds, if it was not addressed to this session but waited for the task's
+    /// next holder.
     pub waited: Option<i64>,
 }
 
+/// A note from the inbox of `task` that is queued to the session.
 #[derive(Clone, Debug)]
 pub struct PendingNote {
     pub task: TaskId,
@@ -43,17 +50,18 @@ pub struct PendingNote {
     pub urgent: bool,
 }
 
-/// Names one pending thing.
+/// Identifies one piece of mail in [`Pending`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Item {
     Notice(Topic),
     Steer,
     Guidance(Timestamp),
-    /// By its place in [`Pending::notes`].
+    /// A note, by its index in [`Pending::notes`].
     Note(usize),
 }
 
-/// What a session was last seen doing. It is a belief: agents leave some changes unreported.
+/// What a session was last seen doing. This can be wrong, because agents leave some changes
+/// unreported.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Activity {
@@ -64,6 +72,7 @@ pub enum Activity {
     Idle,
 }
 
+/// A person's prompt that is given to the model again each time a turn ends, up to `max` times.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Loop {
     pub prompt: String,
@@ -72,21 +81,25 @@ pub struct Loop {
     pub iteration: u32,
 }
 
+/// What the gate remembers about a session between steps. It is saved in the session's record.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
     pub activity: Activity,
+    /// The agent's own id for the latest turn, if the agent has such ids.
     pub turn: Option<String>,
-    /// Counts turns that began or were cut short, so that a held call can tell it was abandoned.
+    /// Goes up whenever a turn begins or is interrupted. A paused tool call that finds a different
+    /// value after the pause knows that its turn was abandoned.
     pub epoch: u64,
-    /// The end of the running turn will be reported, so a wake need not race it.
+    /// Whether the adapter is sure to report the end of the running turn. If so, that step delivers
+    /// the waiting mail, and no wake is needed.
     pub watched: bool,
-    /// The batch in which a user note replaced a call.
+    /// The batch in which a steer replaced a tool call. Its other calls are refused too.
     #[serde(rename = "held_batch")]
     pub steered_batch: Option<String>,
-    /// Spent of [`WAKE_BUDGET`].
+    /// How much of [`WAKE_BUDGET`] has been used since a person's last prompt.
     pub wakes: u32,
-    /// Extensions of the running turn since its last tool call.
+    /// How many times the running turn has been extended since its last tool call.
     pub streak: u32,
     pub looping: Option<Loop>,
 }

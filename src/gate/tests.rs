@@ -1,3 +1,5 @@
+//! Tests of the gate's decisions, and of the frames around the text that a model is given.
+
 use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -21,11 +23,11 @@ fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
 
-fn words(text: &str) -> UserText {
+fn typed(text: &str) -> UserText {
     UserText { text: text.into(), written: Timestamp::UNIX_EPOCH, waited: None }
 }
 
-fn peer(body: &str, urgent: bool) -> PendingNote {
+fn note(body: &str, urgent: bool) -> PendingNote {
     let note = Note {
         id: NoteId::new(Timestamp::UNIX_EPOCH, "6b86b273ff34fce19d6b804e").unwrap(),
         from: Sender::local("7".parse().unwrap()),
@@ -44,7 +46,7 @@ fn tool(batch: &str) -> Event {
 
 const TURN_END: Event = Event::TurnEnd { max_streak: None };
 
-/// A session as plain values, with a queue that behaves like the one on disk.
+/// A session as plain values, with a mailbox that behaves like the one on disk.
 #[derive(Clone, Default)]
 struct Model {
     pending: Pending,
@@ -82,9 +84,9 @@ impl Model {
 }
 
 #[test]
-fn a_user_note_replaces_a_call_with_the_promised_text() {
+fn a_steer_replaces_a_call_with_the_promised_text() {
     let mut model = Model::default();
-    model.pending.steer = Some(words("don't modify the schema"));
+    model.pending.steer = Some(typed("don't modify the schema"));
     let text = "[USER NOTE]\ndon't modify the schema\n[/USER NOTE]\n\n\
         Tool \"Bash\" was not executed -- address the user's note first.\n\
         (taskpost session mark: 7f3a9c1e)";
@@ -102,7 +104,7 @@ fn the_other_calls_are_refused_until_the_batch_is_over_however_it_ends() {
     ];
     for ending in endings {
         let mut model = Model::default();
-        model.pending.steer = Some(words("stop"));
+        model.pending.steer = Some(typed("stop"));
         model.on(tool("a"));
         assert_eq!(
             model.on(tool("a")).action,
@@ -117,7 +119,7 @@ fn the_other_calls_are_refused_until_the_batch_is_over_however_it_ends() {
 fn text_typed_into_a_running_turn_neither_takes_the_steer_nor_ends_the_refusals() {
     let mut model = Model::default();
     model.in_turn("1", Event::Prompt(PromptAuthor::Person));
-    model.pending.steer = Some(words("stop"));
+    model.pending.steer = Some(typed("stop"));
     assert_eq!(model.in_turn("1", Event::Prompt(PromptAuthor::Person)), Decision::default());
     model.in_turn("1", tool("1"));
     model.in_turn("1", Event::Prompt(PromptAuthor::Person));
@@ -125,9 +127,9 @@ fn text_typed_into_a_running_turn_neither_takes_the_steer_nor_ends_the_refusals(
 }
 
 #[test]
-fn an_iteration_has_the_note_then_one_piece_of_guidance_then_the_prompt() {
-    let mut model = Model { guidance: vec![words("first"), words("second")], ..Model::default() };
-    model.pending.steer = Some(words("careful"));
+fn an_iteration_has_the_steer_then_one_piece_of_guidance_then_the_prompt() {
+    let mut model = Model { guidance: vec![typed("first"), typed("second")], ..Model::default() };
+    model.pending.steer = Some(typed("careful"));
     model.start_loop(1);
     let context = model.on(TURN_END).context;
     let places = ["careful", "first", "again"].map(|text| context.find(text).unwrap());
@@ -146,7 +148,7 @@ fn an_unreported_interrupt_ends_the_loop_at_the_next_prompt() {
 }
 
 #[test]
-fn a_turn_that_cannot_be_extended_again_rings_instead() {
+fn a_turn_that_cannot_be_extended_again_asks_for_a_wake() {
     let mut model = Model::default();
     model.start_loop(3);
     let end = Event::TurnEnd { max_streak: Some(2) };
@@ -163,11 +165,11 @@ fn a_turn_that_cannot_be_extended_again_rings_instead() {
 fn the_wake_budget_is_refilled_only_by_a_person() {
     let mut model = Model::default();
     for _ in 0..WAKE_BUDGET {
-        model.pending.notes.push(peer("ping", true));
+        model.pending.notes.push(note("ping", true));
         assert_eq!(model.on(TURN_END).action, Action::Continue);
     }
     model.on(Event::Prompt(PromptAuthor::Agent));
-    model.pending.notes.push(peer("ping", true));
+    model.pending.notes.push(note("ping", true));
     assert_eq!(
         [TURN_END, Event::WakeCheck].map(|event| model.on(event).action),
         [Action::Proceed, Action::Proceed]
@@ -180,7 +182,7 @@ fn the_wake_budget_is_refilled_only_by_a_person() {
 fn a_bell_wakes_unless_the_turn_is_sure_to_report_its_end() {
     let mut model = Model::default();
     model.on(Event::Prompt(PromptAuthor::Person));
-    model.pending.notes.push(peer("now", true));
+    model.pending.notes.push(note("now", true));
     assert_eq!(model.on(Event::WakeCheck).action, Action::Wake);
     model.on(Event::Watching);
     assert_eq!(model.on(Event::WakeCheck).action, Action::Proceed);
@@ -190,25 +192,25 @@ fn a_bell_wakes_unless_the_turn_is_sure_to_report_its_end() {
 #[test]
 fn the_largest_ordinary_body_arrives_whole() {
     let body = format!("{}\n", "x".repeat(31)).repeat(Body::MAX_BYTES / 32);
-    let text = frame::quoted_note(&peer(body.trim_end(), true), &[], true, ROOM);
+    let text = frame::quoted_note(&note(body.trim_end(), true), &[], true, ROOM);
     assert!(text.len() <= ROOM);
     assert_eq!(text.matches("| xxx").count(), Body::MAX_BYTES / 32);
 }
 
 #[test]
 fn a_body_that_cannot_fit_is_visibly_cut() {
-    let text = frame::quoted_note(&peer(&"é\n".repeat(2700), false), &[], true, ROOM);
+    let text = frame::quoted_note(&note(&"é\n".repeat(2700), false), &[], true, ROOM);
     assert!(text.len() <= ROOM);
     assert!(text.contains("(cut to fit; read all of it with: taskpost show 12)\n[/PEER NOTE]"));
 }
 
 #[derive(Clone, Debug)]
 enum Move {
-    PendingNote {
+    Note {
         urgent: bool,
         bytes: usize,
     },
-    Note,
+    Steer,
     Guide,
     Pause(bool),
     Loop(u32),
@@ -248,8 +250,8 @@ fn any_move() -> impl Strategy<Value = Move> {
         },
     );
     prop_oneof![
-        3 => (any::<bool>(), 0..8_000_usize).prop_map(|(urgent, bytes)| Move::PendingNote { urgent, bytes }),
-        1 => Just(Move::Note),
+        3 => (any::<bool>(), 0..8_000_usize).prop_map(|(urgent, bytes)| Move::Note { urgent, bytes }),
+        1 => Just(Move::Steer),
         1 => Just(Move::Guide),
         1 => rare().prop_map(Move::Pause),
         1 => (1..4_u32).prop_map(Move::Loop),
@@ -257,7 +259,7 @@ fn any_move() -> impl Strategy<Value = Move> {
     ]
 }
 
-/// The `<name>` tags in all that a decision tells the model.
+/// The `<name>` tags in all the text that a decision gives to the model.
 fn tags(decision: &Decision) -> Vec<String> {
     let refusal = if let Action::Refuse(reason) = &decision.action { reason.as_str() } else { "" };
     let text = [&decision.context, refusal].concat();
@@ -299,10 +301,10 @@ proptest! {
                 format!("<{kind}{serial}>")
             };
             match next {
-                Move::PendingNote { urgent, bytes } => model.pending.notes.push(peer(&(owe("p") + &"x".repeat(bytes)), urgent)),
-                Move::Guide => model.guidance.push(words(&owe("g"))),
-                Move::Note => {
-                    let replaced = model.pending.steer.replace(words(&owe("n")));
+                Move::Note { urgent, bytes } => model.pending.notes.push(note(&(owe("p") + &"x".repeat(bytes)), urgent)),
+                Move::Guide => model.guidance.push(typed(&owe("g"))),
+                Move::Steer => {
+                    let replaced = model.pending.steer.replace(typed(&owe("n")));
                     owed.retain(|tag| replaced.as_ref().is_none_or(|old| old.text != format!("<{tag}>")));
                 }
                 Move::Pause(paused) => model.pending.paused = paused,
@@ -339,7 +341,7 @@ proptest! {
 
     #[test]
     fn no_body_or_field_can_forge_a_frame(body in hostile_text(), field in hostile_text(), room in 1_500..ROOM) {
-        let mut hostile = peer(&body, false);
+        let mut hostile = note(&body, false);
         hostile.note.base = on_branch(&field);
         let text = frame::quoted_note(&hostile, &[field], true, room);
         let breaks = ['\n', '\r', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}'];

@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// As typed after `taskpost install` and `taskpost hook`. Local state may name an agent that this
-/// release does not know, so the set is open.
+/// An agent's name, as typed after `taskpost install` and `taskpost hook`. This is a string and not
+/// an enum, because local state may name an agent that this release does not know.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AgentId(Cow<'static, str>);
 

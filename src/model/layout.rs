@@ -1,11 +1,13 @@
-//! The fixed names of the branch, folders and files that hold task data.
+//! The fixed names of the branch, folders and files that contain task data.
 
-/// The worktree of [`DATA_BRANCH`], in the root.
+/// The folder in the project's root in which [`DATA_BRANCH`] is checked out as a worktree.
 pub const DATA_FOLDER: &str = ".aitask-data";
+/// The branch that contains only task data, in the [`Layout::Branch`] layout.
 pub const DATA_BRANCH: &str = "aitask-data";
 /// Where aitasks keeps plans, beside the task folder.
 pub const PLAN_DIR: &str = "aiplans";
-/// In the task folder of a repository that `taskpost init` set up.
+/// The file whose presence shows that `taskpost init` set the project up. The path is relative to
+/// the task folder.
 pub const SETUP_MARK: &str = "metadata/taskpost.yaml";
 
 /// A larger task file is neither read nor written.

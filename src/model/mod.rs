@@ -1,4 +1,8 @@
 //! Ids, task text, the inbox format and merging, as plain values. Nothing here does I/O.
+//!
+//! [`task`] splits a task file into its parts and edits them, [`inbox`] reads and writes the notes
+//! and receipts in a task file, and [`merge`] combines two changed copies of a file. The other
+//! modules define the typed ids, the format of times and the fixed names of task data.
 
 mod agent_id;
 mod commit_id;

@@ -1,4 +1,4 @@
-//! The ids of notes and receipts, `<time>.<24 hex digits>`, and the times in them.
+//! The id of a note or a receipt: `<time>.<24 hex digits>`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -29,7 +29,8 @@ impl Explain for BadNoteId {
 }
 
 impl NoteId {
-    /// Fewer would let a task's number or a slip of the hand name some note by chance.
+    /// The fewest hex digits that a shortened id may have. With fewer, a task's number or a typing
+    /// mistake could match some note by chance.
     pub const FEWEST_DIGITS: usize = 4;
     /// How many bytes the hex digits stand for.
     pub const BYTES: usize = 12;
@@ -42,6 +43,7 @@ impl NoteId {
         &self.0
     }
 
+    /// The hex digits that follow the time.
     pub fn digits(&self) -> &str {
         &self.0[TIME_SHAPE.len() + 1..]
     }
@@ -51,7 +53,8 @@ impl NoteId {
         &self.digits()[..8]
     }
 
-    /// Whether `typed` starts the hex digits, or is the time and the start of the digits.
+    /// Whether `typed` is this id or a short form of it. A short form is the first few hex digits,
+    /// with or without the `<time>.` before them.
     pub fn is_named_by(&self, typed: &str) -> bool {
         let (whole, digits) = match typed.split_once('.') {
             Some((_, digits)) => (self.as_str(), digits),

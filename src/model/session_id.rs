@@ -15,7 +15,7 @@ impl SessionId {
         Self(format!("{agent}-{pid}"))
     }
 
-    /// For a task's holder that has run no hook, so that only its process is known.
+    /// The id for a task's holder that has run no hook, so that only its process is known.
     pub fn of_unknown_agent(pid: u32) -> Self {
         Self(format!("pid-{pid}"))
     }

@@ -1,4 +1,4 @@
-//! `12` is a task and `12_3` its third child.
+//! The id of a task: `12` is a task, and `12_3` is its third child.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::report::Explain;
 
-/// A task id, held in its bare form. Ids are text, so `012` is not `12`.
+/// A task id, stored without the leading `t`. Ids are compared as text, so `012` is not `12`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct TaskId(String);
@@ -29,7 +29,8 @@ impl Explain for BadTaskId {
 }
 
 impl TaskId {
-    /// Where its file lies under `top`: a child's is in a folder named for its parent.
+    /// The folder under `top` that contains this task's file. That is `top` itself, except for a
+    /// child task, whose file is in a folder named after its parent, such as `t12`.
     pub fn folder_in(&self, top: &Path) -> PathBuf {
         self.parent().map_or_else(|| top.into(), |parent| top.join(parent.marker()))
     }
@@ -47,7 +48,8 @@ impl TaskId {
         &self.0
     }
 
-    /// The form in markers and file names: `t12_3`.
+    /// The id with its leading `t`, as in `t12_3`. File names and the marker lines of notes use
+    /// this form.
     pub fn marker(&self) -> String {
         format!("t{}", self.0)
     }
@@ -70,8 +72,9 @@ impl TaskId {
         Self(format!("{parent}{kept}{raised}{zeros}"))
     }
 
-    /// The id that a file name starts with. Only its folder tells whether `t12_3_x.md` is child 3
-    /// of task 12, or task 12 with the title "3 x".
+    /// The id that a task file's name starts with. `parent` is the task whose folder the file is
+    /// in, if any. Only the folder tells whether `t12_3_x.md` is child 3 of task 12, or task 12
+    /// with the title "3 x".
     pub fn of_file(file_name: &str, parent: Option<&Self>) -> Option<Self> {
         let rest = match parent {
             Some(parent) => parent.slug_in(file_name)?,
@@ -91,7 +94,8 @@ impl TaskId {
         self.slug_in(file_name).unwrap_or(file_name).replace('_', " ")
     }
 
-    /// Numbers of any length, in a form that sorts by value.
+    /// Each number in the id as its length and its digits, without leading zeros. Such pairs sort
+    /// by value, even for numbers that are too long for an integer type.
     fn numbers(&self) -> impl Iterator<Item = (usize, &str)> {
         self.0.split('_').map(|number| number.trim_start_matches('0')).map(|n| (n.len(), n))
     }

@@ -7,6 +7,7 @@ use crate::sys::process::Process;
 pub struct PaneFinder {
     /// Where to look for a process whose environment names no server.
     usual_servers: Vec<Server>,
+    /// The panes of each server that has been asked so far.
     listings: Vec<(Server, Vec<Pane>)>,
 }
 
@@ -15,8 +16,9 @@ impl PaneFinder {
         Self { usual_servers, listings: Vec::new() }
     }
 
-    /// The pane whose own process is `process` or its nearest ancestor. Since no pane id is ever
-    /// stored, one that a restarted server hands out again cannot mislead.
+    /// The pane in which `process` runs: the pane whose own process is `process` or its nearest
+    /// ancestor. Panes are always looked up this way and their ids are never stored, because a
+    /// restarted server gives the same ids to other panes.
     pub fn pane_of(&mut self, process: &Process) -> Result<Option<Pane>, TmuxError> {
         let lineage = process.lineage();
         let named =
@@ -36,7 +38,8 @@ impl PaneFinder {
         let known = self.listings.iter().position(|(listed, _)| *listed == server);
         let index = known.unwrap_or(self.listings.len());
         if known.is_none() {
-            // Remembered as empty first, so that a hung server costs its time limit once.
+            // The server is recorded with no panes before it is asked. If it hangs, later lookups
+            // then do not wait for it again.
             self.listings.push((server.clone(), Vec::new()));
             self.listings[index].1 = server.panes()?;
         }

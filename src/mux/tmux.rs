@@ -1,4 +1,4 @@
-//! Asking tmux where its panes are. taskpost never types into one.
+//! Running tmux commands and listing a server's panes. taskpost never types into a pane.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -13,10 +13,10 @@ use crate::sys::command::output_within;
 use crate::sys::env;
 use crate::sys::process::Process;
 
-/// A stopped server hangs its clients for good.
+/// How long a tmux command may take. A client of tmux 3.3a waits for ever on a stopped server.
 const TIME_LIMIT: Duration = Duration::from_secs(3);
 
-/// The session's name comes last, since only it can hold a space.
+/// The tmux session's name comes last, since it is the only field that can contain a space.
 const PANE_FORMAT: &str = "#{pane_id} #{pane_pid} #{window_id} #{session_name}";
 
 #[derive(Debug, thiserror::Error)]
@@ -31,7 +31,7 @@ pub enum TmuxError {
     BadPaneId(String),
     #[error("this tmux server has no pane {0}")]
     NoSuchPane(PaneId),
-    #[error("pane {} is on a tmux server that this terminal is not in", .0.id)]
+    #[error("pane {} is on a tmux server that this terminal is not attached to", .0.id)]
     Elsewhere(Box<Pane>),
 }
 
@@ -57,14 +57,14 @@ impl Explain for TmuxError {
                 return Some(format!("to see it: tmux -S {socket} attach -t {}", pane.id));
             }
             Self::BadPaneId(_) | Self::NoSuchPane(_) => {
-                "pane ids look like %3; `taskpost status` shows each agent's"
+                "pane ids look like %3; `taskpost status` shows each session's pane"
             }
         };
         Some(hint.into())
     }
 }
 
-/// Such as `%3`. It means something only together with its server.
+/// A pane's id, such as `%3`. It is unique only within one server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct PaneId(String);
 
@@ -93,12 +93,13 @@ pub struct Pane {
 }
 
 impl Pane {
-    /// What `tmux -t` takes.
+    /// The pane's full address, in the form that tmux's `-t` option takes.
     pub fn target(&self) -> String {
         format!("{}:{}.{}", self.session, self.window, self.id)
     }
 
-    /// Shows it in the terminal that this program runs in, which must be on the same server.
+    /// Switches the terminal that this program runs in to this pane. Fails unless that terminal is
+    /// attached to the pane's server.
     pub fn jump_to(&self) -> Result<(), TmuxError> {
         if !env::is_set("TMUX") || Server::current() != self.server {
             return Err(TmuxError::Elsewhere(Box::new(self.clone())));
@@ -107,6 +108,7 @@ impl Pane {
     }
 }
 
+/// A tmux server, identified by its socket. It need not be running.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Server {
     pub socket: PathBuf,
@@ -126,7 +128,7 @@ impl Server {
         Self { socket: folder.join(format!("tmux-{}", nix::unistd::getuid())).join(name) }
     }
 
-    /// Reads `$TMUX`, which is `socket,pid,session`.
+    /// The server that a value of `$TMUX` names. The value has the form `socket,pid,session`.
     pub fn from_variable(value: &str) -> Option<Self> {
         Some(Self { socket: value.rsplitn(3, ',').nth(2)?.into() })
     }

@@ -1,4 +1,4 @@
-//! Failures that can explain themselves to a script, a person and a model.
+//! Errors that carry a message for people and models, a reason code for scripts, and a hint.
 
 use std::any::Any;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,8 @@ use std::{fmt, io};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A typed failure. `Display` names the cause; the rest is what every door prints with it.
+/// A typed failure. Its `Display` names the cause, and these methods give the reason code and the
+/// hint that every interface prints with it.
 pub trait Explain: std::error::Error + Any + Send + Sync {
     /// The stable reason in a result line, such as `lock-unavailable:12`.
     fn reason(&self) -> String;
@@ -57,7 +58,7 @@ pub struct IoError {
 }
 
 impl IoError {
-    /// Whether writing there is not allowed, as from inside a sandbox.
+    /// Whether access to the path was not allowed, as when a sandbox forbids writing to it.
     pub fn is_forbidden(&self) -> bool {
         use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
         matches!(self.source.kind(), PermissionDenied | ReadOnlyFilesystem)
@@ -97,7 +98,8 @@ impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
     }
 }
 
-/// An error's words alone, which can be given to several callers or to another process.
+/// A copy of an error's reason, message and hint. Unlike an [`Error`], it can be cloned for several
+/// callers, or serialized for another process.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct RelayedError {

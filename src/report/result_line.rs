@@ -7,7 +7,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::error::Error;
 use super::text::printable;
 
-/// One coded outcome of a command that acts.
+/// One outcome of a command, as a code such as `NOTE_APPENDED` and its fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ResultLine {
     code: &'static str,
@@ -26,7 +26,7 @@ impl ResultLine {
         Self { code, fields: Vec::new() }
     }
 
-    /// A failure under the verb's own code, such as `NOTE_ERROR`.
+    /// The line for a failure: the command's own error code, such as `NOTE_ERROR`, and the reason.
     pub fn error(code: &'static str, error: &Error) -> Self {
         Self::new(code).field("reason", error.reason())
     }
@@ -54,7 +54,8 @@ impl fmt::Display for ResultLine {
             if *keyed {
                 write!(f, "{name}=")?;
             }
-            // A value can neither add a field or a line, nor drive the terminal.
+            // A value may be untrusted, so it must not be able to add a field or a line, or to send
+            // control sequences to the terminal.
             let value = value.replace(['\n', '\r'], " ").replace('|', "/");
             f.write_str(&printable(&value))?;
         }

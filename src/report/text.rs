@@ -1,11 +1,11 @@
-//! Small pieces of text for people and models, safe to show whoever wrote them.
+//! Formatting small pieces of text for people and models, and making untrusted text safe to show.
 
 use std::borrow::Cow;
 
 use jiff::Timestamp;
 
-/// Replaces whatever could drive a terminal, reorder text or break a line unseen.
-/// Tabs and LF stay.
+/// Replaces with U+FFFD each character that could control a terminal, reorder text or act as a
+/// hidden line break. Tabs and LF are kept.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if text.contains(is_hidden) {
         Cow::Owned(text.replace(is_hidden, "\u{fffd}"))
@@ -54,6 +54,7 @@ fn is_hidden(c: char) -> bool {
     separator_or_bidi || (c.is_control() && !matches!(c, '\n' | '\t'))
 }
 
+/// Whether `text` is exactly `length` lowercase hex digits.
 pub fn is_hex(text: &str, length: usize) -> bool {
     text.len() == length && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }

@@ -6,7 +6,8 @@ use serde::{Serialize, Serializer};
 
 use super::error::Error;
 
-/// Operations return these, and every interface shows the text with its hint below it.
+/// A problem that an operation returns beside its result. The interface shows the text, with the
+/// hint below it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Warning {
     pub text: String,
@@ -36,7 +37,7 @@ impl From<&Error> for Warning {
     }
 }
 
-/// The text and its hint, for a place that has no styles.
+/// Writes the text and its hint as plain lines, for output that has no colours or styles.
 impl Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)?;

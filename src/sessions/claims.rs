@@ -1,4 +1,5 @@
-//! Who has taken which task in one repository: a file for each, changed under the state's lock.
+//! Claims, which record who holds each task of a project. Each claim is one file, and is changed
+//! only under the state's lock.
 
 use std::path::{Path, PathBuf};
 
@@ -16,13 +17,15 @@ use crate::sys::fs::{make_private_folder, names_in, remove};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Claim {
-    /// A session's process, or a pane's. It stays after its death, to be reported as dead.
+    /// The process of the session or pane that claimed the task. It is kept after the process dies,
+    /// so that the holder can be reported as dead.
     pub holder: Option<ProcessIdentity>,
-    /// The holder's session ended, even if its process lives on.
+    /// Whether the holder's session has ended. Its process may still be running.
     pub ended: bool,
-    /// What the holder was in when it ended. A session that resumes it gets the task back.
+    /// The conversation that the holder was in when it ended. A session that resumes this
+    /// conversation gets the task back.
     pub conversation: Option<ConversationId>,
-    /// The worktree whose next agent takes the task.
+    /// The worktree that the task is bound to. The next session to start there takes the task.
     pub worktree: Option<PathBuf>,
 }
 
@@ -50,7 +53,7 @@ impl Claims {
         read_json(&self.path(task))
     }
 
-    /// In task order.
+    /// Every claim in the project, sorted by task id.
     pub fn all(&self) -> Result<Vec<(TaskId, Claim)>, IoError> {
         let mut claims = Vec::new();
         for task in names_in(&self.folder)?.iter().filter_map(|name| name.parse::<TaskId>().ok()) {

@@ -13,6 +13,7 @@ use crate::report::{IoContext, IoError};
 use crate::store::Project;
 use crate::sys::fs::if_found;
 
+/// How far a note got: into a session's mailbox, or into the model's context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Stage {
@@ -28,7 +29,7 @@ pub struct DeliveryEvent {
     pub session: SessionId,
 }
 
-/// The live steps of one task's notes.
+/// The delivery log of one task's notes.
 pub struct DeliveryLog {
     path: PathBuf,
 }
@@ -54,11 +55,12 @@ impl DeliveryLog {
         }
     }
 
+    /// Renames this log to `other`, for a task that gets a new id.
     pub fn move_to(&self, other: &Self) -> Result<(), IoError> {
         if_found(fs::rename(&self.path, &other.path)).map(drop).context("move", &self.path)
     }
 
-    /// Oldest first.
+    /// Every event in the log, oldest first.
     pub fn events(&self) -> Result<Vec<DeliveryEvent>, IoError> {
         read_json_lines(self.path.clone())
     }

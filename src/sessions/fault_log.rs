@@ -13,18 +13,19 @@ use super::session::Session;
 use super::state::State;
 use crate::report::IoError;
 
-/// Past this the fault log starts afresh, so a hook that fails on every call fills no disk.
+/// When the log is larger than this, it is renamed to `faults.old` and a new log begins. Otherwise
+/// a hook that fails on every call would fill the disk.
 const FAULT_LOG_LIMIT: u64 = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
     pub at: Timestamp,
-    /// The agent whose hook it was, or the chore.
+    /// The agent whose hook failed, or the name of the background work that failed.
     pub source: String,
     pub message: String,
 }
 
-/// Logs a fault. If even that fails, there is nobody left to tell.
+/// Logs a fault. A failure to write the log is ignored, since there is nowhere left to report it.
 pub fn record(state: &State, source: &str, message: &dyn Display) {
     let path = path(state);
     if path.metadata().is_ok_and(|log| log.len() > FAULT_LOG_LIMIT) {
@@ -34,7 +35,7 @@ pub fn record(state: &State, source: &str, message: &dyn Display) {
     let _ = append(&path, &json_line(&fault));
 }
 
-/// Oldest first.
+/// The faults in the current log, oldest first.
 pub fn read(state: &State) -> Result<Vec<Fault>, IoError> {
     read_json_lines(path(state))
 }
@@ -43,7 +44,8 @@ pub fn path(state: &State) -> PathBuf {
     state.root().join("faults.log")
 }
 
-/// Logs the error of a step that must not stop the session's hook.
+/// Logs `result` if it is an error. This is for work whose failure must not stop the session's
+/// hook.
 pub fn log_if_failed<T>(state: &State, session: &Session, result: Result<T, impl Display>) {
     if let Err(error) = result {
         record(state, session.record.agent.as_str(), &error);

@@ -10,9 +10,11 @@ use serde::de::DeserializeOwned;
 use crate::report::{IoContext, IoError, Result};
 use crate::sys::fs::{TEMP_PREFIX, if_found, make_private_folder};
 
+/// Reads a JSON file. Returns `None` if the file is missing or empty.
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, IoError> {
     let bytes = if_found(fs::read(path)).context("read", path)?;
-    // A power cut can empty a file that was not synced, and takes along the processes it told of.
+    // A power cut can leave a file empty if it was not synced. Treating that file as missing is
+    // right, because the power cut also ended the processes that the file described.
     let bytes = bytes.filter(|bytes| !bytes.is_empty());
     bytes.map(|bytes| serde_json::from_slice(&bytes)).transpose().context("read", path)
 }
@@ -21,14 +23,15 @@ pub fn to_json(path: &Path, value: &impl Serialize) -> Result<Vec<u8>, IoError> 
     serde_json::to_vec(value).context("write", path)
 }
 
-/// Replaces a file in one step, without waiting for the disk. The caller holds the folder's lock,
-/// so one temporary name serves, and what a crash leaves there is reused.
+/// Replaces a file atomically, without syncing it to disk. The caller must have taken the lock that
+/// guards the folder, because every write in a folder uses the same temporary name. With one name,
+/// a temporary file that a crash leaves behind is simply reused.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), IoError> {
     let temporary = path.with_file_name(TEMP_PREFIX);
     fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, path)).context("write", path)
 }
 
-/// Appends whole lines in one write, so that those of parallel writers never mix.
+/// Appends whole lines in a single write, so that lines from parallel writers never mix.
 pub fn append(path: &Path, lines: &str) -> Result<(), IoError> {
     let open = || OpenOptions::new().append(true).create(true).open(path);
     let file = match open() {
@@ -45,7 +48,8 @@ pub fn json_line(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default() + "\n"
 }
 
-/// Passes over a line that a full disk cut short.
+/// Reads a file with one JSON value on each line. A line that cannot be parsed, such as one that a
+/// full disk cut short, is skipped.
 pub fn read_json_lines<T: serde::de::DeserializeOwned>(path: PathBuf) -> Result<Vec<T>, IoError> {
     let bytes = if_found(fs::read(&path)).context("read", path)?.unwrap_or_default();
     Ok(bytes

@@ -1,4 +1,5 @@
-//! A process as local state records it: safe to judge after a reboot and from inside a sandbox.
+//! Identifying a process in local state, so that it is not mistaken for another process after a
+//! reboot or from inside a sandbox.
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -7,9 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::sys::process::{self, Process};
 
+/// The current boot's id, and this process's pid namespace.
 static HERE: LazyLock<(String, u64)> =
     LazyLock::new(|| (process::boot_id(), process::pid_namespace()));
 
+/// A process, with the boot and the pid namespace in which its pid and start time are valid.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProcessIdentity {
     pub process: Process,
@@ -21,7 +24,8 @@ pub struct ProcessIdentity {
 pub enum Liveness {
     Alive,
     Dead,
-    /// Its pid means nothing in this pid namespace.
+    /// The process may be alive, but that cannot be checked from here: it is in another pid
+    /// namespace, or it cannot be inspected.
     Hidden,
 }
 
@@ -31,7 +35,7 @@ impl ProcessIdentity {
         Self { process, boot, namespace }
     }
 
-    /// The inverse of `Display`.
+    /// Parses the text that `Display` writes, which is the name of a session's folder.
     pub fn parse(name: &str) -> Option<Self> {
         let mut parts = name.split('-');
         let process =

@@ -6,11 +6,12 @@ use std::time::Duration;
 use crate::report::{IoContext, IoError, Result};
 use crate::sys::flock::{Flock, Share};
 
-/// Locks are held for milliseconds. Waiting longer means that the holder is stopped, and a hook
-/// must not stop with it.
+/// How long to wait for a lock. These locks are taken for milliseconds, so a longer wait means that
+/// the process with the lock is stopped. Without a limit, a hook and its agent would hang too.
 const LOCK_LIMIT: Duration = Duration::from_secs(5);
 
-/// A lock on a folder. Functions that change what it guards take it as proof.
+/// A lock on a folder, released when dropped. A function that changes the folder's files takes a
+/// `&Lock` argument as proof that its caller has taken the lock.
 #[derive(Debug)]
 pub struct Lock {
     _lock: Flock,

@@ -1,4 +1,7 @@
-//! A folder with one file for each thing that waits. Whoever changes it holds its owner's lock.
+//! A mailbox: a folder with one file for each piece of mail that waits for a session, or for a
+//! task's next holder.
+//!
+//! Take the session's lock to change a session's mailbox, and the state's lock to change a task's.
 
 use std::fmt;
 use std::fs::{self, File};
@@ -15,7 +18,8 @@ use crate::model::{NoteId, TaskId};
 use crate::report::{IoContext, IoError};
 use crate::sys::fs::{TEMP_PREFIX, make_private_folder, names_in, remove, sync_folder};
 
-/// One file, told by its name alone, so that an idle hook needs only the listing.
+/// One file in a mailbox. The file's name alone says what kind of mail it is, so a hook with
+/// nothing to deliver only has to list the folder.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mail {
     Paused,
@@ -25,7 +29,7 @@ pub enum Mail {
     Note(QueuedNote),
 }
 
-/// A peer note in a task's inbox. On disk it is a symlink to the task's file.
+/// A reference to a note in a task's inbox. On disk it is a symlink to the task's file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct QueuedNote {
     pub task: TaskId,
@@ -33,15 +37,16 @@ pub struct QueuedNote {
     pub urgent: bool,
 }
 
-/// A person's words. They exist nowhere else, so they are synced to disk.
+/// A steer or a piece of guidance. Unlike a note it exists nowhere else, so it is synced to disk.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UserMessage {
     pub text: String,
     pub written: Timestamp,
-    /// The mailbox it falls back to if its session dies.
+    /// The task's mailbox to which the message moves if its session ends before receiving it.
     #[serde(rename = "home")]
     pub fallback: Option<PathBuf>,
-    /// The session that it was written to, if any. Another that gets it is told its age.
+    /// The session that the message was written to, if any. Any other session that receives the
+    /// message is told how old it is.
     pub addressee: Option<ProcessIdentity>,
 }
 
@@ -105,7 +110,8 @@ impl Mailbox {
         self.folder.join(entry.to_string())
     }
 
-    /// Sorted: guidance oldest first, and pointers by task.
+    /// Lists the mail, sorted so that guidance is oldest first and queued notes are grouped by
+    /// task.
     pub fn entries(&self) -> Result<Vec<Mail>, IoError> {
         let mut entries: Vec<_> =
             names_in(&self.folder)?.iter().filter_map(|name| Mail::parse(name)).collect();
@@ -125,17 +131,18 @@ impl Mailbox {
         read_json(&self.path(entry))
     }
 
-    /// Leaves a user note, and returns the one that it replaced.
+    /// Stores a steer. Only one steer can wait, so this returns the steer that it replaced, if any.
     pub fn put_steer(&self, message: &UserMessage) -> Result<Option<UserMessage>, IoError> {
         let replaced = self.message(&Mail::Steer)?;
         self.put(&Mail::Steer, message)?;
         Ok(replaced)
     }
 
-    /// Leaves guidance, and returns its place in the line, from 1.
+    /// Adds guidance after any that already waits, and returns its position, counted from 1.
     pub fn put_guidance(&self, message: &UserMessage) -> Result<usize, IoError> {
         let ahead = self.guidance()?;
-        // A clock that was set back must not let it jump the line.
+        // Guidance is ordered by its time. If the clock was set back, the time is raised so that
+        // the new guidance still comes last.
         let next =
             ahead.last().and_then(|last| Timestamp::from_nanosecond(last.as_nanosecond() + 1).ok());
         let written = next.map_or(message.written, |next| next.max(message.written));
@@ -143,6 +150,7 @@ impl Mailbox {
         Ok(ahead.len() + 1)
     }
 
+    /// The time of each waiting piece of guidance, oldest first.
     pub fn guidance(&self) -> Result<Vec<Timestamp>, IoError> {
         let written =
             |entry| if let Mail::Guidance(written) = entry { Some(written) } else { None };
@@ -152,8 +160,8 @@ impl Mailbox {
     fn put(&self, entry: &Mail, message: &UserMessage) -> Result<(), IoError> {
         let path = self.path(entry);
         make_private_folder(&self.folder)?;
-        // Written beside the mailbox and under one name, so that a crash leaves nothing in it and
-        // nothing that piles up.
+        // The temporary file is outside the mailbox, so a crash leaves no partial file inside it.
+        // The temporary name is always the same, so leftovers from crashes do not pile up.
         let (draft, bytes) = (self.folder.with_file_name(TEMP_PREFIX), to_json(&path, message)?);
         let write = |mut file: File| file.write_all(&bytes).and_then(|()| file.sync_all());
         File::create(&draft)
@@ -163,7 +171,7 @@ impl Mailbox {
         sync_folder(&self.folder)
     }
 
-    /// Has the letters that would fall back to `old` fall back to `new`.
+    /// Sets [`UserMessage::fallback`] to `new` in each message whose fallback is `old`.
     pub fn change_fallback(&self, old: &Path, new: &Path) -> Result<(), IoError> {
         for entry in self.entries()?.iter().filter(|entry| entry.is_user_message()) {
             if let Some(message) =
@@ -175,7 +183,7 @@ impl Mailbox {
         Ok(())
     }
 
-    /// Moves an entry to another mailbox. Of two user notes, the later is kept.
+    /// Moves an entry to another mailbox. If both mailboxes have a steer, the later steer is kept.
     pub fn move_to(&self, entry: &Mail, to: &Self) -> Result<(), IoError> {
         if *entry == Mail::Steer
             && let (Some(ours), Some(theirs)) = (self.message(entry)?, to.message(entry)?)
@@ -225,7 +233,7 @@ mod tests {
     }
 
     #[test]
-    fn an_older_note_does_not_displace_a_newer_one() {
+    fn an_older_steer_does_not_displace_a_newer_one() {
         let folder = tempfile::tempdir().unwrap();
         let [old, new] = ["old", "new"].map(|name| Mailbox::at(folder.path().join(name)));
         old.put_steer(&message("old", 1)).unwrap();

@@ -1,4 +1,8 @@
-//! What is true on this machine now: sessions, who holds which task, and what waits for whom.
+//! Local state: the sessions that run on this machine, the tasks that they hold, and their mail.
+//!
+//! [`State`] is the folder in which all of this is kept. Each [`Session`] has a folder there, with
+//! a record and a [`Mailbox`]; [`registry`] lists the sessions and removes dead ones. [`Claims`]
+//! records who holds each task. `docs/architecture.md` lists the files.
 
 mod claims;
 mod delivery_log;

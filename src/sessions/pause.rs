@@ -1,5 +1,6 @@
-//! A pause is a FIFO in the session's mailbox. Held hooks sleep on it, and one byte that nobody
-//! reads wakes them all.
+//! Pausing a session's tool calls. A pause is a FIFO in the session's mailbox. The hook of each
+//! paused call sleeps until the FIFO is readable. Nobody ever reads from it, so writing one byte
+//! lets all the hooks continue.
 
 use std::fs::{File, OpenOptions};
 use std::io::Write;
@@ -14,6 +15,7 @@ use super::mailbox::{Mail, Mailbox};
 use crate::report::{IoContext, IoError};
 use crate::sys::fs::if_found;
 
+/// Pauses the session that owns this mailbox, unless it is paused already.
 pub fn begin(mailbox: &Mailbox) -> Result<(), IoError> {
     let path = mailbox.path(&Mail::Paused);
     match nix::unistd::mkfifo(&path, Mode::S_IRUSR | Mode::S_IWUSR) {
@@ -22,7 +24,7 @@ pub fn begin(mailbox: &Mailbox) -> Result<(), IoError> {
     }
 }
 
-/// Returns whether there was a pause to end.
+/// Ends the pause, and returns whether there was one.
 pub fn end(mailbox: &Mailbox) -> Result<bool, IoError> {
     let Some(PauseWaiter(mut fifo)) = PauseWaiter::on(mailbox)? else { return Ok(false) };
     // The byte goes first: once the name is gone, nothing could reach the sleepers again.
@@ -31,13 +33,16 @@ pub fn end(mailbox: &Mailbox) -> Result<bool, IoError> {
     Ok(true)
 }
 
-/// A place in the pause. Taken under the session's lock, it cannot miss the end.
+/// The open FIFO of a pause, on which a hook can sleep. Open it under the session's lock, so that
+/// the pause cannot end unnoticed between the hook's decision to wait and its sleep.
 pub struct PauseWaiter(File);
 
 impl PauseWaiter {
+    /// Opens the mailbox's FIFO. Returns `None` if the session is not paused.
     pub fn on(mailbox: &Mailbox) -> Result<Option<Self>, IoError> {
         let path = mailbox.path(&Mail::Paused);
-        // Opening both ends neither blocks nor ever reads as closed.
+        // With both ends open, `open` does not wait for a writer, and `poll` never reports that the
+        // other end has closed.
         let fifo = if_found(OpenOptions::new().read(true).write(true).open(&path));
         Ok(fifo.context("open", path)?.map(Self))
     }

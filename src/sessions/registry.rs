@@ -1,4 +1,4 @@
-//! The set of sessions: finding the live ones, and clearing away the dead.
+//! Finding the live sessions on this machine, and removing the dead ones.
 
 use std::fs;
 
@@ -34,13 +34,15 @@ pub fn live(state: &State) -> Result<Vec<Session>, IoError> {
     Ok(sessions)
 }
 
-/// Whether there are sessions, and this process can see none of them, as in a sandbox.
+/// Whether some sessions may be alive but this process can see none of them, as happens inside a
+/// sandbox.
 pub fn are_all_hidden(state: &State) -> Result<bool, IoError> {
     let seen: Vec<_> = identities(state)?.iter().map(ProcessIdentity::liveness).collect();
     Ok(seen.contains(&Liveness::Hidden) && !seen.contains(&Liveness::Alive))
 }
 
-/// The newest session that is in this conversation. It needs no sight of any process.
+/// The newest session that is in this conversation. This works even inside a sandbox, where the
+/// session's process cannot be seen.
 pub fn in_conversation(
     state: &State,
     conversation: &ConversationId,
@@ -49,8 +51,9 @@ pub fn in_conversation(
     Ok(live(state)?.into_iter().rfind(is_in_it))
 }
 
-/// The session of `anchor` itself, else the newest top-level one that runs below it, as an agent
-/// does below its pane's shell.
+/// The session whose process is `anchor`. Failing that, the newest session that descends from
+/// `anchor`, as an agent descends from its pane's shell. Nested sessions do not count as
+/// descendants.
 pub fn under(state: &State, anchor: &Process) -> Result<Option<Session>, IoError> {
     if let Some(own) = Session::of(state, anchor)? {
         return Ok(Some(own));
@@ -61,21 +64,23 @@ pub fn under(state: &State, anchor: &Process) -> Result<Option<Session>, IoError
     Ok(live(state)?.into_iter().rfind(below))
 }
 
-/// Takes the state's lock and retires every dead session. One that cannot be retired is logged,
-/// and stands in nobody's way.
+/// Takes the state's lock, removes every dead session, and returns the lock. A failure to remove a
+/// session is only logged, so that one broken folder cannot block new sessions and claims.
 pub fn lock_and_remove_dead(state: &State) -> Result<Lock, IoError> {
     let lock = state.lock()?;
     for identity in identities(state)? {
         if identity.liveness() == Liveness::Dead
             && let Err(error) = remove_session(state, &lock, identity)
         {
-            fault_log::record(state, "sweep", &error);
+            fault_log::record(state, "session cleanup", &error);
         }
     }
     Ok(lock)
 }
 
-/// Removes a session. What a person left for it goes back to wait for its task's next holder.
+/// Removes a session and marks its claim as ended. Steers and guidance that it never received move
+/// to their task's mailbox, to wait for the next holder. If there is no task, their text goes to
+/// the fault log.
 pub fn remove_session(
     state: &State,
     lock: &Lock,
@@ -105,11 +110,11 @@ pub fn remove_session(
         match message.fallback.or_else(|| task_mailbox.clone()) {
             Some(fallback) => mailbox.move_to(entry, &Mailbox::at(fallback))?,
             None => {
-                let words = message.text;
+                let text = message.text;
                 fault_log::record(
                     state,
-                    "sweep",
-                    &format!("a session with no task ended before it got: {words}"),
+                    "session cleanup",
+                    &format!("a session with no task ended before receiving this message: {text}"),
                 );
             }
         }

@@ -1,4 +1,5 @@
-//! Which agents have really run taskpost's hooks, and when. Correct settings alone do not show that.
+//! A record of which agents have run taskpost's hooks, and when. An agent's settings can look
+//! correct even though it never runs the hooks.
 
 use std::path::PathBuf;
 
@@ -10,7 +11,7 @@ use crate::model::AgentId;
 use crate::report::IoError;
 use crate::sys::fs::make_private_folder;
 
-/// Notes that an agent's hooks really ran. The caller holds the state's lock.
+/// Records that a hook of this agent has just registered a new session.
 pub fn record(state: &State, agent: &AgentId) -> Result<(), IoError> {
     let folder = folder(state);
     make_private_folder(&folder)?;
@@ -18,11 +19,12 @@ pub fn record(state: &State, agent: &AgentId) -> Result<(), IoError> {
     replace(&path, &to_json(&path, &Timestamp::now())?)
 }
 
-/// When a session of this agent last made itself known.
+/// When a hook of this agent last registered a new session.
 pub fn last_seen(state: &State, agent: &AgentId) -> Result<Option<Timestamp>, IoError> {
     read_json(&folder(state).join(agent.as_str()))
 }
 
+/// Whether any agent has ever registered a session.
 pub fn any(state: &State) -> bool {
     folder(state).exists()
 }

@@ -1,5 +1,5 @@
-//! One running agent and its folder: `record`, `bell`, the mailbox `new/`, and `cur/` for the
-//! peer notes it has been given.
+//! One running agent and its folder in local state. The folder contains the session's `record`, its
+//! `bell` file, its mailbox `new/`, and `cur/` for the notes that were injected into its context.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -31,22 +31,26 @@ pub enum WakeMethod {
     Never,
     /// The agent watches the session's bell file.
     Bell,
-    /// This program, with these arguments, reaches the agent.
+    /// Running this program, with these arguments, wakes the agent.
     Run(Vec<String>),
 }
 
+/// What is saved about a session, as JSON in the file `record`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SessionRecord {
     pub agent: AgentId,
-    /// The agent's own id for what it is in now. One process can go through several.
+    /// The agent's own id for its current conversation. One process can go through several.
     pub conversation: Option<ConversationId>,
-    /// Pinned at the start, before the agent could change what discovery would find.
+    /// The project as it was found when the session started. It is never looked up again, because
+    /// the agent could since have changed the files that the lookup relies on.
     pub project: Option<Project>,
     pub task: Option<TaskId>,
-    /// `TASKPOST_TASK` as the agent got it, and as whatever it starts inherits it.
+    /// The value of `TASKPOST_TASK` when the agent started. An agent that this one starts inherits
+    /// the value, and comparing the two tells whether that agent was given a task of its own.
     pub started_with: Option<String>,
-    /// Started from within another session.
+    /// Whether this agent was started from within another session.
     pub nested: bool,
+    /// The session's random secret, which only a person's text carries.
     pub mark: String,
     pub since: Timestamp,
     pub wake: WakeMethod,
@@ -61,7 +65,8 @@ pub struct Session {
 }
 
 impl Session {
-    /// A session that others cannot see until it is saved.
+    /// Creates the session's folder and mailbox. Other processes do not see the session until
+    /// [`Self::save`] writes its record.
     pub fn create(
         state: &State,
         identity: ProcessIdentity,
@@ -110,15 +115,18 @@ impl Session {
         Self::mailbox_in(&self.folder)
     }
 
+    /// The notes that were injected into the current context, kept so that none is injected twice.
     pub fn injected(&self) -> Mailbox {
         Self::injected_in(&self.folder)
     }
 
+    /// The file that is rewritten to wake an agent that uses [`WakeMethod::Bell`].
     pub fn bell(&self) -> PathBuf {
         self.folder.join("bell")
     }
 
-    /// The pinned project, for work that is done on the agent's behalf but outside its sandbox.
+    /// The session's project, with git confined. Work for the agent may run outside its sandbox, so
+    /// git must start no program that the agent could have put in the repository.
     pub fn project(&self) -> Option<Project> {
         self.record.project.as_ref().map(Project::confined)
     }
@@ -127,7 +135,8 @@ impl Session {
         self.record.project.as_ref().is_some_and(|own| own.root() == project.root())
     }
 
-    /// Excludes the session's hooks and other writers, and takes in what they last saved.
+    /// Takes the session's lock, which keeps out its hooks and other writers. Then reloads the
+    /// record, since another process may have saved it in the meantime.
     pub fn lock(&mut self) -> Result<Lock, IoError> {
         let lock = Lock::exclusive(&self.folder)?;
         if let Some(record) = read_json(&self.folder.join("record"))? {
@@ -150,7 +159,8 @@ impl Session {
         replace(&self.mailbox().path(&Mail::Notice(topic)), text.as_bytes())
     }
 
-    /// Queues a peer note, unless it is queued or was given already. Says whether it was new.
+    /// Queues a note, unless it is already queued or injected, and returns whether it was new. If
+    /// the note is already queued and `urgent` is set, the queued note becomes urgent.
     pub fn enqueue(
         &self,
         _: &Lock,
@@ -174,7 +184,7 @@ impl Session {
         }
     }
 
-    /// Forgets which notes were given, for a context that no longer has them.
+    /// Forgets which notes were injected, so that they can be queued again for a new context.
     pub fn forget_injected(&self, _: &Lock) -> Result<(), IoError> {
         let injected = self.injected();
         injected.entries()?.iter().try_for_each(|entry| injected.remove(entry))
@@ -192,12 +202,13 @@ impl Session {
         Ok(())
     }
 
-    /// Asks an idle agent to look at its mailbox. Says whether this agent can be asked.
+    /// Asks an idle agent to look at its mailbox. Returns `false` if this agent cannot be woken.
     pub fn wake(&self) -> Result<bool, IoError> {
         match &self.record.wake {
             WakeMethod::Never => return Ok(false),
             WakeMethod::Bell => {
-                // Watchers can pass over a write that leaves the file as it was.
+                // The content is different each time, because a file watcher may ignore a write
+                // that leaves the file as it was.
                 let bell = self.bell();
                 fs::write(&bell, Timestamp::now().to_string()).context("write", bell)?;
             }
@@ -207,7 +218,8 @@ impl Session {
                 command.args(arguments).process_group(0);
                 command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
                 let mut child = command.spawn().context("run", program)?;
-                // Nobody waits for the wake, but a long-lived sender must not collect zombies.
+                // The caller does not wait for the program. A thread reaps it, so that a long-lived
+                // sender does not collect zombie processes.
                 std::thread::spawn(move || child.wait());
             }
         }

@@ -1,4 +1,4 @@
-//! The folder of local state, and the ways its files are locked, read and replaced.
+//! The folder of local state: where it is, the paths inside it, and its lock.
 
 use std::path::{Path, PathBuf};
 
@@ -27,13 +27,15 @@ impl Explain for NoHome {
     }
 }
 
+/// taskpost's folder of local state, which lies outside every repository.
 #[derive(Clone, Debug)]
 pub struct State {
     root: PathBuf,
 }
 
 impl State {
-    /// Names the folder. It is made by whatever first writes to it.
+    /// Finds the folder's path from the environment. The folder is created by the first write to
+    /// it.
     pub fn locate() -> Result<Self> {
         let default = || Some(env::xdg("XDG_STATE_HOME", ".local/state")?.join("taskpost"));
         let root = env::path("TASKPOST_STATE_DIR").or_else(default).ok_or(NoHome)?;
@@ -52,17 +54,18 @@ impl State {
         self.root.join("sessions")
     }
 
+    /// The folder for one project's claims, task mailboxes and delivery logs.
     pub fn project(&self, project: &Project) -> PathBuf {
         let digest = Sha256::digest(project.root().as_os_str().as_encoded_bytes());
         self.root.join("projects").join(hex(&digest[..8]))
     }
 
-    /// Where a person's words wait while nobody holds the task.
+    /// The mailbox in which steers and guidance wait while nobody holds the task.
     pub fn task_mailbox(&self, project: &Project, task: &TaskId) -> PathBuf {
         self.project(project).join("held").join(task.to_string())
     }
 
-    /// The tasks for which something is held.
+    /// The tasks that have a [`Self::task_mailbox`], in order. A mailbox may be empty.
     pub fn tasks_with_mail(&self, project: &Project) -> Result<Vec<TaskId>, IoError> {
         let names = names_in(&self.project(project).join("held"))?;
         let mut tasks: Vec<_> = names.iter().filter_map(|name| name.parse().ok()).collect();
@@ -70,13 +73,15 @@ impl State {
         Ok(tasks)
     }
 
-    /// Excludes other changes to who is live and who holds what. Taken before a session's lock.
+    /// Takes the state's lock, which keeps others from adding or removing sessions and from
+    /// changing claims. Take it before any session's lock; the opposite order could deadlock.
     pub fn lock(&self) -> Result<Lock, IoError> {
         make_private_folder(&self.sessions())?;
         Lock::exclusive(&self.sessions())
     }
 
-    /// Waits out such changes, without writing anything.
+    /// Takes the state's lock in shared mode, so that a reader sees no change half made. It creates
+    /// nothing, and returns `None` if there is no folder to lock yet.
     pub fn lock_for_reading(&self) -> Result<Option<Lock>> {
         let sessions = self.sessions();
         Ok(sessions.exists().then(|| Lock::take(&sessions, Share::Shared)).transpose()?)

@@ -1,7 +1,9 @@
-//! A second name for each thing that an agent was handed, kept until it is known to have arrived.
+//! Keeping a hard link to each piece of mail that an agent was handed, so that the mail can be
+//! queued again if the hook's reply is lost.
 //!
-//! A reply can be lost in two ways: some agents drop one and do not say so, and every agent ignores
-//! that of a hook which is killed before it exits.
+//! A reply can be lost in two ways. An agent may drop it without saying so, as Gemini CLI 0.72.0
+//! does after Esc; [`Unconfirmed`] covers that. And every agent ignores the reply of a hook that is
+//! killed before it exits; [`InFlight`] covers that.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,22 +13,28 @@ use super::session::Session;
 use crate::report::{IoContext, IoError};
 use crate::sys::fs::{if_found, make_private_folder};
 
+/// Mail that was handed to a session's agent, but is not yet known to have reached the model.
 pub struct Unconfirmed {
+    /// The hard links.
     kept: Mailbox,
     mailbox: Mailbox,
     injected: Mailbox,
 }
 
-/// Makes taking several things off the queue a single step, a hook's last.
+/// Makes the removal of several entries from a mailbox atomic. A hook links each entry here before
+/// removing it, and calls [`Self::finish`] last. If the hook is killed before that, the next hook
+/// calls [`Self::recover`], which puts all the entries back.
 pub struct InFlight {
     pub entries: Unconfirmed,
+    /// Where [`Self::finish`] moves the links. The next call deletes them.
     spent: PathBuf,
 }
 
 impl InFlight {
-    /// The caller holds the lock of the session in `folder`.
+    /// `folder` is a session's folder. The caller must have taken that session's lock.
     pub fn in_folder(folder: &Path) -> Self {
-        // Inside the mailbox, so that a plugin which finds that empty can be sure nothing waits.
+        // The links are kept inside the mailbox folder. So when an agent's plugin finds that folder
+        // empty, it can be sure that no mail waits and none needs to be recovered.
         let kept = Mailbox::at(Session::mailbox_in(folder).folder().join("in-flight"));
         Self {
             entries: Unconfirmed { kept, ..Unconfirmed::in_folder(folder) },
@@ -34,13 +42,14 @@ impl InFlight {
         }
     }
 
+    /// Makes the removal final, by moving all the links away with a single rename.
     pub fn finish(&self) -> Result<(), IoError> {
         if_found(fs::remove_dir_all(&self.spent)).context("remove", &self.spent)?;
         let kept = self.entries.kept.folder();
         fs::rename(kept, &self.spent).context("move", kept)
     }
 
-    /// Undoes what a killed hook had begun.
+    /// Puts back the entries that a hook had removed when it was killed before [`Self::finish`].
     pub fn recover(&self) -> Result<(), IoError> {
         let kept = self.entries.kept.folder();
         if !kept.exists() {
@@ -52,7 +61,7 @@ impl InFlight {
 }
 
 impl Unconfirmed {
-    /// The caller holds the session's lock.
+    /// The caller must have taken the session's lock.
     pub fn of(session: &Session) -> Self {
         Self::in_folder(session.folder())
     }
@@ -62,7 +71,7 @@ impl Unconfirmed {
         Self { kept, mailbox: Session::mailbox_in(folder), injected: Session::injected_in(folder) }
     }
 
-    /// Comes before the entry leaves the mailbox.
+    /// Links the entry here. Call this before removing the entry from the mailbox.
     pub fn keep(&self, entry: &Mail) -> Result<(), IoError> {
         make_private_folder(self.kept.folder())?;
         self.kept.remove(entry)?;
@@ -70,12 +79,14 @@ impl Unconfirmed {
         fs::hard_link(self.mailbox.path(entry), &path).context("create", path)
     }
 
+    /// Drops the link to each entry that `arrived` says has reached the model.
     pub fn confirm(&self, arrived: impl Fn(&Mail) -> bool) -> Result<(), IoError> {
         let entries = self.kept.entries()?;
         entries.iter().filter(|entry| arrived(entry)).try_for_each(|entry| self.kept.remove(entry))
     }
 
-    /// Queues everything again, except where something newer has taken its place.
+    /// Puts every linked entry back in the mailbox, unless the mailbox already has an entry of the
+    /// same name, such as a newer steer.
     pub fn take_back(&self) -> Result<(), IoError> {
         for entry in self.kept.entries()? {
             self.injected.remove(&entry)?;

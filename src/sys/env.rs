@@ -1,4 +1,4 @@
-//! Environment variables. One that is set but empty counts as unset.
+//! Reading environment variables. A variable that is set but empty counts as unset.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -21,7 +21,8 @@ pub fn xdg(name: &str, default: &str) -> Option<PathBuf> {
     chosen.or_else(|| Some(std::env::home_dir()?.join(default)))
 }
 
-/// `PATH` without its relative folders and those in any of `trees`; `None` if it has no such.
+/// Returns `PATH` without its relative folders and without the folders inside any of `trees`, where
+/// a sandboxed agent could have put a program. Returns `None` if there is nothing to remove.
 pub fn search_path_outside(trees: &[&Path]) -> Option<OsString> {
     let is_inside = |folder: &Path| trees.iter().any(|tree| folder.starts_with(tree));
     let is_unwanted = |folder: &PathBuf| {

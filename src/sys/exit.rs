@@ -1,4 +1,4 @@
-//! Sleeping until a process that is not our child ends.
+//! Sleeping until a process ends, even if it is not a child of this process.
 
 use std::io;
 
@@ -6,7 +6,7 @@ use nix::errno::Errno;
 
 use super::process::Process;
 
-/// Returns once `process` has ended. Fails where the kernel cannot tell of that.
+/// Returns once `process` has ended. Fails if the kernel cannot report the end of that process.
 pub fn wait_for(process: &Process) -> io::Result<()> {
     while process.is_alive() {
         match sleep_on(process).map_err(|error| error.raw_os_error().map(Errno::from_raw)) {

@@ -1,4 +1,5 @@
-//! Kernel locks on files and folders. They end with their holder, however it dies.
+//! Kernel locks on files and folders. The kernel releases such a lock when its process ends,
+//! however it ends, so a crash never leaves a stale lock.
 
 use std::fs::{File, TryLockError};
 use std::io;
@@ -6,7 +7,7 @@ use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-/// How often a waiter asks whether it still needs the lock.
+/// How often [`Flock::take_unless`] checks, while it waits, whether the lock is still needed.
 const CHECK_EVERY: Duration = Duration::from_millis(4);
 
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +16,7 @@ pub enum Share {
     Exclusive,
 }
 
-/// Held until dropped.
+/// A lock that is released when dropped.
 #[derive(Debug)]
 pub struct Flock(File);
 
@@ -26,7 +27,8 @@ impl Flock {
         Self::take_unless(path, share, limit, || false)?.ok_or(io::ErrorKind::TimedOut.into())
     }
 
-    /// As [`Self::take`], but gives `None` as soon as `needless` says so.
+    /// Like [`Self::take`], but stops waiting and returns `None` as soon as `needless` returns
+    /// true.
     pub fn take_unless(
         path: &Path,
         share: Share,
@@ -43,8 +45,9 @@ impl Flock {
             Err(TryLockError::Error(error)) => return Err(error),
             Err(TryLockError::WouldBlock) => {}
         }
-        // `flock` has no time limit, so a thread waits. If nobody is left to hand the lock to, the
-        // thread drops it.
+        // `flock` has no time limit, so another thread makes the blocking call. If this function
+        // has given up by the time that thread gets the lock, the send fails and the lock is
+        // dropped.
         let (sender, receiver) = mpsc::channel();
         std::thread::Builder::new().spawn(move || {
             let locked = match share {
@@ -67,7 +70,8 @@ impl Flock {
 
 impl Drop for Flock {
     fn drop(&mut self) {
-        // Closing alone would leave it held by a child that another thread is just starting.
+        // Closing the file is not enough. A child process that another thread is just starting has
+        // a copy of the descriptor, and that copy would keep the lock taken.
         let _ = self.0.unlock();
     }
 }

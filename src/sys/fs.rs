@@ -1,4 +1,5 @@
-//! File changes that a crash cannot leave half done.
+//! File system helpers: writes that a crash cannot leave half done, and reads that refuse links and
+//! special files.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
@@ -28,8 +29,9 @@ pub fn write_durably(path: &Path, bytes: &[u8]) -> Result<(), IoError> {
     sync_folder(folder)
 }
 
-/// Makes a new file appear whole, without waiting for the disk. Syncing many files after all are
-/// written costs far less than syncing each in turn.
+/// Creates a file atomically, and fails if it exists. The file is not synced to disk: a caller that
+/// creates many files syncs them afterwards, which is much faster than syncing each as it is
+/// written.
 pub fn create_unsynced(path: &Path, bytes: &[u8]) -> Result<(), IoError> {
     let create = || -> io::Result<()> {
         let mut file = temporary_in(path.parent().unwrap_or(Path::new(".")))?;
@@ -46,7 +48,8 @@ fn temporary_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
     tempfile::Builder::new().prefix(TEMP_PREFIX).permissions(usual).tempfile_in(folder)
 }
 
-/// Makes the names in `folder` durable.
+/// Syncs `folder` itself, so that the creation, renaming and removal of its files survive a power
+/// cut.
 pub fn sync_folder(folder: &Path) -> Result<(), IoError> {
     File::open(folder).and_then(|folder| folder.sync_all()).context("sync", folder)
 }
@@ -71,8 +74,9 @@ pub fn names_in(folder: &Path) -> Result<Vec<String>, IoError> {
     list().context("list", folder)
 }
 
-/// Opens a regular file, and tells its size. It never follows a link in the last part of `path`,
-/// and never waits on a FIFO: those give [`io::ErrorKind::InvalidInput`].
+/// Opens a regular file, and returns it with its size. If the last part of `path` is a link, a FIFO
+/// or anything else, this fails with [`io::ErrorKind::InvalidInput`] instead of following or
+/// blocking.
 pub fn open_regular(path: &Path) -> io::Result<(File, u64)> {
     use std::os::unix::fs::OpenOptionsExt;
 
@@ -103,7 +107,8 @@ pub fn is_older(path: &Path, age: std::time::Duration) -> bool {
     modified.is_ok_and(|time| time.elapsed().is_ok_and(|elapsed| elapsed > age))
 }
 
-/// A hard link or, on a file system without them, a copy with the same time. It replaces nothing.
+/// Makes `to` a hard link to `from` or, on a file system without hard links, a copy with the same
+/// modification time. Fails if `to` exists.
 pub fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
     use io::ErrorKind::{AlreadyExists, NotFound};
     match fs::hard_link(from, to) {
@@ -117,7 +122,7 @@ pub fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
         .inspect_err(|_| drop(fs::remove_file(to)))
 }
 
-/// A file that is not there counts as removed.
+/// Removes a file. It is not an error if the file does not exist.
 pub fn remove(path: &Path) -> Result<(), IoError> {
     if_found(fs::remove_file(path)).map(drop).context("remove", path)
 }
@@ -132,12 +137,12 @@ pub fn make_plain_folder(folder: &Path) -> io::Result<()> {
     }
 }
 
-/// Makes a folder, and those above it, that only the user can enter.
+/// Creates a folder and any missing parents, with a mode that lets only the user enter them.
 pub fn make_private_folder(folder: &Path) -> Result<(), IoError> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder).context("create", folder)
 }
 
-/// Removes the temporary files that crashed writers left in `folder`. The caller must hold a lock
+/// Removes the temporary files that crashed writers left in `folder`. The caller must take a lock
 /// that keeps every other writer out, or a file that is still being written would go too.
 pub fn remove_temporary_files(folder: &Path) {
     for name in names_in(folder).iter().flatten().filter(|name| name.starts_with(TEMP_PREFIX)) {

@@ -1,14 +1,16 @@
-//! What linking against glibc needs, dynamically and statically.
+//! Adjustments for builds that link against glibc, whether dynamically or statically.
 
-// With the unwinder linked in, as by gcc's `-static-libgcc`, each start has one library less to
-// load. It is said here because `cargo install` ignores a project's linker flags.
+// Links the unwinder statically, as gcc's `-static-libgcc` does, so that the program has one
+// library fewer to load each time it starts. This is set here and not as a linker flag, because
+// `cargo install` ignores a project's linker flags.
 #[cfg(all(target_env = "gnu", not(target_feature = "crt-static")))]
 #[allow(unsafe_code)]
 #[link(name = "gcc_eh", kind = "static", modifiers = "-bundle,+whole-archive")]
 unsafe extern "C" {}
 
-/// A static glibc would load the system's name service modules, such as mDNS, which belong to
-/// another glibc and can crash it. This keeps it to the two that it has built in.
+/// Limits a statically linked glibc to its two built-in name services, `files` and `dns`. Otherwise
+/// it would load the system's name service modules, such as mDNS, which were built for another
+/// glibc and can crash the program.
 #[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
 #[allow(unsafe_code)]
 pub fn use_built_in_name_services() {

@@ -1,4 +1,8 @@
 //! Thin wrappers over the operating system, with no knowledge of tasks or notes.
+//!
+//! [`fs`] and [`flock`] write and lock files. [`process`] identifies processes, [`exit`] waits for
+//! one to end, and [`command`] runs a program under a time limit. [`env`](mod@env), [`signals`] and
+//! [`glibc`] concern this process itself.
 
 pub mod command;
 pub mod env;

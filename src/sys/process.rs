@@ -1,17 +1,19 @@
-//! Processes, identified so that a reused pid is never taken for the one before it.
+//! Inspecting processes. Each is identified by its pid and its start time, so that a new process
+//! with a reused pid is never mistaken for the old one.
 
 use std::io;
 
 use serde::{Deserialize, Serialize};
 
-/// Longer than any real chain of parents; it only ends a loop.
+/// More than any real chain of parents has. It only keeps [`Process::lineage`] from looping for
+/// ever if pids are reused while it reads them.
 const MAX_ANCESTORS: usize = 64;
 
-/// One process, for as long as it lives and never again.
+/// One particular process. A later process with the same pid has a different start time.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Process {
     pub pid: u32,
-    /// Clock ticks since boot on Linux, microseconds since the epoch on macOS.
+    /// The start time: clock ticks since boot on Linux, microseconds since the epoch on macOS.
     pub start: u64,
 }
 
@@ -27,6 +29,7 @@ impl Process {
         Ok(platform::status(pid)?.map(|status| Self { pid, start: status.start }))
     }
 
+    /// Like [`Self::inspect`], but a process that cannot be inspected counts as missing.
     pub fn find(pid: u32) -> Option<Self> {
         Self::inspect(pid).ok().flatten()
     }
@@ -40,7 +43,8 @@ impl Process {
         Self::find(self.pid).as_ref() == Some(self)
     }
 
-    /// This process, then its parent, and so on, while they can be seen. Empty once it is dead.
+    /// This process, then its parent, and so on for as long as the ancestors can be inspected. The
+    /// list is empty if this process is dead.
     pub fn lineage(&self) -> Vec<Self> {
         let mut lineage = Vec::new();
         let mut pid = self.pid;
@@ -60,7 +64,7 @@ impl Process {
         platform::arguments(self.pid)
     }
 
-    /// A variable as it stood when the process started.
+    /// The value that an environment variable had when the process started. Empty counts as unset.
     pub fn variable(&self, name: &str) -> Option<String> {
         let value = |entry: &String| Some(entry.strip_prefix(name)?.strip_prefix('=')?.to_owned());
         platform::environment(self.pid).iter().find_map(value).filter(|value| !value.is_empty())
@@ -85,7 +89,7 @@ mod platform {
     }
 
     fn parse(stat: &str) -> Option<Status> {
-        // The program's name may hold spaces and brackets, so count from the last `)`.
+        // The program's name may contain spaces and brackets, so count from the last `)`.
         let mut fields = stat.rsplit_once(')')?.1.split_ascii_whitespace();
         if matches!(fields.next()?, "Z" | "X") {
             return None;
@@ -107,13 +111,14 @@ mod platform {
         String::from_utf8_lossy(&bytes).split_terminator('\0').map(String::from).collect()
     }
 
-    /// Names the set of processes that this one can see.
+    /// The id of this process's pid namespace. A pid is meaningful only within its namespace.
     pub fn pid_namespace() -> u64 {
         let link = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
         link.to_string_lossy().trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0)
     }
 
-    /// Differs between boots, across which start times repeat.
+    /// An id that differs for each boot. Start times count from boot, so without this id a process
+    /// could be mistaken for one from an earlier boot.
     pub fn boot_id() -> String {
         let id = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
         id.chars().take(8).collect()
@@ -165,7 +170,7 @@ mod platform {
         0
     }
 
-    /// Start times are wall-clock here, so they never repeat.
+    /// No boot id is needed on macOS, where start times are wall-clock times and do not repeat.
     pub fn boot_id() -> String {
         String::new()
     }

@@ -1,8 +1,10 @@
-//! Holding back the signals that ask a program to end, while it must clean up first.
+//! Deferring SIGINT, SIGTERM and SIGHUP while the program does work that it must finish or clean
+//! up.
 
 use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 
-/// In force for the calling thread until dropped.
+/// Blocks those signals in the calling thread until dropped. A signal that arrived in the meantime
+/// takes effect then.
 pub struct Deferred {
     before: SigSet,
 }
@@ -17,7 +19,8 @@ impl Deferred {
         [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP].into_iter().collect()
     }
 
-    /// For waits, and for starting a program, which would inherit the mask.
+    /// Runs `step` with the signals unblocked. Use this around a wait, so that Ctrl-C can end the
+    /// wait, and around starting a program, which would otherwise inherit the blocked signals.
     pub fn lifted<T>(&self, step: impl FnOnce() -> T) -> T {
         let _ = self.before.thread_set_mask();
         let outcome = step();

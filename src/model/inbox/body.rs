@@ -3,7 +3,9 @@
 use crate::model::task::lines::{BOM, RARE_BREAKS};
 use crate::report::Explain;
 
-/// Text that can be stored: no line of it holds anything that a reader takes for a line ending.
+/// A note's text, ready to be stored. No line contains a character that taskpost or aitasks reads
+/// as a line ending. Such a character would start an unquoted line, which could forge a note or a
+/// receipt.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Body {
     lines: Vec<String>,
@@ -42,6 +44,7 @@ impl Explain for BadBody {
 }
 
 impl Body {
+    /// The same limit as in aitasks.
     pub const MAX_BYTES: usize = 8192;
 
     /// A body given as an argument, which must not be empty.
@@ -67,7 +70,7 @@ impl Body {
         &self.lines
     }
 
-    /// The body as a reader gets it back.
+    /// The body as it will be read back from the inbox.
     pub fn text(&self) -> String {
         self.lines.join("\n")
     }

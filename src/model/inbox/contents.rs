@@ -1,4 +1,4 @@
-//! What the blocks of one task file amount to: its notes, its receipts, and what is unread.
+//! The inbox of one task file: its notes, its receipts, and which notes are unread.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,26 +7,27 @@ use super::parse::{Block, blocks};
 use crate::model::note_id::NoteId;
 use crate::model::task::{self, lines};
 
-/// What one task file's blocks amount to.
+/// The notes, receipts and invalid blocks that were parsed from one task file.
 #[derive(Clone, Debug, Default)]
 pub struct Inbox {
     exists: bool,
     notes: Vec<Note>,
     receipts: Vec<Receipt>,
-    /// For each acknowledged note, its first receipt.
+    /// For each acknowledged note, the index in `receipts` of the first receipt that names it.
     acknowledged: HashMap<NoteId, usize>,
     malformed: Vec<Malformed>,
 }
 
-/// A block that is not valid, and so counts for nothing.
+/// An invalid block. It is reported, but counts as neither a note nor a receipt.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Malformed {
-    /// Of the marker, from 1.
+    /// The line number of the block's marker, counted from 1.
     pub line: usize,
+    /// What follows `note:` in the marker.
     pub name: String,
 }
 
-/// The notes that a short id fits.
+/// The notes that match an id, which may be shortened.
 #[derive(Debug, PartialEq, Eq)]
 pub enum NoteMatch<'a> {
     None,
@@ -39,7 +40,8 @@ impl Inbox {
         Self::parse_ignoring(file, None)
     }
 
-    /// As [`Self::parse`], but as if the receipt with this id were not there.
+    /// Like [`Self::parse`], but skips the receipt with this id. The store uses this for a receipt
+    /// that is written but not committed, and so may still be undone.
     pub fn parse_ignoring(file: &[u8], receipt: Option<&NoteId>) -> Self {
         let exists = memchr::memmem::find(file, task::INBOX.as_bytes()).is_some()
             && lines::aitasks(file).any(|line| task::is_heading(&line, task::INBOX));
@@ -64,7 +66,7 @@ impl Inbox {
         inbox
     }
 
-    /// Whether the file has an inbox heading. Without one, no block counts.
+    /// Whether the file has an inbox heading. Without that heading, every block is ignored.
     pub fn exists(&self) -> bool {
         self.exists
     }
@@ -78,7 +80,7 @@ impl Inbox {
         self.notes().filter(|note| !self.acknowledged.contains_key(&note.id))
     }
 
-    /// The id of every note and receipt that counts.
+    /// The id of every valid note and receipt.
     pub fn ids(&self) -> HashSet<NoteId> {
         let notes = self.notes.iter().map(|note| &note.id);
         notes.chain(self.receipts.iter().map(|receipt| &receipt.id)).cloned().collect()

@@ -1,4 +1,4 @@
-//! Notes and receipts, and which markers are valid ones.
+//! Notes and receipts as values, and the rules for the fields of their marker lines.
 
 use std::fmt;
 
@@ -9,9 +9,10 @@ use crate::model::note_id::NoteId;
 use crate::model::task_id::TaskId;
 use crate::model::time::{is_date_or_time, is_time};
 
-/// The marker name that makes a block a receipt.
+/// A block whose marker has this name after `note:` is a receipt. Any other block is a note.
 pub const RECEIPT_NAME: &str = "read";
 
+/// What a valid block in an inbox contains.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
     Note(Note),
@@ -22,16 +23,18 @@ pub enum Entry {
 pub struct Note {
     pub id: NoteId,
     pub from: Sender,
-    /// Whether the writer held the sending task.
+    /// Whether the sender was shown to hold the task in `from` when the note was sent.
     pub verified: bool,
     pub at: String,
     #[serde(flatten)]
     pub base: Base,
-    /// `yes`, `no` or `unknown`. A migrated note has none.
+    /// Whether the sender's checkout had uncommitted changes: `yes`, `no` or `unknown`. A migrated
+    /// note does not record this.
     pub dirty: Option<String>,
     pub body: String,
 }
 
+/// A block that acknowledges the notes in `ids`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Receipt {
     pub id: NoteId,
@@ -54,7 +57,8 @@ pub enum ReceiptMode {
 pub struct Sender {
     pub task: TaskId,
     pub project: Option<String>,
-    /// `web#7` is valid too, and is kept as it was typed.
+    /// Whether the sender was typed as `web#7`. That form is valid too, and is written back without
+    /// the `t`.
     omits_t: bool,
 }
 
@@ -74,7 +78,7 @@ impl Entry {
             RECEIPT_NAME => Self::Receipt(Receipt::from_fields(id, at, &mut fields)?),
             _ => Self::Note(Note::from_fields(id, at, name, &mut fields)?),
         };
-        // The key sets are closed.
+        // Any key that is left over is unknown, and makes the block invalid, as it does in aitasks.
         fields.0.is_empty().then_some(entry)
     }
 }
@@ -179,7 +183,7 @@ impl Serialize for Sender {
 pub struct MarkerFields<'a>(pub Vec<(&'a str, &'a str)>);
 
 impl<'a> MarkerFields<'a> {
-    /// Removes a key and gives its last value.
+    /// Removes every occurrence of `key`, and returns the last value.
     fn take(&mut self, key: &str) -> Option<&'a str> {
         self.0.extract_if(.., |(name, _)| *name == key).last().map(|(_, value)| value)
     }

@@ -1,7 +1,9 @@
 //! The inbox format: notes and receipts as quoted blocks in a task file.
 //!
-//! The format is aitasks', byte for byte; `docs/format.md` describes it. What is unread is derived
-//! from the blocks and never stored.
+//! The format is aitasks', byte for byte; `docs/format.md` describes it. A block is a marker line,
+//! such as `> **✉ note:t7** id=…`, and the quoted lines below it. `parse` finds the blocks, `entry`
+//! validates their markers, and `write` makes and inserts new blocks. [`Inbox`] works out from the
+//! blocks which notes are unread; that is never stored.
 
 mod body;
 mod contents;

@@ -1,4 +1,4 @@
-//! Finding the blocks in a task file.
+//! Finding the blocks, which are the notes and receipts, in a task file.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::model::task::lines::{self, Line, is_space};
 pub struct Block {
     /// From the marker through the last quoted line's ending.
     pub range: Range<usize>,
-    /// Of the marker, from 1.
+    /// The line number of the marker, counted from 1.
     pub line: usize,
     /// What follows `note:` in the marker.
     pub name: String,
@@ -18,7 +18,8 @@ pub struct Block {
     pub entry: Option<Entry>,
 }
 
-/// Every block in the file, in order. Markers count anywhere, not only under the heading.
+/// Every block in the file, in order. As in aitasks, a block counts wherever it is in the file, not
+/// only under the inbox heading.
 pub fn blocks(file: &[u8]) -> impl Iterator<Item = Block> {
     let mut lines = (1..).zip(lines::aitasks(file));
     let mut next = None;
@@ -44,7 +45,8 @@ pub fn blocks(file: &[u8]) -> impl Iterator<Item = Block> {
     })
 }
 
-/// Reads `> **<icon> note:<name>** <fields>`.
+/// Parses a marker line, `> **<icon> note:<name>** <fields>`, into a block that has no body yet.
+/// Returns `None` for any other line.
 fn marker(number: usize, line: &Line) -> Option<Block> {
     if !line.bytes.starts_with(b">") || line.bytes.starts_with(b"> |") {
         return None;
@@ -69,7 +71,8 @@ fn field(word: &str) -> Option<(&str, &str)> {
     })
 }
 
-/// A body line without its `> | `, which an editor may have trimmed. A bare `>` is no body line.
+/// Strips the `> | ` from a line of a note's body. The prefix may be incomplete, since editors trim
+/// trailing spaces. Returns `None` for a bare `>`, which is not part of the body.
 fn unquoted(line: &str) -> Option<&str> {
     let quoted = line[1..].trim_start_matches(is_space);
     match quoted.strip_prefix('|') {

@@ -5,17 +5,17 @@ use serde::{Serialize, Serializer};
 use crate::model::commit_id::CommitId;
 use crate::model::task::lines::is_space;
 
-/// The code that a note speaks of.
+/// The commit that was checked out when a note was written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Base {
-    /// Outside a repository.
+    /// The note was written outside a repository.
     None,
-    /// On a branch with no commit yet.
+    /// The note was written on a branch that had no commit yet.
     Unknown,
     Commit {
         id: CommitId,
         branch: String,
-        /// With the primary branch, when this is another.
+        /// The merge base with the repository's primary branch, if `branch` is a different branch.
         merge_base: Option<CommitId>,
     },
 }
@@ -23,7 +23,9 @@ pub enum Base {
 /// Where and how a note was written.
 #[derive(Clone, Debug)]
 pub enum Provenance {
+    /// Recorded when the note was sent.
     Observed { verified: bool, base: Base, dirty: bool, host: String },
+    /// Supplied with `--migrate`, for a note that was written earlier.
     Migrated { claimed_at: String, base: Base },
 }
 
@@ -45,6 +47,7 @@ impl Base {
         }
     }
 
+    /// The `base`, `base_branch` and `base_mergebase` fields of a marker line.
     pub(super) fn fields(&self) -> String {
         match self {
             Self::None | Self::Unknown => format!("base={}", self.as_str()),
@@ -56,12 +59,13 @@ impl Base {
     }
 }
 
-/// A value that cannot start another field or line. Git allows Unicode spaces in a branch name.
+/// Makes a value safe for a marker line by replacing its white space, which would start another
+/// field or line. Even a branch name needs this, because git allows Unicode spaces in one.
 pub fn word(value: &str) -> String {
     if value.is_empty() { "unknown".into() } else { value.replace(is_space, "_") }
 }
 
-/// JSON has the same two keys as the marker.
+/// Serializes as `base` and `base_branch`, the names that the marker line uses.
 impl Serialize for Base {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map([("base", Some(self.as_str())), ("base_branch", self.branch())])

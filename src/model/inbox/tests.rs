@@ -1,3 +1,5 @@
+//! Tests of the inbox format, including that no text can forge a note or a receipt.
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -55,7 +57,7 @@ fn unread(file: impl AsRef<[u8]>) -> Vec<String> {
     Inbox::parse(file.as_ref()).unread().map(|note| note.body.clone()).collect()
 }
 
-/// `None` if the line is no marker at all.
+/// Whether the line is a valid marker, or `None` if it is not a marker at all.
 fn is_valid(line: &str) -> Option<bool> {
     blocks(line.as_bytes()).next().map(|block| block.entry.is_some())
 }
@@ -159,7 +161,7 @@ fn a_block_goes_last_in_the_inbox_and_above_the_gate_runs() {
     assert_eq!(shape("---\n## Inbox\n---\n"), "---/## Inbox/---//## Inbox//B");
 }
 
-/// Text made of the pieces that mean something to a reader, and of anything else.
+/// Text that mixes arbitrary characters with pieces that are special to the parser.
 fn tricky_text() -> impl Strategy<Value = String> {
     let fixed = [
         "\n",

@@ -7,6 +7,7 @@ use super::provenance::{Base, Provenance, word};
 use crate::model::note_id::NoteId;
 use crate::model::task::Parts;
 
+/// The first lines of a new inbox section, exactly as aitasks writes them.
 const HEAD: &str =
     "## Inbox\n<!-- Appended by the note framework. Do not edit by hand; use `./ait note`. -->\n";
 
@@ -45,8 +46,9 @@ pub fn receipt_block(Receipt { id, by, at, mode, ids }: &Receipt) -> String {
     format!("> **\u{1f441} note:{RECEIPT_NAME}** id={id} by={by} at={at} mode={mode} ids={ids}\n")
 }
 
-/// The file with `block` last in its inbox. A new inbox goes above the gate runs, because gate
-/// records are always added at the end of the file.
+/// Returns the file with `block` at the end of its inbox, which is created if there is none. A new
+/// inbox goes above `## Gate Runs`: aitasks always adds gate records at the end of the file, so
+/// they would land in an inbox that came last.
 pub fn insert(file: &[u8], block: &[u8]) -> Vec<u8> {
     let parts = Parts::of(file);
     let at = match (&parts.inbox, &parts.gate_runs) {
@@ -60,6 +62,7 @@ pub fn insert(file: &[u8], block: &[u8]) -> Vec<u8> {
     if after.is_empty() {
         end_line(&mut new);
     }
+    // Closes a code fence that was left open, so that the new inbox is not inside it.
     if let Some(fence) = parts.open_fence.filter(|fence| parts.inbox.is_none() && fence.end <= at) {
         new.extend_from_slice(&file[fence]);
         new.push(b'\n');
@@ -86,7 +89,8 @@ fn end_line(file: &mut Vec<u8>) {
     }
 }
 
-/// The file without the block that has this id, and the blank line that came with it.
+/// Returns the file without the block that has this id, and without the blank line that [`insert`]
+/// added with it. Returns `None` if there is no such block.
 pub fn remove(file: &[u8], id: &NoteId) -> Option<Vec<u8>> {
     let block = blocks(file).find(|block| block.entry.as_ref().is_some_and(|e| e.id() == id))?;
     let (before, after) = (&file[..block.range.start], &file[block.range.end..]);

@@ -1,4 +1,5 @@
-//! Combining two changes of one task file. Only its own text and front matter can conflict.
+//! Merging two changed copies of one task file. Notes, receipts and gate records are combined
+//! without conflict; only the task's text and its front matter can conflict.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -7,16 +8,19 @@ use super::three_way::{self, Keep, Sides};
 use crate::model::inbox::{Block, Inbox, blocks, insert};
 use crate::model::task::{Parts, lines, task_text};
 
-/// Their file with my changes. Notes and receipts are a union by id. `None` is a conflict.
+/// Applies the changes in `sides.mine` to `sides.theirs`. The result has every note and receipt of
+/// both sides, each id once. Returns `None` if there is a conflict.
 pub fn merge_task_files(sides: Sides<&[u8]>, keep: Option<Keep>) -> Option<Vec<u8>> {
-    // An encrypted file has no parts to tell apart.
+    // If only one side changed the file, there is nothing to combine. A file with NUL bytes, such
+    // as an encrypted one, cannot be split into parts.
     if sides.agreed().is_some() || sides.mine.contains(&0) || sides.theirs.contains(&0) {
         return three_way::text(sides, keep);
     }
     let file = with_text(sides, keep)?;
     let file = with_front_matter(file, sides, keep)?;
     let file = with_blocks(with_gate_runs(file, sides), sides);
-    // Two harmless edits can add up to a code fence around the inbox.
+    // Two edits that are each harmless can together put a code fence around the inbox. A merge that
+    // loses a note or a receipt, in that way or any other, counts as a conflict.
     let kept = Inbox::parse(&file).ids();
     [sides.mine, sides.theirs]
         .iter()
@@ -24,6 +28,7 @@ pub fn merge_task_files(sides: Sides<&[u8]>, keep: Option<Keep>) -> Option<Vec<u
         .then_some(file)
 }
 
+/// Returns `sides.theirs` with the task's text replaced by the merged text.
 fn with_text(sides: Sides<&[u8]>, keep: Option<Keep>) -> Option<Vec<u8>> {
     let texts = sides.map(task_text::of);
     let text = three_way::text(texts.as_ref(), keep)?;
@@ -34,6 +39,7 @@ fn with_text(sides: Sides<&[u8]>, keep: Option<Keep>) -> Option<Vec<u8>> {
     })
 }
 
+/// Returns `file` with the merged front matter. If `file` has no front matter, one is added.
 fn with_front_matter(file: Vec<u8>, sides: Sides<&[u8]>, keep: Option<Keep>) -> Option<Vec<u8>> {
     let yaml = three_way::front_matter(sides.map(|file| &file[Parts::of(file).yaml]), keep)?;
     let Parts { front_matter, yaml: place, .. } = Parts::of(&file);
@@ -45,7 +51,8 @@ fn with_front_matter(file: Vec<u8>, sides: Sides<&[u8]>, keep: Option<Keep>) -> 
     Some(spliced(&file, place, &yaml))
 }
 
-/// Gate records are only ever added, so mine go after theirs.
+/// Adds the gate records that only `sides.mine` has to the end of `file`'s gate runs. aitasks only
+/// ever appends these records, so they cannot conflict.
 fn with_gate_runs(file: Vec<u8>, sides: Sides<&[u8]>) -> Vec<u8> {
     let Sides { base, mine, theirs } = sides.map(gate_records);
     let known: HashSet<_> = base.iter().chain(&theirs).collect();
@@ -62,7 +69,7 @@ fn with_gate_runs(file: Vec<u8>, sides: Sides<&[u8]>) -> Vec<u8> {
     spliced(&file, start..end, &added)
 }
 
-/// The section's heading, then each of its records.
+/// Splits the `## Gate Runs` section: the first item is its heading, and the rest are its records.
 fn gate_records(file: &[u8]) -> Vec<Vec<u8>> {
     let section = &file[Parts::of(file).gate_runs.unwrap_or_default()];
     let lines: Vec<_> = lines::markdown(section).collect();
@@ -72,6 +79,8 @@ fn gate_records(file: &[u8]) -> Vec<Vec<u8>> {
     records.map(|lines| task_text::normalized(bytes(lines))).collect()
 }
 
+/// Adds to `file`'s inbox each block of either side that `file` lacks, and each of the [`remarks`]
+/// that is new in `sides.mine`.
 fn with_blocks(file: Vec<u8>, sides: Sides<&[u8]>) -> Vec<u8> {
     let mut present: HashSet<_> = blocks(&file).map(|block| identity(&file, &block)).collect();
     let mut missing = Vec::new();
@@ -85,7 +94,7 @@ fn with_blocks(file: Vec<u8>, sides: Sides<&[u8]>) -> Vec<u8> {
     if missing.is_empty() { file } else { insert(&file, &missing.join(&b'\n')) }
 }
 
-/// A block's id or, where it is not valid, its marker line.
+/// What makes two blocks the same block: the id or, for an invalid block, the marker line.
 fn identity(file: &[u8], block: &Block) -> Vec<u8> {
     match &block.entry {
         Some(entry) => entry.id().as_str().into(),
@@ -106,6 +115,7 @@ fn remarks(file: &[u8]) -> impl Iterator<Item = &[u8]> {
     lines.map(|line| line.bytes).filter(is_remark)
 }
 
+/// Returns `file` with `new` in place of the range `place`. `new` gets the file's line endings.
 fn spliced(file: &[u8], place: Range<usize>, new: &[u8]) -> Vec<u8> {
     [&file[..place.start], &lines::ended_by(new, lines::ending_in(file)), &file[place.end..]]
         .concat()

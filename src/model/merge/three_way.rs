@@ -1,4 +1,4 @@
-//! Combining two changes of one text or one front matter.
+//! Three-way merges of plain text and of front matter.
 
 use std::collections::HashMap;
 
@@ -6,10 +6,11 @@ use git2::{FileFavor, MergeFileInput, MergeFileOptions};
 
 use crate::model::task::{keys, lines};
 
-/// Of two values for one of these, the later wins.
+/// The front-matter keys whose values are times. If both sides changed such a key, the later time
+/// wins and there is no conflict.
 const TIMES: [&[u8]; 2] = [b"updated_at", b"completed_at"];
 
-/// Something as it was, and as each side has changed it.
+/// The three versions in a merge: the common ancestor, and each side's changed copy.
 #[derive(Clone, Copy, Debug)]
 pub struct Sides<T> {
     pub base: T,
@@ -22,7 +23,7 @@ pub struct Sides<T> {
 pub enum Keep {
     Mine,
     Theirs,
-    /// Between conflict marks.
+    /// Both versions, between conflict markers.
     Both,
 }
 
@@ -35,7 +36,8 @@ impl<T> Sides<T> {
         Sides { base: &self.base, mine: &self.mine, theirs: &self.theirs }
     }
 
-    /// The outcome, unless the two sides made different changes.
+    /// The merged value if at most one side changed it, or if both made the same change. Otherwise
+    /// `None`.
     pub fn agreed(self) -> Option<T>
     where
         T: PartialEq,
@@ -48,7 +50,8 @@ impl<T> Sides<T> {
     }
 }
 
-/// Merges line by line, as git does. `None` is a conflict.
+/// Merges line by line, as git does. Returns `None` if there is a conflict that `keep` does not
+/// resolve.
 pub fn text(sides: Sides<impl AsRef<[u8]>>, keep: Option<Keep>) -> Option<Vec<u8>> {
     let sides = sides.as_ref().map(AsRef::as_ref);
     if let Some(agreed) = sides.agreed() {
@@ -66,13 +69,15 @@ pub fn text(sides: Sides<impl AsRef<[u8]>>, keep: Option<Keep>) -> Option<Vec<u8
         Some(Keep::Both) | None => FileFavor::Normal,
     });
     let merged = git2::merge_file(&base, &mine, &theirs, Some(&mut options)).ok()?;
-    // Binary files cannot hold conflict marks, and come back empty.
+    // libgit2 (git2 0.22) cannot put conflict markers into a binary file, and returns empty content
+    // instead. Accepting that result would empty the file.
     let is_marked = keep == Some(Keep::Both) && !merged.content().is_empty();
     (merged.is_automergeable() || is_marked).then(|| merged.content().into())
 }
 
-/// Merges key by key, so that changes on neighbouring lines do not conflict. Conflict marks would
-/// not be YAML, so [`Keep::Both`] keeps my value and has theirs in a comment.
+/// Merges key by key, so that changes on neighbouring lines do not conflict. Conflict markers would
+/// not be valid YAML, so [`Keep::Both`] keeps the value from `mine` and adds the value from
+/// `theirs` as a comment.
 pub fn front_matter(sides: Sides<&[u8]>, keep: Option<Keep>) -> Option<Vec<u8>> {
     let sides = sides.map(|yaml| lines::ended_by(yaml, "\n"));
     let mut values = sides.as_ref().map(|yaml| {

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::report::Explain;
 
+/// This and [`MAX_DEPTH`] limit the time and the stack that parsing one task file can use.
 const MAX_BYTES: usize = 64 * 1024;
 const MAX_DEPTH: usize = 32;
 
@@ -13,7 +14,7 @@ pub struct FrontMatter {
     pub status: Option<String>,
     pub labels: Vec<String>,
     pub issue_type: Option<String>,
-    /// `<agent family>/<model>`.
+    /// The agent that aitasks recorded for the task, as `<agent family>/<model>`.
     pub implemented_with: Option<String>,
 }
 
@@ -46,7 +47,7 @@ impl FrontMatter {
         })
     }
 
-    /// The items of any key that holds a list. Front matter that cannot be read has none.
+    /// The items of the list under `key`. The result is empty if the front matter cannot be parsed.
     pub fn list(yaml: &[u8], key: &str) -> Vec<String> {
         Self::value(yaml).map(|keys| list(&keys[key])).unwrap_or_default()
     }
@@ -66,6 +67,7 @@ impl FrontMatter {
     }
 }
 
+/// Accepts a YAML list, or a single value whose items are separated by commas.
 fn list(value: &Value) -> Vec<String> {
     match value {
         Value::Array(items) => items.iter().filter_map(scalar).collect(),

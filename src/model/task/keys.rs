@@ -1,4 +1,4 @@
-//! Front matter as a row of top-level keys, so that one can change while the rest keep their bytes.
+//! Editing front matter one top-level key at a time, so that all other keys keep their bytes.
 
 use std::ops::Range;
 
@@ -8,11 +8,12 @@ use super::parts::Parts;
 /// A key's line, and the indented lines, list items and comments below it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KeyLines<'a> {
-    /// Empty for whatever stands before the first key.
+    /// The key's name. It is empty for any lines that come before the first key.
     pub key: &'a [u8],
     pub range: Range<usize>,
 }
 
+/// Splits YAML into its top-level keys, in order, without parsing their values.
 pub fn entries(yaml: &[u8]) -> impl Iterator<Item = KeyLines<'_>> {
     let mut lines = lines::markdown(yaml).peekable();
     std::iter::from_fn(move || {
@@ -49,7 +50,7 @@ pub fn unset(file: &[u8], key: &str) -> Vec<u8> {
     [&file[..old.start], &file[old.end..]].concat()
 }
 
-/// Where in the file a key and its value are, without the comments that follow.
+/// The range in `file` of a key and its value, without the comments and blank lines that follow.
 fn lines_of(file: &[u8], yaml: &Range<usize>, key: &str) -> Option<Range<usize>> {
     let entry = find(&file[yaml.clone()], key)?;
     let entry = yaml.start + entry.start..yaml.start + entry.end;
@@ -58,6 +59,7 @@ fn lines_of(file: &[u8], yaml: &Range<usize>, key: &str) -> Option<Range<usize>>
     Some(entry.start..last.map_or(entry.end, |last| entry.start + last.range.end))
 }
 
+/// The top-level key that this line starts, without its quotes.
 fn key_on<'a>(line: &Line<'a>) -> Option<&'a [u8]> {
     line.bytes.first().filter(|first| !b" \t#-".contains(first))?;
     let key = line.bytes[..memchr::memchr(b':', line.bytes)?].trim_ascii_end();

@@ -1,25 +1,26 @@
-//! Lines of a task file, with their places in it. The file need not be valid UTF-8.
+//! Splitting a task file into lines, each with its byte range. The file need not be valid UTF-8.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub const BOM: &[u8] = "\u{feff}".as_bytes();
 
-/// Besides LF and CR, aitasks' reader ends a line at each of these.
+/// The characters besides LF and CR at which aitasks ends a line when it reads an inbox.
 pub const RARE_BREAKS: [char; 8] =
     ['\u{b}', '\u{c}', '\u{1c}', '\u{1d}', '\u{1e}', '\u{85}', '\u{2028}', '\u{2029}'];
 
 #[derive(Clone, Debug)]
 pub struct Line<'a> {
-    /// Without the line ending.
+    /// The line's content, without its ending.
     pub bytes: &'a [u8],
-    /// With the line ending.
+    /// Where the line is in the file, including its ending.
     pub range: Range<usize>,
 }
 
 impl<'a> Line<'a> {
     pub fn text(&self) -> Cow<'a, str> {
-        // Checking first is several times faster for the usual, valid line.
+        // For a valid line, which is the usual case, `from_utf8` is several times faster than
+        // `from_utf8_lossy`.
         str::from_utf8(self.bytes).map_or_else(|_| String::from_utf8_lossy(self.bytes), Cow::from)
     }
 
@@ -28,17 +29,17 @@ impl<'a> Line<'a> {
     }
 }
 
-/// White space, as aitasks' reader sees it.
+/// Whether aitasks treats this character as white space when it reads an inbox.
 pub fn is_space(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{1c}'..='\u{1f}')
 }
 
-/// Lines as Markdown has them: ended by LF, CRLF or CR.
+/// Splits into lines as Markdown does: at LF, CRLF or CR.
 pub fn markdown(file: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
     split(file, |rest| memchr::memchr2(b'\n', b'\r', rest).map(|at| (at, 1)))
 }
 
-/// Lines as aitasks' reader has them: also ended by the [`RARE_BREAKS`].
+/// Splits into lines as aitasks does: at LF, CRLF or CR, and also at the [`RARE_BREAKS`].
 pub fn aitasks(file: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
     split(file, |rest| {
         let mut at = 0;
@@ -54,7 +55,8 @@ pub fn aitasks(file: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
     })
 }
 
-/// `next_break` gives the place and length of the first line ending.
+/// Splits `file` into lines, skipping a byte order mark. `next_break` returns the offset and the
+/// length of the first line ending in the bytes that it is given.
 fn split(
     file: &[u8],
     next_break: impl Fn(&[u8]) -> Option<(usize, usize)> + Clone,

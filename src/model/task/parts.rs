@@ -1,11 +1,13 @@
-//! Where a task file's front matter, own text, inbox and gate runs lie.
+//! Finding the parts of a task file: its front matter, text, inbox and gate records.
 
 use std::ops::Range;
 
 use super::front_matter::{BadFrontMatter, FrontMatter};
 use super::lines::{self, Line, is_space};
 
+/// The title of the section that contains notes and receipts.
 pub const INBOX: &str = "Inbox";
+/// The title of the section that contains aitasks' gate records.
 pub const GATE_RUNS: &str = "Gate Runs";
 
 /// A task file, split by byte ranges. Whatever no range covers is the task's own text.
@@ -14,14 +16,16 @@ pub struct Parts<'a> {
     file: &'a [u8],
     /// Everything before the text: a byte order mark, and the YAML with both its `---` lines.
     pub front_matter: Range<usize>,
-    /// The YAML alone.
+    /// The YAML without its `---` lines. It is `0..0` if the file has no front matter.
     pub yaml: Range<usize>,
-    /// From the heading to the next `##` heading, or to the end.
+    /// The inbox section, from its heading to the next `##` heading or to the end of the file.
     pub inbox: Option<Range<usize>>,
+    /// The `## Gate Runs` section, which ends in the same way.
     pub gate_runs: Option<Range<usize>>,
-    /// Records outside those two sections, for a caller that knows their format to fill in.
+    /// Notes, receipts and gate records that lie outside those two sections. [`Parts::of`] leaves
+    /// this empty. A caller can fill it in, so that [`Parts::with_text`] keeps these records.
     pub strays: Vec<Range<usize>>,
-    /// The opening marks of the first code fence that nothing closes.
+    /// The opening backticks or tildes of the first code fence that is never closed.
     pub open_fence: Option<Range<usize>>,
 }
 
@@ -63,7 +67,8 @@ impl<'a> Parts<'a> {
         text
     }
 
-    /// The file with `text` for its own text. Front matter and records keep their bytes.
+    /// Returns the file with the task's text replaced by `text`. The front matter and the records
+    /// keep their bytes, and all the records come after the new text.
     pub fn with_text(&self, text: &[u8]) -> Vec<u8> {
         let mut file = self.file[self.front_matter.clone()].to_vec();
         if self.yaml.start > 0 && !file.ends_with(b"\n") {
@@ -89,10 +94,12 @@ fn starts_section(line: &Line) -> bool {
     line.bytes.starts_with(b"##") && line.text()[2..].starts_with(is_space)
 }
 
+/// The ranges for [`Parts::front_matter`] and [`Parts::yaml`].
 fn front_matter(file: &[u8]) -> (Range<usize>, Range<usize>) {
     let is_rule = |line: &Line| line.bytes.trim_ascii_end() == b"---";
     let mut lines = lines::markdown(file).skip_while(Line::is_blank);
-    // An unclosed block must not reach across the records to some later rule.
+    // The search for the closing `---` stops at the first record. Otherwise unclosed front matter
+    // could extend to some later `---` line, and swallow the notes in between.
     let ends_search = |line: &Line| is_rule(line) || line.bytes.starts_with(b"> **");
     let rules = lines.next().filter(is_rule).and_then(|open| {
         let close = lines.find(ends_search).filter(is_rule)?;
@@ -101,8 +108,8 @@ fn front_matter(file: &[u8]) -> (Range<usize>, Range<usize>) {
     rules.unwrap_or((0..if file.starts_with(lines::BOM) { lines::BOM.len() } else { 0 }, 0..0))
 }
 
-/// The `##` headings outside code fences, and a fence left open. An open fence hides nothing:
-/// otherwise one stray line would hide the inbox below it.
+/// Returns the `##` headings outside code fences, and the opening marks of a fence that is never
+/// closed. Such a fence hides no headings: otherwise one stray line would hide the inbox below it.
 fn headings<'a>(lines: impl Iterator<Item = Line<'a>>) -> (Vec<Line<'a>>, Option<Range<usize>>) {
     let mut headings = Vec::new();
     let mut open: Option<(Fence, usize)> = None;
@@ -123,9 +130,11 @@ fn headings<'a>(lines: impl Iterator<Item = Line<'a>>) -> (Vec<Line<'a>>, Option
     (headings, open.map(|(fence, _)| fence.marks))
 }
 
+/// A line that can open or close a Markdown code fence.
 struct Fence {
     mark: u8,
     marks: Range<usize>,
+    /// Whether text, such as a language name, follows the marks. Such a line cannot close a fence.
     has_info: bool,
 }
 

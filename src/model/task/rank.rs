@@ -2,13 +2,17 @@
 
 use memchr::memmem::Finder;
 
-/// Further words are left out, so that a pasted page costs no more than a sentence.
+/// Search words beyond this number are ignored, so that searching for a pasted page costs no more
+/// than searching for a sentence.
 const MAX_WORDS: usize = 32;
-/// A shorter word must match whole; a longer one also matches the start of another.
+/// A search word of at least this length also matches the start of a longer word. A shorter search
+/// word must match a whole word.
 const PREFIX_BYTES: usize = 3;
+/// An ending is dropped only if this much of the word remains, since a short stem would match
+/// unrelated words. A plural `s` needs only [`PREFIX_BYTES`].
 const MIN_STEM_BYTES: usize = 4;
 const ENDINGS: [&str; 7] = ["ing", "ies", "ed", "es", "s", "e", "y"];
-/// These say nothing about a task. They count only in a search that has no other word.
+/// Words that say nothing about a task. They count only in a search that has no other word.
 const FILLERS: [&str; 22] = [
     "a", "an", "and", "are", "as", "at", "be", "by", "for", "from", "in", "is", "it", "of", "on",
     "or", "that", "the", "this", "to", "was", "with",
@@ -20,6 +24,7 @@ const LABEL_WEIGHT: f64 = 2.0;
 const SATURATION: f64 = 1.2;
 const LENGTH_EFFECT: f64 = 0.75;
 
+/// The words of a search, reduced to their stems.
 pub struct Query {
     stems: Vec<Finder<'static>>,
 }
@@ -31,7 +36,7 @@ pub struct SearchFields<'a> {
     pub text: &'a [u8],
 }
 
-/// How one task matches each word.
+/// Where, and how often, each word of a [`Query`] occurs in one task.
 pub struct Tally {
     text_bytes: usize,
     matches: Vec<Match>,
@@ -50,7 +55,7 @@ impl Match {
 }
 
 impl Query {
-    /// `None` if there is no word in it.
+    /// Returns `None` if `words` has no letter or digit.
     pub fn new(words: &str) -> Option<Self> {
         let words = words.to_lowercase();
         let words = words.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
@@ -116,7 +121,8 @@ fn lowercase(text: &[u8]) -> Vec<u8> {
     }
 }
 
-/// Only ASCII words have edges here: other scripts may run their words together.
+/// Counts the words in `text` that match `stem`. Word boundaries are checked only between ASCII
+/// characters, because other scripts may have no spaces between their words.
 fn count(stem: &Finder, text: &[u8]) -> usize {
     let needle = stem.needle();
     let is_letter = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphanumeric);

@@ -1,4 +1,5 @@
-//! Giving tasks other ids, in the places where an id is data. Prose and note bodies stay as written.
+//! Changing task ids in files and commit messages. In a file, ids change only in the front matter
+//! and in marker lines; the task's text and the bodies of notes stay as they were written.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -8,15 +9,15 @@ use super::parts::Parts;
 use super::{keys, lines};
 use crate::model::task_id::TaskId;
 
-/// Their values are task ids, with or without the `t`.
+/// The front-matter keys whose values are task ids, with or without the `t`.
 const ID_KEYS: [&[u8]; 4] = [b"depends", b"children_to_implement", b"folded_tasks", b"folded_into"];
-/// In a plan, their values name task and plan files.
+/// The front-matter keys of a plan whose values are paths of task and plan files.
 const PATH_KEYS: [&[u8]; 4] =
     [b"Task", b"Parent Task", b"Sibling Tasks", b"Archived Sibling Plans"];
-/// The words of a marker that name the sender, or the reader.
+/// The prefixes after which a marker line has the id of a note's sender or of a receipt's author.
 const MARKER_WORDS: [&str; 3] = ["note:t", "from=t", "by=t"];
 
-/// New ids by old ones. Children follow their parent.
+/// A map from old task ids to new ones. A child task is renumbered along with its parent.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Renumbering(pub BTreeMap<TaskId, TaskId>);
 
@@ -38,7 +39,9 @@ impl Renumbering {
         self.in_words(message, &["t"])
     }
 
-    /// A task or plan file with the new ids. Lines that `base` has are older than those tasks.
+    /// Returns a task or plan file with the new ids. `base` is the file before the change that is
+    /// being renumbered. Lines that `base` already has are left alone: they are older than the
+    /// renumbered tasks, so their ids mean other tasks.
     pub fn in_file(&self, file: &[u8], base: &[u8]) -> Vec<u8> {
         let old: HashSet<_> = lines::markdown(base).map(|line| line.bytes).collect();
         let yaml = Parts::of(file).yaml;
@@ -65,7 +68,7 @@ impl Renumbering {
         new
     }
 
-    /// Replaces each id that starts a word after one of the prefixes.
+    /// Replaces the id in each word that starts with one of the `prefixes` followed by an old id.
     fn in_words(&self, text: &[u8], prefixes: &[&str]) -> Vec<u8> {
         let (mut new, mut at) = (Vec::with_capacity(text.len()), 0);
         while let Some(&byte) = text.get(at) {
@@ -88,7 +91,7 @@ impl Renumbering {
         new
     }
 
-    /// The length of the id that `text` starts with, and its new value.
+    /// If `text` starts with an id that is renumbered, returns that id's length and the new id.
     fn at_start_of(&self, text: &[u8]) -> Option<(usize, TaskId)> {
         let digits = |at: usize| text[at..].iter().take_while(|it| it.is_ascii_digit()).count();
         let number = digits(0);

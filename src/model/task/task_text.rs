@@ -1,11 +1,11 @@
-//! A task's own text as people and models give it, and the file name that its title gives it.
+//! Reading and replacing a task's text, and turning its title into the slug of its file name.
 
 use std::collections::HashSet;
 
 use super::lines::{self, Line, is_space};
 use super::parts::{GATE_RUNS, INBOX, Parts, is_heading};
 
-/// Leaves room for the id, and keeps listings readable.
+/// Leaves room for the id within the limit on a file name's length, and keeps listings readable.
 const MAX_SLUG_BYTES: usize = 72;
 
 /// The title's words in lower case, joined by `_`. Letters of every script stay.
@@ -34,8 +34,9 @@ pub fn normalized(text: &[u8]) -> Vec<u8> {
     lines::ended_by(text[start..].trim_ascii_end(), "\n")
 }
 
-/// The file with `text` for its own text. No new line of it can pass for a note, a receipt or a
-/// gate record: such a line is indented by one space, which Markdown does not show.
+/// Returns the file with the task's text replaced by `text`. A new line that could pass for a note,
+/// a receipt or a gate record is indented by one space. Markdown does not show that space, but the
+/// line is then no longer read as a record.
 pub fn replace(file: &[u8], text: &[u8]) -> Vec<u8> {
     let (old, text) = (of(file), normalized(text));
     if old == text {
@@ -45,20 +46,21 @@ pub fn replace(file: &[u8], text: &[u8]) -> Vec<u8> {
     put(file, &escape_markers(&text, |marker| markers.contains(marker)))
 }
 
-/// The file's own text, [`normalized`].
+/// The task's text in `file`, [`normalized`].
 pub fn of(file: &[u8]) -> Vec<u8> {
     normalized(&Parts::of(file).text())
 }
 
-/// As [`replace`], for text that comes from a task file.
+/// Like [`replace`], but escapes nothing. Use it only for text that was read from a task file.
 pub fn put(file: &[u8], text: &[u8]) -> Vec<u8> {
     let parts = Parts::of(file);
     let gap: &[u8] = if parts.yaml.start > 0 { b"\n" } else { b"" };
     parts.with_text(&lines::ended_by(&[gap, text].concat(), lines::ending_in(file)))
 }
 
-/// The text with a space before each records' heading, and before each marker that `may_stay`
-/// does not accept. Code fences are no shelter, as aitasks does not know them.
+/// Indents by one space each `## Inbox` or `## Gate Runs` heading, and each marker line that
+/// `may_stay` does not accept. Lines inside code fences are indented too, because aitasks does not
+/// recognise fences and would take those lines for real records.
 pub fn escape_markers(text: &[u8], may_stay: impl Fn(&[u8]) -> bool) -> Vec<u8> {
     let mut safe = Vec::with_capacity(text.len());
     for line in lines::aitasks(text) {
@@ -71,6 +73,7 @@ pub fn escape_markers(text: &[u8], may_stay: impl Fn(&[u8]) -> bool) -> Vec<u8> 
     safe
 }
 
+/// Whether the line looks like the marker (the first line) of a note, a receipt or a gate record.
 fn is_marker(line: &Line) -> bool {
     let text = line.text();
     let quoted = text.strip_prefix('>').map(|rest| rest.trim_start_matches(is_space));
