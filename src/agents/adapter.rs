@@ -61,7 +61,7 @@ pub trait Adapter: Sync {
 
     /// The name of an environment variable that shows that this process runs inside one of the
     /// agent's tool calls, if such a variable is set.
-    fn tool_call_sign(&self) -> Option<&'static str> {
+    fn tool_call_evidence(&self) -> Option<&'static str> {
         None
     }
 

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use super::adapter::Adapter;
 use super::call::{HookCall, HookRequest, TypedCommand};
 use super::supported::adapter_for;
-use super::who_calls::tool_call_sign;
+use super::who_calls::tool_call_evidence;
 use crate::gate::{Decision, Event};
 use crate::ops::caller::Caller;
 use crate::ops::delivery::{self, Quirks, find_or_register};
@@ -73,7 +73,7 @@ fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
 /// Carries out a person's command, and returns the toast that reports the outcome. Returns `None`
 /// for typed text that the agent should handle as usual.
 fn run_command(state: &State, session: &Session, command: &TypedCommand) -> Option<String> {
-    let caller = Caller::new(state.clone(), Some(session.clone()), tool_call_sign());
+    let caller = Caller::new(state.clone(), Some(session.clone()), tool_call_evidence());
     let own = &Target::Calling;
     let outcome = match command {
         TypedCommand::Typed(_) if session.record.memory.looping.is_none() => return None,

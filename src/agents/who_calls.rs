@@ -18,7 +18,7 @@ pub fn caller() -> Result<Caller> {
         adapter_for(session.record.agent.as_str()).is_ok_and(|it| it.is_typed_by_person())
     };
     let inside = session.as_ref().filter(|session| !typed(session));
-    let sign = tool_call_sign().or_else(|| Some(format!("it runs inside {}", inside?.id())));
+    let sign = tool_call_evidence().or_else(|| Some(format!("it runs inside {}", inside?.id())));
     Ok(Caller::new(state, session, sign))
 }
 
@@ -39,9 +39,9 @@ fn session_above(state: &State) -> Result<Option<Session>> {
 }
 
 /// The evidence, worded for an error message, that this process runs inside some agent's tool call.
-pub fn tool_call_sign() -> Option<String> {
+pub fn tool_call_evidence() -> Option<String> {
     ADAPTERS
         .iter()
-        .find_map(|adapter| adapter.tool_call_sign())
+        .find_map(|adapter| adapter.tool_call_evidence())
         .map(|name| format!("{name} is set"))
 }

@@ -32,14 +32,14 @@ const NAMELESS_GUARD_AGE: Duration = Duration::from_secs(600);
 const NAMELESS_MUTEX_AGE: Duration = Duration::from_secs(120);
 
 #[derive(Debug, thiserror::Error)]
-pub enum LockUnavailable {
+pub enum MutexUnavailable {
     #[error("another program has taken the mutex of task {0} in {base}", base = .1.display())]
     Busy(TaskId, PathBuf),
     #[error("cannot lock task {0}: {1}")]
     Broken(TaskId, IoError),
 }
 
-impl Explain for LockUnavailable {
+impl Explain for MutexUnavailable {
     fn reason(&self) -> String {
         let (Self::Busy(task, _) | Self::Broken(task, _)) = self;
         format!("lock-unavailable:{task}")
@@ -60,7 +60,7 @@ pub fn wait_for_mutex<T>(
     attempt: impl FnMut() -> Result<Option<T>>,
 ) -> Result<T> {
     retry(WAIT_LIMIT, attempt)?
-        .ok_or_else(|| LockUnavailable::Busy(task.clone(), base_of(root)).into())
+        .ok_or_else(|| MutexUnavailable::Busy(task.clone(), base_of(root)).into())
 }
 
 /// Repeats `attempt` until it returns a value or `limit` is used up. Only the time spent sleeping
@@ -107,7 +107,7 @@ impl TaskMutex {
 
     /// Takes both mutexes, or neither if another program has taken one. Returns whether it took
     /// them.
-    pub fn try_take(&mut self, task: &TaskId) -> Result<bool, LockUnavailable> {
+    pub fn try_take(&mut self, task: &TaskId) -> Result<bool, MutexUnavailable> {
         let [note, gate] = KINDS;
         let taken = (self.staging.build())
             .and_then(|()| Ok(self.take(note, task)? && self.take(gate, task)?))
@@ -115,7 +115,7 @@ impl TaskMutex {
         if !matches!(taken, Ok(true)) {
             self.release();
         }
-        taken.map_err(|error| LockUnavailable::Broken(task.clone(), error))
+        taken.map_err(|error| MutexUnavailable::Broken(task.clone(), error))
     }
 
     /// Releases only the `gate_` mutex. Call this before a commit, which may take longer than

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::tmux_server::tmux_server;
 use crate::model::inbox::{Sender, is_project_name};
-use crate::model::{DATA_FOLDER, SETUP_MARK};
+use crate::model::{DATA_FOLDER, SETUP_FILE};
 use crate::mux::TmuxError;
 use crate::report::{Explain, Result};
 use crate::sys::env;
@@ -21,7 +21,7 @@ use crate::sys::fs::if_found;
 
 const VARIABLE_PREFIX: &str = "AITASKS_PROJECT_";
 /// The file in the task folder whose presence shows that aitasks set the project up.
-const AITASKS_MARK: &str = "metadata/project_config.yaml";
+const AITASKS_CONFIG_FILE: &str = "metadata/project_config.yaml";
 
 #[derive(Debug, thiserror::Error)]
 pub enum ProjectError {
@@ -135,7 +135,7 @@ fn checked_root(name: &str, root: PathBuf) -> Result<PathBuf, ProjectError> {
 }
 
 fn is_project(root: &Path) -> bool {
-    [AITASKS_MARK, SETUP_MARK].iter().any(|mark| root.join("aitasks").join(mark).is_file())
+    [AITASKS_CONFIG_FILE, SETUP_FILE].iter().any(|mark| root.join("aitasks").join(mark).is_file())
 }
 
 fn variables() -> Bindings {

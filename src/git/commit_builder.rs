@@ -58,7 +58,7 @@ pub struct CommitBuilder<'a> {
 
 /// `git fast-import` needs a branch name to commit to. This reference is never created, because the
 /// stream ends by resetting it.
-const BRANCH: &str = "refs/taskpost/aside";
+const BRANCH: &str = "refs/taskpost/unwritten";
 
 impl<'a> CommitBuilder<'a> {
     pub fn new(reader: &'a Reader, onto: Option<&'a CommitId>) -> Result<Self> {

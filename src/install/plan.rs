@@ -13,14 +13,14 @@ use super::edit::Edit;
 pub struct Plan {
     present: bool,
     pub(super) edits: Vec<(PathBuf, Edit)>,
-    steps: Vec<String>,
+    manual_steps: Vec<String>,
 }
 
 impl Plan {
     /// The agent counts as present if `program` is on the `PATH` or its `folder` exists.
     pub fn new(program: &str, folder: &Path) -> Self {
         let present = folder.is_dir() || which::which(program).is_ok();
-        Self { present, edits: Vec::new(), steps: Vec::new() }
+        Self { present, edits: Vec::new(), manual_steps: Vec::new() }
     }
 
     /// A whole file that belongs to taskpost, such as a plugin. It is overwritten on install.
@@ -64,8 +64,8 @@ impl Plan {
     }
 
     /// Something that only the person can do, such as trusting the hooks.
-    pub fn step(mut self, sentence: impl Into<String>) -> Self {
-        self.steps.push(sentence.into());
+    pub fn manual_step(mut self, sentence: impl Into<String>) -> Self {
+        self.manual_steps.push(sentence.into());
         self
     }
 
@@ -73,8 +73,8 @@ impl Plan {
         self.present
     }
 
-    pub fn steps(&self) -> &[String] {
-        &self.steps
+    pub fn manual_steps(&self) -> &[String] {
+        &self.manual_steps
     }
 
     fn edit(mut self, file: impl Into<PathBuf>, edit: Edit) -> Self {

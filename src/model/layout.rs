@@ -8,7 +8,7 @@ pub const DATA_BRANCH: &str = "aitask-data";
 pub const PLAN_DIR: &str = "aiplans";
 /// The file whose presence shows that `taskpost init` set the project up. The path is relative to
 /// the task folder.
-pub const SETUP_MARK: &str = "metadata/taskpost.yaml";
+pub const SETUP_FILE: &str = "metadata/taskpost.yaml";
 
 /// A larger task file is neither read nor written.
 pub const MAX_TASK_FILE_BYTES: u64 = 128 << 20;

@@ -18,7 +18,7 @@ mod time;
 pub use self::agent_id::AgentId;
 pub use self::commit_id::{BadCommitId, CommitId};
 pub use self::layout::{
-    DATA_BRANCH, DATA_FOLDER, Layout, MAX_TASK_FILE_BYTES, PLAN_DIR, SETUP_MARK,
+    DATA_BRANCH, DATA_FOLDER, Layout, MAX_TASK_FILE_BYTES, PLAN_DIR, SETUP_FILE,
 };
 pub use self::note_id::NoteId;
 pub use self::session_id::{ConversationId, SessionId};

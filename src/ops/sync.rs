@@ -82,7 +82,7 @@ impl Synced {
         let mut catch_up = || -> Result<()> {
             for renumbered in Renumbered::unfollowed(project)? {
                 follow_renumbering(&state, project, &renumbered.from, &renumbered.to)?;
-                renumbered.mark_followed(project)?;
+                renumbered.set_followed(project)?;
                 self.renumbered.push(renumbered);
             }
             for (task, holder) in holders::holders(&state, project)? {
@@ -107,7 +107,7 @@ pub fn publish(project: &Project) -> Synced {
         let outcome = synced.exchange(project, ExchangeMode::Push);
         // A sender in a sandbox can neither commit nor queue its notes. If this write has committed
         // such notes, they still need queuing. A renumbered task also needs its local state moved.
-        if store::take_sandboxed_commit(project)
+        if store::clear_sandbox_folder(project)
             || synced.upstream.is_some() && !Renumbered::unfollowed(project)?.is_empty()
         {
             synced.catch_up(project);

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use super::files::{read_json, replace, to_json};
+use super::lock::Lock;
 use super::state::State;
 use crate::model::AgentId;
 use crate::report::IoError;
@@ -15,6 +16,8 @@ use crate::sys::fs::make_private_folder;
 pub fn record(state: &State, agent: &AgentId) -> Result<(), IoError> {
     let folder = folder(state);
     make_private_folder(&folder)?;
+    // Sessions that start together would otherwise share one temporary file.
+    let _lock = Lock::exclusive(&folder)?;
     let path = folder.join(agent.as_str());
     replace(&path, &to_json(&path, &Timestamp::now())?)
 }

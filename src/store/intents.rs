@@ -134,7 +134,7 @@ impl Intents {
 
 /// Whether sandboxed senders have left notes that have all been committed since. If so, it removes
 /// their intent folder, so that only one caller gets `true` and queues those notes.
-pub fn take_sandboxed_commit(project: &Project) -> bool {
+pub fn clear_sandbox_folder(project: &Project) -> bool {
     let sandbox_folder = project.data_top().join(SANDBOX_FOLDER);
     let names = names_in(&sandbox_folder).unwrap_or_default();
     let are_committed = !names.is_empty() && !names.iter().any(|name| name.ends_with(SUFFIX));

@@ -36,7 +36,7 @@ mod writer;
 
 pub use self::document_path::DocumentPath;
 pub use self::error::TaskMissing;
-pub use self::intents::take_sandboxed_commit;
+pub use self::intents::clear_sandbox_folder;
 pub use self::lookup::TaskFinder;
 pub use self::new_id::next_task_id;
 pub use self::note_batch::{Addition, CommitOutcome, NoteBatch};

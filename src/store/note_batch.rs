@@ -102,7 +102,7 @@ impl<'a> NoteBatch<'a> {
                 reader.as_ref().and_then(|it| is_committed(it, &note.file, &note.id).ok());
             let in_file = note.file.read().map(|bytes| has_block(&bytes, &note.id));
             match (in_head, in_file) {
-                (Some(true), _) if note.is_confirmed() => CommitOutcome::Committed,
+                (Some(true), _) if note.has_no_intent() => CommitOutcome::Committed,
                 (Some(false), Ok(false)) => CommitOutcome::Erased,
                 _ => CommitOutcome::Uncommitted(error.clone()),
             }
@@ -168,13 +168,13 @@ fn commit_or_wait(
 ) -> Result<()> {
     let reader = reader.map_or_else(|| project.data_git().map(Reader::open), Ok)?;
     let git_dir = &reader.git().repo().git_dir;
-    let are_confirmed = || own.iter().all(UncommittedNote::is_confirmed);
-    let lock = write_lock::take_unless(git_dir, Share::Exclusive, are_confirmed)?;
-    let lock = lock.filter(|_| !are_confirmed());
+    let have_no_intents = || own.iter().all(UncommittedNote::has_no_intent);
+    let lock = write_lock::take_unless(git_dir, Share::Exclusive, have_no_intents)?;
+    let lock = lock.filter(|_| !have_no_intents());
     // An intent is also removed when its note has vanished from the file, so only `HEAD` proves
     // that the note was committed.
     let is_done = |note: &&UncommittedNote| {
-        note.is_confirmed() && is_committed(&reader, &note.file, &note.id).unwrap_or(false)
+        note.has_no_intent() && is_committed(&reader, &note.file, &note.id).unwrap_or(false)
     };
     let mut own: Vec<_> = own.iter().filter(|note| !is_done(note)).cloned().collect();
     if own.is_empty() {

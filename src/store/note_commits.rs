@@ -32,7 +32,7 @@ pub struct UncommittedNote {
 impl UncommittedNote {
     /// Whether the note's intent is gone, which means that a writer has dealt with the note. It
     /// does not prove a commit: the intent is also removed if the note has vanished from its file.
-    pub fn is_confirmed(&self) -> bool {
+    pub fn has_no_intent(&self) -> bool {
         self.intent.as_ref().is_some_and(|intent| matches!(intent.try_exists(), Ok(false)))
     }
 }

@@ -8,7 +8,7 @@ use super::discover::{self, NoRepository};
 use super::error::{NoTaskData, UnusableFile};
 use crate::aitasks::TaskLocks;
 use crate::git::{Git, Repo, checkout_around, checkout_at};
-use crate::model::{DATA_FOLDER, Layout, SETUP_MARK};
+use crate::model::{DATA_FOLDER, Layout, SETUP_FILE};
 use crate::report::{IoContext, Result};
 use crate::sys::env;
 use crate::sys::fs::if_found;
@@ -145,7 +145,7 @@ impl Project {
 
     /// Whether `taskpost init` made the task data, which means that aitasks is not in use here.
     pub fn is_standalone(&self) -> bool {
-        self.data_top().join(&self.task_dir).join(SETUP_MARK).exists()
+        self.data_top().join(&self.task_dir).join(SETUP_FILE).exists()
     }
 
     pub fn task_locks(&self) -> TaskLocks {

@@ -43,7 +43,7 @@ impl Renumbered {
     }
 
     /// Records that this change has been applied to claims and sessions.
-    pub fn mark_followed(&self, project: &Project) -> Result<()> {
+    pub fn set_followed(&self, project: &Project) -> Result<()> {
         let [new, followed] = self.paths(&project.sync_folder()?);
         Ok(if_found(fs::rename(&new, followed)).map(drop).context("move", new)?)
     }

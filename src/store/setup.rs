@@ -12,7 +12,7 @@ use super::write_lock;
 use crate::git::{
     CommitBuilder, CommitDetails, Git, NewContent, Reader, checkout_at, folder_sync, stale_locks,
 };
-use crate::model::{CommitId, DATA_BRANCH, DATA_FOLDER, Layout, PLAN_DIR, SETUP_MARK};
+use crate::model::{CommitId, DATA_BRANCH, DATA_FOLDER, Layout, PLAN_DIR, SETUP_FILE};
 use crate::report::{Error, Explain, IoContext, Result};
 use crate::sys::flock::Share;
 use crate::sys::fs::{if_found, names_in, remove, write_durably};
@@ -22,7 +22,7 @@ const METADATA: [(&str, &str); 3] = [
     ("metadata/project_config.yaml", "# aitasks knows a project by this file.\n{}\n"),
     ("metadata/task_types.txt", "bug\nchore\ndocumentation\nfeature\nrefactor\ntest\n"),
     (
-        SETUP_MARK,
+        SETUP_FILE,
         "# Made by `taskpost init`. Remove it if you start using aitasks here.\nversion: 1\n",
     ),
 ];

@@ -102,7 +102,7 @@ impl Adapter for ClaudeCode {
         Some(HOOK_TIMEOUT - Duration::from_secs(60))
     }
 
-    fn tool_call_sign(&self) -> Option<&'static str> {
+    fn tool_call_evidence(&self) -> Option<&'static str> {
         // Claude Code 2.1.358 sets `CLAUDECODE` for hooks as well as for tool calls. Only for hooks
         // does `AI_AGENT` end in `_harness`.
         let is_hook = env::text("AI_AGENT").is_some_and(|agent| agent.ends_with("_harness"));

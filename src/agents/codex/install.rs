@@ -57,7 +57,7 @@ pub fn plan(locations: &Locations) -> Plan {
     (EVENTS.into_iter().fold(Plan::new(NAME, &folder), add))
         .toml_table(folder.join("config.toml"), &["mcp_servers", "taskpost"], server)
         .skill(folder.join(skill::PATH), skill::TEXT, namesakes)
-        .step(
+        .manual_step(
             "Codex skips hooks until you trust them: start `codex` and accept taskpost's on the \
              review screen, or later under /hooks",
         )

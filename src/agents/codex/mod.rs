@@ -133,7 +133,7 @@ impl Adapter for Codex {
         true
     }
 
-    fn tool_call_sign(&self) -> Option<&'static str> {
+    fn tool_call_evidence(&self) -> Option<&'static str> {
         const SIGN: &str = "CODEX_TOOL_CALL_ID";
         env::is_set(SIGN).then_some(SIGN)
     }
@@ -141,7 +141,7 @@ impl Adapter for Codex {
     /// Codex 0.177.4 sets `CODEX_THREAD_ID` for both a person's `!command` and a tool call, but
     /// `CODEX_TOOL_CALL_ID` only for a tool call.
     fn is_typed_by_person(&self) -> bool {
-        env::is_set("CODEX_THREAD_ID") && self.tool_call_sign().is_none()
+        env::is_set("CODEX_THREAD_ID") && self.tool_call_evidence().is_none()
     }
 
     fn serves_many(&self, process: &Process) -> bool {

@@ -121,7 +121,7 @@ impl Client {
 
     /// Waits for the server's next message, for at most [`TIME_LIMIT`]. The server sends a message
     /// whenever any thread's status changes.
-    pub fn wait_for_news(&mut self) {
+    pub fn wait_for_message(&mut self) {
         // An error can be ignored here, because a broken connection fails the next call too.
         let _ = self.receive();
     }

@@ -125,7 +125,7 @@ impl<'a> Waker<'a> {
             if session.record.memory.is_busy() {
                 break;
             }
-            daemon.wait_for_news();
+            daemon.wait_for_message();
         }
         Ok(())
     }

@@ -143,7 +143,7 @@ impl Adapter for Gemini {
         true
     }
 
-    fn tool_call_sign(&self) -> Option<&'static str> {
+    fn tool_call_evidence(&self) -> Option<&'static str> {
         Some("GEMINI_CLI").filter(|name| env::is_set(name))
     }
 }

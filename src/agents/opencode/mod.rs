@@ -44,7 +44,7 @@ impl Adapter for OpenCode {
         Some(plan)
     }
 
-    fn tool_call_sign(&self) -> Option<&'static str> {
+    fn tool_call_evidence(&self) -> Option<&'static str> {
         Some("OPENCODE").filter(|name| env::is_set(name))
     }
 }

@@ -35,7 +35,7 @@ impl Adapter for Pi {
         Some(plan.skill(folder.join(skill::PATH), skill::TEXT, namesakes))
     }
 
-    fn tool_call_sign(&self) -> Option<&'static str> {
+    fn tool_call_evidence(&self) -> Option<&'static str> {
         Some("PI_SESSION_ID").filter(|name| env::is_set(name))
     }
 }

@@ -1,6 +1,6 @@
 //! Completing slash commands and `#` references while a prompt is typed.
 
-use super::references::{TaskNames, is_in_name, key, marks_in};
+use super::references::{TaskNames, hashes_in, is_in_name, key};
 use super::slash_commands::SlashCommands;
 use crate::report::Result;
 use crate::report::text::one_line;
@@ -37,7 +37,7 @@ impl Completer {
             typed.find(|c: char| !c.is_whitespace()).filter(|&at| typed[at..].starts_with('/'));
         if let Some(start) = slash.filter(is_open) {
             self.commands_for(start, &key(&typed[start + 1..]))
-        } else if let Some(start) = marks_in(typed).last().filter(is_open) {
+        } else if let Some(start) = hashes_in(typed).last().filter(is_open) {
             self.tasks_for(start, &key(&typed[start + 1..]))
         } else {
             Vec::new()

@@ -44,23 +44,23 @@ impl Explain for TextTooLarge {
 /// Wraps untrusted text in tags whose name has a random suffix. The quoted text cannot know the
 /// suffix, so it cannot close the tag and pass for instructions.
 pub struct Quoting {
-    mark: String,
+    nonce: String,
 }
 
 impl Quoting {
     pub fn new() -> Self {
-        Self { mark: random_hex(4) }
+        Self { nonce: random_hex(4) }
     }
 
     pub fn quote(&self, text: &str) -> String {
-        let mark = &self.mark;
-        format!("<quoted-{mark}>\n{}\n</quoted-{mark}>", text.trim_end())
+        let nonce = &self.nonce;
+        format!("<quoted-{nonce}>\n{}\n</quoted-{nonce}>", text.trim_end())
     }
 
     /// Whether `text` contains one of the quoting tags. This detects a reply in which the model
     /// copied out its prompt, as small models do.
     pub fn is_in(&self, text: &str) -> bool {
-        text.contains(&format!("quoted-{}>", self.mark))
+        text.contains(&format!("quoted-{}>", self.nonce))
     }
 
     /// The system prompt: the slash command's own prompt or else the general prompt, followed by
@@ -76,7 +76,7 @@ impl Quoting {
             None => format!("{ASSISTANT}{}", commands.listing()),
         };
         let types = types.names().collect::<Vec<_>>().join(", ");
-        format!("{role}\n\n{}", ANSWER.replace("{mark}", &self.mark).replace("{types}", &types))
+        format!("{role}\n\n{}", ANSWER.replace("{mark}", &self.nonce).replace("{types}", &types))
     }
 
     /// A task in full: its fields, its text and its recent notes.

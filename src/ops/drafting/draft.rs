@@ -13,7 +13,7 @@ use super::save::{self, ContentChange};
 use super::server::ModelServer;
 use super::slash_commands::{self, SlashCommands};
 use super::title::{Title, Types, slug_of};
-use super::tool_loop::{Conversation, ToolPlan};
+use super::tool_loop::{ToolLoop, ToolPlan};
 use super::tools::Toolbox;
 use crate::model::TaskId;
 use crate::ops::caller::Caller;
@@ -75,7 +75,7 @@ pub fn run(
     };
     let references = references::resolve(project, wish)?;
     let file = task.read()?;
-    let conversation = Conversation {
+    let tool_loop = ToolLoop {
         plan: if command.is_some() { ToolPlan::COMMAND } else { ToolPlan::FREE_FORM },
         model: Model::new(server)?,
         toolbox: Toolbox { state: &caller.state, project, commands: &commands, quoting: &quoting },
@@ -89,7 +89,7 @@ pub fn run(
 
     let reply = cancel.run(async {
         report(DraftEvent::Asking);
-        conversation.answer(report).await
+        tool_loop.answer(report).await
     })?;
     let reply = ParsedReply::parse(&reply).ok_or(ModelError::Empty)?;
     if quoting.is_in(&reply.body) {

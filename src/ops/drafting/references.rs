@@ -137,7 +137,7 @@ pub fn key(text: &str) -> String {
 }
 
 /// The byte offset of each `#` that starts a word. The `#` in `C#` or in a URL is skipped.
-pub fn marks_in(prompt: &str) -> impl Iterator<Item = usize> {
+pub fn hashes_in(prompt: &str) -> impl Iterator<Item = usize> {
     prompt.match_indices('#').map(|(at, _)| at).filter(|&at| {
         let before = prompt[..at].chars().next_back();
         !before.is_some_and(|c| c.is_ascii_alphanumeric() || matches!(c, '#' | '/' | '&' | '`'))
@@ -145,7 +145,7 @@ pub fn marks_in(prompt: &str) -> impl Iterator<Item = usize> {
 }
 
 fn names_in(prompt: &str) -> impl Iterator<Item = &str> {
-    marks_in(prompt).map(|at| name_at(&prompt[at + 1..])).filter(|name| !name.is_empty())
+    hashes_in(prompt).map(|at| name_at(&prompt[at + 1..])).filter(|name| !name.is_empty())
 }
 
 fn name_at(text: &str) -> &str {

@@ -19,20 +19,20 @@ const ARGUMENT_WIDTH: usize = 60;
 pub struct ToolPlan {
     /// The most replies that the model is asked for. The last request offers no tools, so that the
     /// model has to answer.
-    steps: usize,
+    max_requests: usize,
     tools: &'static [Tool],
 }
 
 impl ToolPlan {
     pub const FREE_FORM: Self = Self {
-        steps: 6,
+        max_requests: 6,
         tools: &[Tool::SearchTasks, Tool::ReadTask, Tool::LoadSkill, Tool::DelegateToProgrammer],
     };
-    pub const COMMAND: Self = Self { steps: 5, tools: &[Tool::SearchTasks, Tool::ReadTask] };
+    pub const COMMAND: Self = Self { max_requests: 5, tools: &[Tool::SearchTasks, Tool::ReadTask] };
 }
 
 /// One draft's requests to the model. It is unrelated to an agent's conversation.
-pub struct Conversation<'a> {
+pub struct ToolLoop<'a> {
     pub plan: ToolPlan,
     pub model: Model<'a>,
     pub toolbox: Toolbox<'a>,
@@ -41,13 +41,13 @@ pub struct Conversation<'a> {
     pub opening: String,
 }
 
-impl Conversation<'_> {
+impl ToolLoop<'_> {
     /// The text of the first reply that calls no tool.
     pub async fn answer(&self, report: &mut dyn FnMut(DraftEvent)) -> Result<String> {
         let tools = self.plan.tools.iter().map(|tool| tool.offer());
         let mut request = self.request(&self.opening).with_tools(tools);
         let mut findings = String::new();
-        for _ in 1..self.plan.steps {
+        for _ in 1..self.plan.max_requests {
             let ModelReply { text, end } = self.ask(request.clone(), report).await?;
             let Some(message) = end.into_assistant_message_for_tool_use() else { return Ok(text) };
             let mut responses = Vec::new();

@@ -109,7 +109,7 @@ impl Checker {
 }
 
 /// The commit that a note was written on.
-pub struct BaseCommit<'a> {
+struct BaseCommit<'a> {
     checkout: &'a Checkout,
     id: &'a CommitId,
 }

@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
-    args.target.steer(output, "GUIDE_ERROR", |caller, target| match args.clear {
+    args.target.run(output, "GUIDE_ERROR", |caller, target| match args.clear {
         true => steering::clear_guidance(caller, target),
         false => steering::guide(caller, target, &args.text.join(" ")),
     })

@@ -143,7 +143,9 @@ fn install(Args { choice, replace_skill }: &Args, output: &Output) -> Result<Exi
         all_well &= choice.report(name, ["INSTALLED", "WOULD_INSTALL", ERROR], &result, output);
         if let Ok(outcome) = result {
             warn_of_clashes(&outcome, output);
-            plan.steps().iter().for_each(|step| output.say(format!("  left for you: {step}")));
+            plan.manual_steps()
+                .iter()
+                .for_each(|step| output.say(format!("  left for you: {step}")));
         }
     }
     if !absent.is_empty() {

@@ -33,7 +33,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
-    args.target.steer(output, "LOOP_ERROR", |caller, target| match args.prompt.zip(args.max) {
+    args.target.run(output, "LOOP_ERROR", |caller, target| match args.prompt.zip(args.max) {
         Some((prompt, max)) => steering::start_loop(caller, target, &prompt, max),
         None => steering::stop_loop(caller, target),
     })

@@ -16,5 +16,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
-    args.target.steer(output, "PAUSE_ERROR", steering::pause)
+    args.target.run(output, "PAUSE_ERROR", steering::pause)
 }

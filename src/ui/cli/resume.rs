@@ -14,5 +14,5 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
-    args.target.steer(output, "RESUME_ERROR", steering::resume)
+    args.target.run(output, "RESUME_ERROR", steering::resume)
 }

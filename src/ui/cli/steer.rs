@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
-    args.target.steer(output, "STEER_ERROR", |caller, target| match args.clear {
+    args.target.run(output, "STEER_ERROR", |caller, target| match args.clear {
         true => steering::clear_steer(caller, target),
         false => steering::steer(caller, target, &args.text.join(" ")),
     })

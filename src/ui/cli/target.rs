@@ -16,7 +16,7 @@ pub struct TargetArg {
 
 impl TargetArg {
     /// Runs any steering operation on the target, and prints its result line and its sentence.
-    pub fn steer(
+    pub fn run(
         &self,
         output: &Output,
         error_code: &'static str,

@@ -65,7 +65,7 @@ fn agent(
     // If asking the agent about trust fails, the check below for a hook that has run decides.
     if matches!(adapter.trusts_hooks(locations), Ok(false)) {
         let text = "configured, but it skips the hooks until you trust them";
-        return Ok(Diagnosis::problem(name, text, plan.steps().join("; ")));
+        return Ok(Diagnosis::problem(name, text, plan.manual_steps().join("; ")));
     }
     let live = registry::live(state)?.iter().filter(|session| session.record.agent == id).count();
     Ok(match seen_agents::last_seen(state, &id)? {

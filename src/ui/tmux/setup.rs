@@ -59,7 +59,7 @@ pub fn plan(locations: &Locations) -> Plan {
     let file = file.unwrap_or_else(|| locations.home.join(".tmux.conf"));
     let command = literal(&format!("{} tmux setup", quoted(&locations.taskpost)));
     let [steer, board] = KEYS.map(|key| key.default);
-    Plan::new(NAME, &folder).text_block(file, format!("run-shell {}", quoted(&command))).step(format!(
+    Plan::new(NAME, &folder).text_block(file, format!("run-shell {}", quoted(&command))).manual_step(format!(
         "restart tmux, or run `taskpost tmux setup` in it; then prefix {steer} steers the agent \
          in a pane, and prefix {board} opens the board"
     ))

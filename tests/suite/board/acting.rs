@@ -59,12 +59,12 @@ fn an_agent_is_steered_guided_and_paused() {
     let agent = agent_on(&repo, "1");
     let board = board(&repo, &[]);
     board.enter("snever mind");
-    board.wait_for("waiting: your note \"never mind\"");
+    board.wait_for("waiting: your steer \"never mind\"");
     board.keys(&["x"]);
     board.wait_for("withdrew \"never mind\"");
 
     board.enter("skeep the schema");
-    board.wait_for("your note \"keep the schema\"");
+    board.wait_for("your steer \"keep the schema\"");
     agent.generic("before-tool").run().exits(10).out_has("[USER NOTE]\nkeep the schema");
     board.enter("gthen the tests");
     board.wait_for("waiting: 1 piece of guidance");

@@ -179,7 +179,7 @@ pub fn heading(app: &App, width: u16) -> Vec<Line<'static>> {
 fn waiting(mail: &MailSummary) -> Option<String> {
     let guidance =
         (mail.guidance > 0).then(|| format!("{} of guidance", counted(mail.guidance, "piece")));
-    let steer = mail.steer.as_ref().map(|steer| format!("your note \"{}\"", steer.text));
+    let steer = mail.steer.as_ref().map(|steer| format!("your steer \"{}\"", steer.text));
     let waiting: Vec<_> = guidance.into_iter().chain(steer).collect();
     (!waiting.is_empty()).then(|| format!("waiting: {}", waiting.join(", and ")))
 }
