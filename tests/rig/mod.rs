@@ -18,6 +18,7 @@
 
 mod agent;
 mod command;
+mod hooks;
 mod mcp;
 mod model;
 mod place;

@@ -24,10 +24,7 @@ fn drive(kind: Kind) {
     agent.submit("start something slow");
     agent.wait_for("the slow call", || step.has_started().then_some(()));
     agent.interrupt();
-    agent.pane.wait_until("the interrupt", |screen| {
-        let screen = screen.to_lowercase();
-        ["interrupted", "cancelled", "aborted"].iter().any(|word| screen.contains(word))
-    });
+    agent.wait_interrupted();
     agent.submit("try another way");
     assert!(agent.request(3).has("try another way"));
     agent.pane.wait_for("back again");

@@ -256,6 +256,16 @@ impl Agent {
         (self.kind.driver().interrupt)(&self.pane);
     }
 
+    /// Waits until the screen says that a turn was stopped. It cannot tell a second interrupt
+    /// from the first.
+    #[track_caller]
+    pub fn wait_interrupted(&self) {
+        self.pane.wait_until("the interrupt", |screen| {
+            let screen = screen.to_lowercase();
+            ["interrupted", "cancelled", "aborted"].iter().any(|word| screen.contains(word))
+        });
+    }
+
     /// Waits for the main lane's request with this index, from 0.
     #[track_caller]
     pub fn request(&self, index: usize) -> Request {
