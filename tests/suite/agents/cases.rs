@@ -6,10 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::Scene;
-use crate::rig::{Cue, Kind, Lane, Launch, Place, Reply, Step, World, bin_dir};
-
-/// Time for something that must not happen to show itself. A slow machine cannot fail by it.
-pub const GRACE: Duration = Duration::from_millis(1500);
+use crate::rig::{Agent, Cue, Kind, Lane, Launch, Place, Reply, Step, World, bin_dir};
 
 pub fn take_peer_notes(kind: Kind) {
     let scene = Scene::start(kind);
@@ -97,27 +94,41 @@ pub fn keep_notes_from_subagents(kind: Kind) {
 pub fn pause(kind: Kind) {
     let scene = Scene::start(kind);
     let Scene { repo, agent } = &scene;
-    let replaced = Cue::new();
-    let step = scene
-        .get_busy([Reply::shell("touch held"), Reply::after(&replaced).and_shell("touch later")]);
+    let (second, third) = (Cue::new(), Cue::new());
+    let step = scene.get_busy([
+        Reply::shell("touch one"),
+        Reply::after(&second).and_shell("touch two"),
+        Reply::after(&third).and_shell("touch three"),
+    ]);
+    let resume_to_the_steer = |requests: usize, steer: &str| {
+        assert!(!scene.status()["user_note"].is_null(), "a pause comes before a steer");
+        assert_eq!(agent.model.requests().len(), requests, "a pause comes before a steer");
+        repo.taskpost(&["resume", "1"]).ok().out_has("RESUMED:");
+        assert!(agent.request(requests).has(steer));
+    };
+
+    // The steer comes while the call is paused.
     repo.taskpost(&["pause", "1"]).ok().out_has("PAUSED:");
     step.finish();
-    agent.request(1);
-    sleep(GRACE);
-    assert!(!repo.has("held"));
+    scene.wait_paused(1, &["one"]);
     repo.taskpost(&["steer", "1", "read this first"]).ok();
-    sleep(GRACE);
-    assert_eq!(agent.model.requests().len(), 2, "a pause comes before a note");
-    repo.taskpost(&["resume", "1"]).ok().out_has("RESUMED:");
-    assert!(agent.request(2).has("read this first"));
+    assert_eq!(repo.world().paused_calls(), 1, "a steer does not end a pause");
+    resume_to_the_steer(2, "read this first");
 
+    // The steer comes before the call, so the hook that sleeps has seen it and left it waiting.
     repo.taskpost(&["pause", "1"]).ok();
-    replaced.give();
-    sleep(GRACE);
-    assert!(!repo.has("later"));
+    repo.taskpost(&["steer", "1", "read this next"]).ok();
+    second.give();
+    scene.wait_paused(1, &["two"]);
+    resume_to_the_steer(3, "read this next");
+
+    // With no steer, the call runs once the pause ends.
+    repo.taskpost(&["pause", "1"]).ok();
+    third.give();
+    scene.wait_paused(1, &["three"]);
     repo.taskpost(&["resume", "1"]).ok();
-    scene.wait_file("later");
-    assert!(!repo.has("held"));
+    scene.wait_file("three");
+    assert!(!repo.has("one") && !repo.has("two"));
 }
 
 pub fn loop_with_guidance(kind: Kind) {
@@ -139,9 +150,8 @@ pub fn loop_with_guidance(kind: Kind) {
         );
     }
     scene.wait_idle();
-    sleep(GRACE);
-    assert_eq!(agent.model.requests().len(), 5);
     assert!(scene.status()["loop"].is_null());
+    scene.assert_stopped_after(5);
 }
 
 pub fn take_typed_text_as_guidance(kind: Kind) {
@@ -169,11 +179,8 @@ pub fn stop_a_loop_at_an_interrupt(kind: Kind) {
     repo.taskpost(&["loop", "1", "--prompt", "go on", "--max", "5"]).ok();
     step.finish();
     never_finished.wait_started();
-    agent.interrupt();
-    sleep(GRACE);
-    agent.submit("something else");
-    agent.request_with("something else");
-    scene.wait_idle();
+    scene.interrupt();
+    scene.assert_stopped_after(3);
     assert!(scene.status()["loop"].is_null());
     assert!(agent.model.saw("iteration 1 of 5") && !agent.model.saw("iteration 2 of 5"));
 }
@@ -197,8 +204,10 @@ pub fn be_woken(kind: Kind) {
     let Scene { repo, agent } = &scene;
     scene.get_idle();
     agent.draft("half a thought\nand its other half");
+    let last_ring = repo.world().last_ring();
     scene.send(&[], "no hurry");
-    sleep(GRACE);
+    // A wake takes a while, and a wrong one would be taken for that of the urgent note below.
+    assert_eq!(repo.world().last_ring(), last_ring, "an ordinary note rings no bell");
     assert_eq!(agent.model.requests().len(), 1, "an ordinary note starts no turn");
 
     scene.send(&["--urgent"], "main is broken");
@@ -206,6 +215,8 @@ pub fn be_woken(kind: Kind) {
     assert!(woken.has("| no hurry") && woken.has("| main is broken"), "{}", woken.text());
     assert!(woken.has("not from the user"));
     scene.wait_idle();
+    assert_ne!(repo.world().last_ring(), last_ring, "an urgent note rings the bell");
+    assert_eq!(agent.model.requests().len(), 2, "both notes came in one turn");
 
     agent.pane.tmux().run(&["copy-mode", "-t", agent.pane.id()]);
     repo.taskpost(&["guide", "1", "now write the docs"]).ok();
@@ -228,6 +239,7 @@ pub fn be_woken_at_the_instant_a_turn_ends(kind: Kind) {
         agent.submit(&format!("prompt-{round}"));
         agent.request_with(&format!("prompt-{round}"));
         answer.give();
+        // The delays spread the note over the moments of the turn's end. Any of them must work.
         sleep(Duration::from_millis(delay));
         scene.send(&["--urgent"], &format!("urgent-{round}"));
         assert_eq!(
@@ -239,7 +251,7 @@ pub fn be_woken_at_the_instant_a_turn_ends(kind: Kind) {
 }
 
 pub fn leave_a_permission_prompt_alone(kind: Kind) {
-    let scene = Scene::start_with(kind, Launch::asking_permission);
+    let scene = Scene::start_counting_hooks(kind, Launch::asking_permission);
     let Scene { repo, agent } = &scene;
     let asking = match kind {
         Kind::Codex => super::codex::outside_the_sandbox("touch asked"),
@@ -249,10 +261,17 @@ pub fn leave_a_permission_prompt_alone(kind: Kind) {
     agent.submit("get to work");
     scene.wait_status("activity", "awaiting-permission");
     agent.pane.wait_for("touch asked");
+    // Codex shows the command a while before it shows the prompt.
+    move_about_the_permission_prompt(agent);
+    let hook_runs = scene.hook_runs();
     scene.send(&[], "an ordinary one");
     scene.send(&["--urgent"], "an urgent one");
     repo.taskpost(&["steer", "1", "and mine"]).ok();
-    sleep(GRACE);
+    if kind == Kind::ClaudeCode {
+        agent.wait_for("it to hear the bell", || (scene.hook_runs() > hook_runs).then_some(()));
+    }
+    repo.world().wait_for_hooks_to_end();
+    move_about_the_permission_prompt(agent);
     assert!(!repo.has("asked"));
     assert_eq!(agent.model.requests().len(), 1);
 
@@ -260,7 +279,26 @@ pub fn leave_a_permission_prompt_alone(kind: Kind) {
     scene.wait_file("asked");
     let told = agent.request_with("and mine");
     assert!(told.has("| an ordinary one") && told.has("| an urgent one"));
+    assert_eq!(told.index, 2, "only the approved call and the replaced one led to a request");
     assert!(!repo.has("replaced"));
+}
+
+/// Waits for the prompt, and shows that it follows keys. An agent takes keys in order, so nothing
+/// that was typed into the pane before these has answered or closed the prompt.
+fn move_about_the_permission_prompt(agent: &Agent) {
+    let (at_first, there, moved, back) = match agent.kind {
+        Kind::ClaudeCode => ("❯ 1.", "Down", "❯ 2.", "Up"),
+        Kind::Codex => ("› 1.", "Down", "› 2.", "Up"),
+        Kind::Gemini => ("● 1.", "Down", "● 2.", "Up"),
+        // Only a colour shows which of its answers is selected.
+        Kind::OpenCode => ("fullscreen", "C-f", "minimize", "C-f"),
+        Kind::Pi => unreachable!("Pi asks for no permission"),
+    };
+    agent.pane.wait_for(at_first);
+    for (key, shown) in [(there, moved), (back, at_first)] {
+        agent.pane.keys(&[key]);
+        agent.pane.wait_for(shown);
+    }
 }
 
 pub fn not_steer_itself(kind: Kind) {

@@ -1,11 +1,8 @@
 //! What is particular to the real Codex: its daemon, its code mode and its trust in hooks.
 
-use std::thread::sleep;
-
 use serde_json::{Value, json};
 
 use super::Scene;
-use super::cases::GRACE;
 use crate::rig::{Agent, Cue, Kind, Place, Reply, Step, World, trust_codex_hooks, with_node};
 
 const HOOKS: &str = ".codex/hooks.json";
@@ -190,7 +187,7 @@ fn a_script_that_swallows_errors_cannot_lose_a_note() {
     assert!(["one", "two", "three"].iter().all(|name| !scene.repo.has(name)));
 }
 
-/// Typed text makes a held script yield, and the model is asked again.
+/// Typed text makes a paused script yield, and the model is asked again.
 #[test]
 fn a_note_holds_every_reply_that_came_during_a_pause() {
     let scene = scene();
@@ -200,15 +197,16 @@ fn a_note_holds_every_reply_that_came_during_a_pause() {
     let step = scene.get_busy(replies);
     repo.taskpost(&["pause", "1"]).ok();
     step.finish();
-    agent.request(1);
-    sleep(GRACE);
+    scene.wait_paused(1, &["one"]);
     agent.submit("are you there");
     agent.request(2);
-    sleep(GRACE);
+    // Codex runs a reply's scripts one after another, so the third call has not begun.
+    scene.wait_paused(2, &["one", "two", "three"]);
     repo.taskpost(&["steer", "1", "hold on"]).ok();
     repo.taskpost(&["resume", "1"]).ok();
     agent.request_with("[USER NOTE]\nhold on");
     scene.wait_idle();
+    repo.world().wait_for_hooks_to_end();
     assert!(["one", "two", "three"].iter().all(|name| !repo.has(name)));
 }
 

@@ -1,11 +1,8 @@
 //! What is particular to the real Gemini CLI.
 
-use std::thread::sleep;
-
 use serde_json::json;
 
 use super::Scene;
-use super::cases::GRACE;
 use crate::rig::{Cue, Kind, Place, Reply, StandIn, World};
 
 fn scene() -> Scene {
@@ -20,10 +17,12 @@ fn it_cannot_be_woken_and_commands_say_so() {
     let sent = repo.taskpost(&["send", "1", "--urgent", "main is broken"]).ok();
     let id = sent.err_has("cannot be woken").field("LIVE_QUEUED", 1);
     repo.taskpost(&["guide", "1", "afterwards"]).ok().err_has("cannot be woken");
-    sleep(GRACE);
+    assert_eq!(repo.world().last_ring(), None);
     assert_eq!((agent.model.requests().len(), scene.state_of(&id)), (1, "queued".into()));
     agent.submit("carry on");
-    assert!(agent.request(1).has("| main is broken"));
+    let next = agent.request(1);
+    assert!(next.has("carry on"), "a request came before the prompt's:\n{}", next.text());
+    assert!(next.has("| main is broken"));
     assert!(agent.request(2).has("[USER GUIDANCE]\nafterwards"));
 }
 
@@ -39,8 +38,7 @@ fn an_urgent_note_extends_a_turn_once_and_not_as_the_users_words() {
     let message = agent.request(1).message_with("| main is broken").unwrap().to_string();
     assert!(message.contains("not from the user") && !message.contains(&scene.mark()));
     scene.wait_idle();
-    sleep(GRACE);
-    assert_eq!(agent.model.requests().len(), 2);
+    scene.assert_stopped_after(2);
 }
 
 #[test]

@@ -12,7 +12,7 @@ mod sandboxed;
 
 use serde_json::Value;
 
-use crate::rig::{Agent, Kind, Launch, Place, Reply, Repo, Step, World};
+use crate::rig::{Agent, Kind, Launch, Place, Reply, Repo, Step, World, bin_dir};
 
 macro_rules! suite {
     ($agent:ident, $kind:expr, [$($case:ident),* $(,)?] $(, plugins [$($further:ident),* $(,)?])?) => {
@@ -169,6 +169,10 @@ suite!(
     ]
 );
 
+fn shop() -> Repo {
+    World::new().repo("shop").task("1", "cart").task("2", "checkout").branch_layout()
+}
+
 /// An agent that holds task 1 in a repository that also has a task 2.
 pub struct Scene {
     pub repo: Repo,
@@ -181,11 +185,28 @@ impl Scene {
     }
 
     pub fn start_with(kind: Kind, adjust: impl FnOnce(Launch) -> Launch) -> Self {
-        let repo =
-            World::new().repo("shop").task("1", "cart").task("2", "checkout").branch_layout();
+        let repo = shop();
         repo.taskpost(&["install", kind.name()]).ok();
         let agent = adjust(kind.at(repo.here().env("TASKPOST_TASK", "1"))).start();
         Self { repo, agent }
+    }
+
+    /// Puts a script in front of the hook program, which counts for [`Scene::hook_runs`].
+    pub fn start_counting_hooks(kind: Kind, adjust: impl FnOnce(Launch) -> Launch) -> Self {
+        let repo = shop();
+        let real = bin_dir().join("taskpost-hook");
+        let script = format!("echo >>\"$HOME/runs\"; exec '{}' \"$@\"", real.display());
+        // `taskpost install` registers the hook program that is in its own folder.
+        let taskpost = repo.world().program("taskpost-hook", &script).with_file_name("taskpost");
+        repo.cmd("cp", &[]).arg(bin_dir().join("taskpost")).arg(&taskpost).ok();
+        repo.cmd(taskpost, &["install", kind.name()]).ok();
+        let agent = adjust(kind.at(repo.here().env("TASKPOST_TASK", "1"))).start();
+        Self { repo, agent }
+    }
+
+    /// How many hooks the agent has started.
+    pub fn hook_runs(&self) -> usize {
+        self.repo.world().read("runs").len()
     }
 
     /// Starts a turn, and returns during its first tool call. The model then says `replies`.
@@ -226,6 +247,40 @@ impl Scene {
 
     pub fn wait_file(&self, name: &str) {
         self.agent.wait_for(&format!("the file {name}"), || self.repo.has(name).then_some(()));
+    }
+
+    /// Waits until `count` tool calls are paused, and checks that none has made one of `files`.
+    #[track_caller]
+    pub fn wait_paused(&self, count: usize, files: &[&str]) {
+        self.agent.wait_for(&format!("{count} paused tool calls"), || {
+            let paused = self.repo.world().paused_calls();
+            for file in files {
+                assert!(!self.repo.has(file), "the call that makes `{file}` ran during a pause");
+            }
+            (paused >= count).then_some(())
+        });
+    }
+
+    /// Stops the running turn as the person, and waits until it has stopped.
+    #[track_caller]
+    pub fn interrupt(&self) {
+        self.agent.interrupt();
+        self.agent.wait_interrupted();
+        // Gemini CLI runs no hook at an interrupt, so taskpost learns of it at the next prompt.
+        if self.agent.kind != Kind::Gemini {
+            self.wait_idle();
+        }
+    }
+
+    /// Proves that the agent stopped after `count` requests: a new prompt makes the very next
+    /// request, and that one is still the last when its turn has ended.
+    #[track_caller]
+    pub fn assert_stopped_after(&self, count: usize) {
+        const PROMPT: &str = "something else";
+        self.agent.submit(PROMPT);
+        assert_eq!(self.agent.request_with(PROMPT).index, count, "requests before the prompt");
+        self.wait_idle();
+        assert_eq!(self.agent.model.requests().len(), count + 1, "requests in all");
     }
 
     /// Sends a note from task 2, which must be queued, and gives its id.

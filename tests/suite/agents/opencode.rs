@@ -1,10 +1,7 @@
 //! What is particular to the real OpenCode.
 
-use std::thread::sleep;
-
 use super::Scene;
-use super::cases::GRACE;
-use crate::rig::{Kind, Launch, Place, Reply, World};
+use crate::rig::{Cue, Kind, Launch, Place, Reply, World};
 
 #[test]
 fn a_wake_keeps_plan_mode_and_the_model() {
@@ -38,8 +35,9 @@ fn a_rejected_permission_stops_a_loop() {
     repo.taskpost(&["loop", "1", "--prompt", "go on", "--max", "5"]).ok();
     agent.pane.keys(&["Escape"]);
     scene.wait_idle();
-    sleep(GRACE);
-    assert!(scene.status()["loop"].is_null() && !agent.model.saw("iteration 1 of 5"));
+    assert!(scene.status()["loop"].is_null());
+    scene.assert_stopped_after(1);
+    assert!(!agent.model.saw("iteration 1 of 5"));
 }
 
 #[test]
@@ -61,15 +59,24 @@ fn a_command_of_the_users_keeps_its_name() {
 fn text_typed_during_a_loop_shows_no_failure() {
     let scene = Scene::start(Kind::OpenCode);
     let Scene { repo, agent } = &scene;
-    let step = scene.get_busy([]);
+    let turn_end = Cue::new();
+    let step = scene.get_busy([Reply::text("still working").and_wait(&turn_end)]);
     repo.taskpost(&["loop", "1", "--prompt", "go on", "--max", "1"]).ok();
+    let wait_without_failure = |text: &str| {
+        agent.pane.wait_until(text, |screen| {
+            assert!(!screen.contains("Failed"), "{screen}");
+            screen.contains(text)
+        });
+    };
     for (number, text) in [(1, "mind the cache"), (2, "and the index")] {
         agent.submit(text);
-        agent.pane.wait_for(&format!("guidance queued as number {number}"));
+        wait_without_failure(&format!("guidance queued as number {number}"));
     }
-    sleep(GRACE);
-    assert!(!agent.screen().contains("Failed"));
+    // OpenCode shows a failure as soon as the plugin is done with the text, which is before it
+    // can show the model's next reply. The turn stays open, or a later toast could cover it.
     step.finish();
+    wait_without_failure("still working");
+    turn_end.give();
     agent.request_with("[USER GUIDANCE]\nand the index");
     scene.wait_idle();
     agent.pane.keys(&["C-d"]);

@@ -1,14 +1,12 @@
 //! Further cases for the agents that take a plugin or an extension: OpenCode, Gemini CLI and Pi.
 
-use std::fs;
 use std::thread::sleep;
 use std::time::Duration;
 
 use serde_json::json;
 
 use super::Scene;
-use super::cases::GRACE;
-use crate::rig::{Cue, Kind, Launch, Place, Reply, Step, World, bin_dir};
+use crate::rig::{Cue, Kind, Launch, Place, Reply, Step, World};
 
 pub fn keep_a_note_through_an_interrupted_pause(kind: Kind) {
     let scene = Scene::start(kind);
@@ -16,17 +14,19 @@ pub fn keep_a_note_through_an_interrupted_pause(kind: Kind) {
     let step = scene.get_busy([Reply::shells(["touch one", "touch two"])]);
     repo.taskpost(&["pause", "1"]).ok();
     step.finish();
-    agent.request(1);
-    sleep(GRACE);
+    // Pi asks about the calls of a batch one after another.
+    scene.wait_paused(if kind == Kind::Pi { 1 } else { 2 }, &["one", "two"]);
     repo.taskpost(&["steer", "1", "still wanted"]).ok();
-    agent.interrupt();
-    sleep(GRACE);
+    scene.interrupt();
     repo.taskpost(&["resume", "1"]).ok();
-    sleep(GRACE);
+    // A hook that outlived its call now has its chance to use the steer up.
+    repo.world().wait_for_hooks_to_end();
 
     agent.model.script([Reply::shell("touch three")]);
     agent.submit("carry on");
-    assert_eq!(agent.request_with("carry on").count("[USER NOTE]\nstill wanted"), 1);
+    let next = agent.request_with("carry on");
+    assert_eq!(next.index, 2, "the end of the pause starts no turn");
+    assert_eq!(next.count("[USER NOTE]\nstill wanted"), 1);
     scene.wait_file("three");
     assert!(!repo.has("one") && !repo.has("two"));
 }
@@ -55,11 +55,11 @@ pub fn keep_its_briefing_through_an_interrupted_reply(kind: Kind) {
     agent.model.script([Reply::text("thinking aloud").and_wait(&Cue::new())]);
     agent.submit("get to work");
     assert!(agent.request(0).has("| do not lose me"));
-    sleep(GRACE);
-    agent.interrupt();
-    sleep(GRACE);
+    agent.pane.wait_for("thinking aloud");
+    scene.interrupt();
     agent.submit("carry on");
     let next = agent.request_with("carry on");
+    assert_eq!(next.index, 1, "the interrupt starts no turn");
     assert_eq!(
         [&scene.mark(), "you hold task t1", "| do not lose me"].map(|it| next.count(it)),
         [1; 3]
@@ -145,15 +145,16 @@ pub fn take_an_urgent_note_but_no_guidance_after_an_interrupt(kind: Kind) {
     let Scene { repo, agent } = &scene;
     let _never_finished = scene.get_busy([]);
     repo.taskpost(&["guide", "1", "for later"]).ok();
-    agent.interrupt();
-    scene.wait_idle();
-    sleep(GRACE);
-    assert_eq!(agent.model.requests().len(), 1, "the person stopped it");
+    scene.interrupt();
+
+    // The plugin handles events in order, so a wake for the guidance would precede this prompt.
+    agent.model.script([Reply::text("thinking aloud").and_wait(&Cue::new())]);
+    agent.submit("think it over");
+    let next = agent.request(1);
+    assert!(next.has("think it over") && !next.has("for later"), "the person stopped it");
+    assert_eq!(scene.status()["guidance"], 1);
     repo.taskpost(&["guide", "1", "--clear"]).ok();
 
-    agent.model.script([Reply::text("thinking aloud").and_wait(&Cue::new())]);
-    agent.submit("think");
-    agent.request(1);
     scene.send(&["--urgent"], "main is broken");
     agent.interrupt();
     assert_eq!(agent.request_with("| main is broken").count("main is broken"), 1);
@@ -161,21 +162,13 @@ pub fn take_an_urgent_note_but_no_guidance_after_an_interrupt(kind: Kind) {
 }
 
 pub fn call_tools_without_starting_a_hook(kind: Kind) {
-    let world = World::new();
-    let repo = world.repo("shop").task("1", "cart").branch_layout();
-    let real = bin_dir().join("taskpost-hook");
-    let script = format!("echo >>\"$HOME/runs\"; exec '{}' \"$@\"", real.display());
-    let taskpost = world.program("taskpost-hook", &script).with_file_name("taskpost");
-    fs::copy(bin_dir().join("taskpost"), &taskpost).unwrap();
-    repo.cmd(taskpost, &["install", kind.name()]).ok();
-
-    let scene = Scene { agent: kind.at(repo.here().env("TASKPOST_TASK", "1")).start(), repo };
+    let scene = Scene::start_counting_hooks(kind, |launch| launch);
     let last = Step::new(&scene.repo);
     let first = scene.get_busy([Reply::shells(["true", "true"]), Reply::shell(last.command())]);
-    let before = world.read("runs");
+    let before = scene.hook_runs();
     first.finish();
     last.wait_started();
-    assert!(!before.is_empty() && world.read("runs") == before);
+    assert!(before > 0 && scene.hook_runs() == before);
 }
 
 pub fn be_briefed_after_a_compaction(kind: Kind) {
@@ -206,6 +199,7 @@ pub fn hear_the_bell_whenever_it_rings(kind: Kind) {
         let text = format!("round {round}.");
         scene.repo.taskpost(&["guide", "1", &text]).ok();
         assert_eq!(scene.agent.model.request(round + 1).count(&text), 1);
+        // The delays spread the next ring over the turn, its end and the rest after it.
         sleep(Duration::from_millis(round as u64 * 37 % 200));
     }
 }
