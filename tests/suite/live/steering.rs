@@ -5,12 +5,11 @@ use serde_json::json;
 use super::*;
 use crate::rig::{Cmd, Running, wait_until};
 
-/// Starts a before-tool hook, and returns once the pause holds it.
+/// Starts a before-tool hook, and returns once it sleeps in the pause.
 fn held_call(repo: &Repo, hook: Cmd) -> Running {
+    let others = repo.world().paused_calls();
     let running = hook.spawn();
-    let activity =
-        || repo.taskpost(&["status", "--json"]).ok().json()["agents"][0]["activity"].take();
-    wait_until("the hook to reach the gate", || activity() == "working");
+    wait_until("the hook to be paused", || repo.world().paused_calls() > others);
     running
 }
 
@@ -163,10 +162,14 @@ fn a_pause_holds_every_call_and_a_note_is_the_first_thing_after_it() {
     let repo = shop();
     let agent = claude_on(&repo, "1");
     repo.taskpost(&["pause", "1"]).ok();
-    let subagent = agent.claude("PreToolUse", json!({"agent_id": "a1"})).spawn();
+    let subagent = held_call(&repo, agent.claude("PreToolUse", json!({"agent_id": "a1"})));
     let main = held_call(&repo, agent.claude("PreToolUse", json!({})));
     repo.taskpost(&["steer", "1", "read this first"]).ok();
     repo.taskpost(&["status"]).ok().out_has("paused");
+    assert_eq!(
+        repo.taskpost(&["status", "--json"]).ok().json()["agents"][0]["activity"],
+        "working"
+    );
     assert!(main.is_running() && subagent.is_running());
     repo.taskpost(&["resume", "1"]).ok();
     main.wait().exits(0).out_has("read this first");
@@ -189,6 +192,8 @@ fn a_held_call_sleeps() {
         std::thread::sleep(std::time::Duration::from_secs(1));
         switches() == before
     });
+    // A hook that had exited would not be scheduled either.
+    assert_eq!(repo.world().paused_calls(), 1);
     repo.taskpost(&["resume", "1"]).ok();
     held.wait().exits(0).silent();
 }
