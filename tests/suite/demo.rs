@@ -11,7 +11,7 @@ fn demo(world: &World, args: &[&str]) -> Cmd {
     world.cmd(program, args).env("XDG_CACHE_HOME", cache)
 }
 
-fn tells_the_story(args: &[&str]) {
+pub fn tells_the_story(args: &[&str]) {
     let ran = demo(&World::new(), args).ok().out_has("NOTE_APPENDED:").out_has("LIVE_QUEUED:");
     ran.out_has("| Prices are whole cents").out_has("[USER NOTE]").out_has("migrate-db never ran");
 }
@@ -19,11 +19,6 @@ fn tells_the_story(args: &[&str]) {
 #[test]
 fn with_the_script_agent() {
     tells_the_story(&[]);
-}
-
-#[test]
-fn with_claude_code() {
-    tells_the_story(&["--claude"]);
 }
 
 #[test]

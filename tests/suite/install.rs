@@ -191,3 +191,15 @@ fn installs_at_the_same_time_add_ours_once() {
     lines.retain(|line| line.starts_with("INSTALLED"));
     assert_eq!((lines.len(), commands(&world, "Stop")), (1, vec![hook()]));
 }
+
+#[test]
+fn codex_settings_that_do_not_parse_are_named_and_left() {
+    let (hooks, config) = (".codex/hooks.json", ".codex/config.toml");
+    for (broken, other, text) in [(hooks, config, "{\"hooks\": ["), (config, hooks, "model = ")] {
+        let home = World::new();
+        home.write(broken, text);
+        home.taskpost(&["install", "codex"]).fails().err_has(broken);
+        assert_eq!(home.read(broken), text);
+        assert!(!home.has(other));
+    }
+}

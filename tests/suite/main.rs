@@ -20,7 +20,6 @@ mod mcp;
 mod mcp_confinement;
 mod reference;
 mod repositories;
-mod rig_agents;
 mod rig_basics;
 mod staleness;
 mod stored;

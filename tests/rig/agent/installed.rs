@@ -31,9 +31,18 @@ pub fn command(spot: &Spot, program: &str) -> Cmd {
     spot.world().expect_residents();
     // The demo does not queue behind tests.
     if cfg!(test) {
+        assert_in_agents_module();
         spot.world().agent_slot().get_or_init(take_slot);
     }
     with_node(spot).cmd(program, &[])
+}
+
+/// `scripts/test --quick` knows the tests of real agents by their module. A test's thread is named
+/// after the test.
+#[track_caller]
+fn assert_in_agents_module() {
+    let test = thread::current().name().unwrap_or("an unnamed thread").to_owned();
+    assert!(test.starts_with("agents::"), "{test} starts an agent: move it to tests/suite/agents");
 }
 
 #[track_caller]

@@ -92,3 +92,8 @@ fn it_claims_replies_and_acknowledges_from_its_shell() {
     assert!(repo.task_file("1").contains(&format!("> | Re: {id}\n> | noted\n")));
     assert!(repo.task_file("2").contains(&format!("mode=auto ids={id}")));
 }
+
+#[test]
+fn the_demo_tells_its_story_with_it() {
+    crate::demo::tells_the_story(&["--claude"]);
+}

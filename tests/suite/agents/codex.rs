@@ -275,14 +275,3 @@ fn foreign_hooks_keep_their_place_and_their_trust() {
     assert!(launch.model.saw("from-theirs"));
     assert!(launch.model.saw("aitask-note"), "the skill is listed");
 }
-
-#[test]
-fn settings_that_do_not_parse_are_named_and_left() {
-    for (broken, other, text) in [(HOOKS, CONFIG, "{\"hooks\": ["), (CONFIG, HOOKS, "model = ")] {
-        let home = World::new();
-        home.write(broken, text);
-        home.taskpost(&["install", "codex"]).fails().err_has(broken);
-        assert_eq!(home.read(broken), text);
-        assert!(!home.has(other));
-    }
-}

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Scene;
-use crate::rig::{Cue, Kind, Place, Reply, StandIn, World};
+use crate::rig::{Cue, Kind, Place, Reply};
 
 fn scene() -> Scene {
     Scene::start(Kind::Gemini)
@@ -75,26 +75,6 @@ fn calls_that_run_one_after_another_are_one_batch() {
     assert_eq!(agent.request(2).count("chosen before you read the user's note"), 2);
     scene.wait_file("three");
     assert!(!repo.has("one") && !repo.has("two"));
-}
-
-#[test]
-fn a_note_that_no_request_took_along_outlives_the_session() {
-    let repo = World::new().repo("shop").task("1", "cart").branch_layout();
-    let start = || StandIn::start(repo.here().env("TASKPOST_TASK", "1"));
-    let hook = |agent: &StandIn, event: &str| {
-        let payload = json!({"hook_event_name": event, "tool_name": "glob"});
-        agent.taskpost(&["hook", "gemini"]).stdin(payload.to_string()).ok()
-    };
-    let first = start();
-    hook(&first, "BeforeAgent");
-    repo.taskpost(&["steer", "1", "change course"]).ok();
-    hook(&first, "BeforeTool").out_has("change course");
-    first.kill();
-
-    let second = start();
-    hook(&second, "BeforeAgent").out_has("change course");
-    hook(&second, "BeforeModel");
-    hook(&second, "BeforeAgent").out_lacks("change course");
 }
 
 /// No hook tells whether a compression was kept. With the scripted model's token counts none is.

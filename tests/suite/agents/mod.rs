@@ -1,5 +1,7 @@
 //! One set of cases, run against each real agent. A line of the table below is a "yes" in the
 //! table of `docs/agents.md`.
+//!
+//! Every test that starts a real agent is in this module, which `scripts/test --quick` leaves out.
 
 mod cases;
 mod claude_code;
@@ -8,6 +10,7 @@ mod gemini;
 mod opencode;
 mod pi;
 mod plugins;
+mod rig;
 mod sandboxed;
 
 use serde_json::Value;

@@ -201,3 +201,23 @@ fn a_title_is_shown_as_it_was_written() {
         told.ok().out_has("Write the API docs");
     }
 }
+
+#[test]
+fn a_steer_that_no_request_of_gemini_took_along_outlives_the_session() {
+    let repo = World::new().repo("shop").task("1", "cart").branch_layout();
+    let start = || StandIn::start(repo.here().env("TASKPOST_TASK", "1"));
+    let hook = |agent: &StandIn, event: &str| {
+        let payload = json!({"hook_event_name": event, "tool_name": "glob"});
+        agent.taskpost(&["hook", "gemini"]).stdin(payload.to_string()).ok()
+    };
+    let first = start();
+    hook(&first, "BeforeAgent");
+    repo.taskpost(&["steer", "1", "change course"]).ok();
+    hook(&first, "BeforeTool").out_has("change course");
+    first.kill();
+
+    let second = start();
+    hook(&second, "BeforeAgent").out_has("change course");
+    hook(&second, "BeforeModel");
+    hook(&second, "BeforeAgent").out_lacks("change course");
+}
