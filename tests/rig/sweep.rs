@@ -91,7 +91,8 @@ impl Sweep {
     pub fn run(&self, fault: Fault, mut check: impl FnMut(Ran)) -> usize {
         self.copy_world(self.spot.world().root(), &self.folder.join("saved"));
         let mut made = 0;
-        for point in self.points(fault).into_iter().skip(self.sample.0).step_by(self.sample.1) {
+        let points = self.points(fault).into_iter().skip(self.sample.0).step_by(self.sample.1);
+        for point in thin_out(points.collect()) {
             self.restore();
             let ran = self.faulty(&point, fault).run();
             let log = self.log("fault");
@@ -204,6 +205,14 @@ impl Sweep {
         let copy = tops(from).iter().fold(self.spot.world().cmd("cp", &["-a"]).cwd("/"), Cmd::arg);
         copy.arg(to).ok();
     }
+}
+
+/// Keeps as many points as `SWEEP_AT_MOST` allows, evenly spread, so that each process and each
+/// kind of call keeps its share.
+fn thin_out(points: Vec<Point>) -> Vec<Point> {
+    let Ok(limit) = std::env::var("SWEEP_AT_MOST") else { return points };
+    let kept = points.len().min(limit.parse().expect("SWEEP_AT_MOST is a number"));
+    (0..kept).map(|index| points[index * points.len() / kept].clone()).collect()
 }
 
 fn tops(root: &Path) -> Vec<PathBuf> {
