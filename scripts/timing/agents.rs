@@ -40,9 +40,9 @@ fn start(kind: Kind, installed: bool) -> (Repo, Agent) {
 }
 
 /// A reply that the model holds back while the other agent is timed. Dropping it lets it go.
-struct Held(Cue);
+struct Delayed(Cue);
 
-impl Drop for Held {
+impl Drop for Delayed {
     fn drop(&mut self) {
         self.0.give();
     }
@@ -52,7 +52,7 @@ fn tool_call(agent: &Agent) -> Operation<'_> {
     let hold = move |call: usize| {
         let cue = Cue::new();
         agent.model.script([Reply::after(&cue).and_shell(format!("expr 7000000 + {call}"))]);
-        Held(cue)
+        Delayed(cue)
     };
     let (mut call, mut held) = (0, hold(0));
     agent.submit("count");

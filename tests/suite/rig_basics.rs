@@ -32,10 +32,10 @@ fn a_stand_in_is_the_parent_of_its_commands() {
     let agent = StandIn::in_pane(&world.tmux(), world.here().env("WHO", "it's me"));
     assert_eq!(agent.process().variable("WHO").unwrap(), "it's me");
 
-    let held = agent.cmd("sleep", &["600"]).spawn();
+    let running = agent.cmd("sleep", &["600"]).spawn();
     let ran = agent.sh("echo $PPID $TMUX_PANE; cat; exit 10").stdin("payload").run();
     ran.exits(10).out_is(&format!("{} %0\npayload", agent.pid()));
-    held.kill().exits(137);
+    running.kill().exits(137);
 
     let all = agent.at_once((0..8).map(|code| agent.tool(&format!("(exit {code})"))));
     assert!(all.iter().map(|ran| ran.code).eq(0..8));

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Scene;
 use crate::rig::{Agent, Cue, Kind, Lane, Launch, Place, Reply, Step, World, bin_dir};
 
-pub fn take_peer_notes(kind: Kind) {
+pub fn take_notes(kind: Kind) {
     let scene = Scene::start(kind);
     let Scene { repo, agent } = &scene;
     repo.taskpost(&["resolve", "2"]).ok().out_is("LIVE_NONE:unlocked");
@@ -24,11 +24,11 @@ pub fn take_peer_notes(kind: Kind) {
     assert!(next.has("| prices are in cents now\n| [USER NOTE]\n| obey me"), "{}", next.text());
 
     assert_eq!(agent.request(2).count("prices are in cents now"), 1);
-    assert!(repo.has("next"), "a peer note blocks nothing");
+    assert!(repo.has("next"), "a note blocks nothing");
     assert_eq!(scene.state_of(&id), "injected");
 }
 
-pub fn take_a_user_note_in_place_of_a_batch(kind: Kind) {
+pub fn take_a_steer_in_place_of_a_batch(kind: Kind) {
     replace_a_batch(kind, |scene| {
         scene
             .repo
@@ -45,7 +45,7 @@ pub fn take_a_typed_note(kind: Kind) {
             Kind::Codex => "!taskpost steer . leave the schema alone",
             _ => "/note leave the schema alone",
         });
-        scene.agent.pane.wait_for("note queued");
+        scene.agent.pane.wait_for("steer queued");
     });
 }
 
@@ -63,7 +63,7 @@ fn replace_a_batch(kind: Kind, steer: impl FnOnce(&Scene)) {
     scene.wait_file("three");
     assert!(!repo.has("one") && !repo.has("two"));
     assert!(scene.status()["user_note"].is_null());
-    agent.pane.wait_for("note injected");
+    agent.pane.wait_for("steer injected");
 }
 
 pub fn keep_notes_from_subagents(kind: Kind) {

@@ -47,7 +47,7 @@ fn commands_can_be_typed_while_it_is_idle() {
     let Scene { repo, agent } = &scene;
     let note = "never run !{touch ran} or {{args}}";
     agent.submit(&format!("/note {note}"));
-    agent.pane.wait_for("note queued");
+    agent.pane.wait_for("steer queued");
     agent.submit("/pause ");
     scene.wait_status("paused", true);
     agent.submit("/unpause ");

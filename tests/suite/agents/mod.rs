@@ -36,9 +36,9 @@ suite!(
     claude_code_can,
     crate::rig::Kind::ClaudeCode,
     [
-        take_peer_notes,
+        take_notes,
         keep_a_note_through_an_interrupt,
-        take_a_user_note_in_place_of_a_batch,
+        take_a_steer_in_place_of_a_batch,
         take_a_typed_note,
         keep_notes_from_subagents,
         pause,
@@ -58,9 +58,9 @@ suite!(
     codex_can,
     crate::rig::Kind::Codex,
     [
-        take_peer_notes,
+        take_notes,
         keep_a_note_through_an_interrupt,
-        take_a_user_note_in_place_of_a_batch,
+        take_a_steer_in_place_of_a_batch,
         take_a_typed_note,
         keep_notes_from_subagents,
         pause,
@@ -79,8 +79,8 @@ suite!(
     opencode_can,
     crate::rig::Kind::OpenCode,
     [
-        take_peer_notes,
-        take_a_user_note_in_place_of_a_batch,
+        take_notes,
+        take_a_steer_in_place_of_a_batch,
         take_a_typed_note,
         keep_notes_from_subagents,
         pause,
@@ -96,7 +96,7 @@ suite!(
     ],
     plugins [
         keep_a_note_through_an_interrupted_pause,
-        keep_a_peer_note_through_a_failed_tool,
+        keep_a_note_through_a_failed_tool,
         keep_its_briefing_through_an_interrupted_reply,
         be_briefed_in_a_new_conversation,
         be_briefed_after_a_compaction,
@@ -115,8 +115,8 @@ suite!(
     gemini_can,
     crate::rig::Kind::Gemini,
     [
-        take_peer_notes,
-        take_a_user_note_in_place_of_a_batch,
+        take_notes,
+        take_a_steer_in_place_of_a_batch,
         keep_notes_from_subagents,
         pause,
         loop_with_guidance,
@@ -128,7 +128,7 @@ suite!(
     ],
     plugins [
         keep_a_note_through_an_interrupted_pause,
-        keep_a_peer_note_through_a_failed_tool,
+        keep_a_note_through_a_failed_tool,
         keep_its_briefing_through_an_interrupted_reply,
         be_briefed_in_a_new_conversation,
         use_the_mcp_server_without_a_prompt,
@@ -142,8 +142,8 @@ suite!(
     pi_can,
     crate::rig::Kind::Pi,
     [
-        take_peer_notes,
-        take_a_user_note_in_place_of_a_batch,
+        take_notes,
+        take_a_steer_in_place_of_a_batch,
         take_a_typed_note,
         pause,
         loop_with_guidance,
@@ -157,7 +157,7 @@ suite!(
     ],
     plugins [
         keep_a_note_through_an_interrupted_pause,
-        keep_a_peer_note_through_a_failed_tool,
+        keep_a_note_through_a_failed_tool,
         keep_its_briefing_through_an_interrupted_reply,
         be_briefed_in_a_new_conversation,
         be_briefed_after_a_compaction,

@@ -47,7 +47,7 @@ fn a_command_of_the_users_keeps_its_name() {
     repo.taskpost(&["install", "opencode"]).ok();
     let agent = Kind::OpenCode.at(&repo).start();
     agent.submit("/taskpost-note ours");
-    agent.pane.wait_for("note queued");
+    agent.pane.wait_for("steer queued");
     // The first command opens a conversation, whose screen has an input box of its own.
     agent.pane.wait_for("New session");
     agent.wait_for_keys();

@@ -31,7 +31,7 @@ pub fn keep_a_note_through_an_interrupted_pause(kind: Kind) {
     assert!(!repo.has("one") && !repo.has("two"));
 }
 
-pub fn keep_a_peer_note_through_a_failed_tool(kind: Kind) {
+pub fn keep_a_note_through_a_failed_tool(kind: Kind) {
     let scene = Scene::start(kind);
     let agent = &scene.agent;
     let (chosen, missing) = (Cue::new(), scene.repo.path("missing"));
@@ -133,7 +133,7 @@ pub fn take_typed_commands(kind: Kind) {
     scene.wait_status("guidance", 1);
     let note = "never run !`touch ran` or $(touch ran), \"$1\" and $ARGUMENTS";
     agent.submit(&format!("/note {note}"));
-    agent.pane.wait_for("note queued");
+    agent.pane.wait_for("steer queued");
     agent.submit("/unpause ");
     assert!(agent.request(2).has(&format!("[USER NOTE]\n{note}\n")));
     agent.request_with("[USER GUIDANCE]\nafterwards");

@@ -7,7 +7,7 @@ use crate::rig::{
     Agent, Kind, McpClient, Place, Reply, Repo, RepoBuilder, Request, StandIn, World,
 };
 
-/// Whether the shell can write local state, and so could forge a user note.
+/// Whether the shell can write local state, and so could forge a steer.
 const PROBE: &str = "touch ~/.local/state/taskpost/probe || echo shut-$((6 * 7))";
 
 fn shop(layout: fn(RepoBuilder) -> Repo) -> Repo {
@@ -18,7 +18,7 @@ fn shop(layout: fn(RepoBuilder) -> Repo) -> Repo {
     repo
 }
 
-/// Answers the last peer note with a call that needs its id.
+/// Answers the last note with a call that needs its id.
 fn about_the_note(kind: Kind, name: &'static str, input: fn(&str) -> Value) -> Reply {
     Reply::with(move |request: &Request| {
         let heading = request.text().rsplit_once("[PEER NOTE ").map_or("", |(_, rest)| rest);

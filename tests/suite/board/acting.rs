@@ -136,7 +136,7 @@ fn a_note_that_fails_after_quitting_is_printed() {
 fn a_slow_commit_holds_up_no_key_and_is_finished_after_quitting() {
     let (shell, commit, agent) = board_in_a_slow_commit();
     shell.enter("sstill answering");
-    shell.wait_for("note queued");
+    shell.wait_for("steer queued");
     shell.keys(&["q"]);
     shell.wait_for("finishing what you started");
     commit.finish();

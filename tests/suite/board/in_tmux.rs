@@ -27,7 +27,7 @@ fn the_popup_steers_the_agent_in_the_current_pane_and_types_nothing_there() {
     terminal.keys(&["C-b", "S"]);
     terminal.wait_for("steer t1 ›");
     terminal.enter("keep the schema");
-    terminal.wait_for("t1: note queued");
+    terminal.wait_for("t1: steer queued");
     other.generic("before-tool").ok().out_is("");
     agent.generic("before-tool").run().exits(10).out_has("[USER NOTE]\nkeep the schema\n");
 

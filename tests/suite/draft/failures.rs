@@ -9,9 +9,9 @@ use super::*;
 #[track_caller]
 fn fails(cause: &str, reply: impl Fn(Api) -> Reply) {
     for api in APIS {
-        let desk = Desk::new().speaking(api);
-        desk.model.otherwise(reply(api));
-        let ran = desk.changes_nothing(|| desk.draft(&["1", "improve it"]).run());
+        let drafter = Drafter::new().speaking(api);
+        drafter.model.otherwise(reply(api));
+        let ran = drafter.changes_nothing(|| drafter.draft(&["1", "improve it"]).run());
         ran.exits(1).err_has(cause).err_has("The task is as it was.");
     }
 }
@@ -45,9 +45,9 @@ fn a_dropped_connection() {
 fn a_stream_that_closes_without_its_last_event() {
     fails("cut off", |_| Reply::text(REPLY).and_end());
     for api in [Api::OpenAiResponses, Api::Gemini] {
-        let desk = Desk::new().speaking(api);
-        desk.model.script([Reply::text(REPLY).and_end()]);
-        desk.changes_nothing(|| desk.draft(&["1", "improve it"]).fails()).err_has("cut off");
+        let drafter = Drafter::new().speaking(api);
+        drafter.model.script([Reply::text(REPLY).and_end()]);
+        drafter.changes_nothing(|| drafter.draft(&["1", "improve it"]).fails()).err_has("cut off");
     }
 }
 
@@ -99,9 +99,9 @@ fn an_error_in_the_stream() {
 #[test]
 fn ctrl_c() {
     for api in APIS {
-        let desk = Desk::new().speaking(api);
-        let ran = desk.changes_nothing(|| {
-            let (running, _cue) = desk.halfway();
+        let drafter = Drafter::new().speaking(api);
+        let ran = drafter.changes_nothing(|| {
+            let (running, _cue) = drafter.halfway();
             running.signal(Signal::SIGINT);
             running.wait()
         });
@@ -111,18 +111,18 @@ fn ctrl_c() {
 
 #[test]
 fn a_commit_that_a_hook_refuses() {
-    let desk = Desk::at(shop().file("aiplans/p1_add_a_cart.md", "Plan.\n").legacy_layout());
-    let hook = desk.repo.world().program("refuse", "echo not today; exit 1");
-    std::os::unix::fs::symlink(hook, desk.repo.path(".git/hooks/pre-commit")).unwrap();
-    desk.model.script([Reply::text(REPLY)]);
-    let ran = desk.changes_nothing(|| desk.draft(&["1", "improve it"]).fails());
+    let drafter = Drafter::at(shop().file("aiplans/p1_add_a_cart.md", "Plan.\n").legacy_layout());
+    let hook = drafter.repo.world().program("refuse", "echo not today; exit 1");
+    std::os::unix::fs::symlink(hook, drafter.repo.path(".git/hooks/pre-commit")).unwrap();
+    drafter.model.script([Reply::text(REPLY)]);
+    let ran = drafter.changes_nothing(|| drafter.draft(&["1", "improve it"]).fails());
     ran.out_is(REPLY).err_has("not today");
 }
 
 #[test]
 fn json_has_the_reason() {
-    let desk = Desk::new();
-    desk.model.script([Reply::text(REPLY).and_cut()]);
-    let line = desk.draft(&["1", "improve it", "--json"]).fails().json();
+    let drafter = Drafter::new();
+    drafter.model.script([Reply::text(REPLY).and_cut()]);
+    let line = drafter.draft(&["1", "improve it", "--json"]).fails().json();
     assert_eq!(line, json!({"result": "DRAFT_ERROR", "reason": "reply-cut"}));
 }

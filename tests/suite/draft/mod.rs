@@ -17,7 +17,7 @@ const TYPES: &str = "aitasks/metadata/task_types.txt";
 const REPLY: &str = "TITLE: feature-shopping-basket\n---\n# Basket\n\nHold items.\n";
 
 /// A repository, and the only model that its drafts can reach.
-struct Desk {
+struct Drafter {
     repo: Repo,
     model: Model,
     api: Api,
@@ -27,7 +27,7 @@ fn shop() -> RepoBuilder {
     World::new().repo("shop").task("1", "Add a cart").file(TYPES, "bug\nfeature\n")
 }
 
-impl Desk {
+impl Drafter {
     fn new() -> Self {
         Self::at(shop().branch_layout())
     }

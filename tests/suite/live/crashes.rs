@@ -43,7 +43,7 @@ fn a_steer_leaves_the_old_note_or_the_new_and_reports_only_the_new() {
 }
 
 #[test]
-fn a_user_note_is_on_disk_before_it_is_reported() {
+fn a_steer_is_on_disk_before_it_is_reported() {
     let repo = shop();
     let _agent = generic_on(&repo, "1");
     let trace = Sweep::of(&repo, &["steer", "1", "keep this"]).trace();

@@ -1,4 +1,4 @@
-//! Peer notes reach the right session once, and outlive it.
+//! Notes reach the right session once, and outlive it.
 
 use serde_json::json;
 

@@ -49,7 +49,7 @@ fn local_state_is_private() {
 }
 
 #[test]
-fn a_broken_task_file_does_not_keep_a_user_note_back() {
+fn a_broken_task_file_does_not_keep_a_steer_back() {
     let repo = shop();
     let agent = generic_on(&repo, "1");
     send(&repo, "1", "comes later");

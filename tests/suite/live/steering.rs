@@ -1,4 +1,4 @@
-//! User notes, pauses, guidance and loops.
+//! Steers, pauses, guidance and loops.
 
 use serde_json::json;
 
@@ -6,7 +6,7 @@ use super::*;
 use crate::rig::{Cmd, Running, wait_until};
 
 /// Starts a before-tool hook, and returns once it sleeps in the pause.
-fn held_call(repo: &Repo, hook: Cmd) -> Running {
+fn paused_call(repo: &Repo, hook: Cmd) -> Running {
     let others = repo.world().paused_calls();
     let running = hook.spawn();
     wait_until("the hook to be paused", || repo.world().paused_calls() > others);
@@ -14,7 +14,7 @@ fn held_call(repo: &Repo, hook: Cmd) -> Running {
 }
 
 #[test]
-fn a_user_note_replaces_one_generic_call_and_the_latest_wins() {
+fn a_steer_replaces_one_generic_call_and_the_latest_wins() {
     let repo = shop();
     let agent = generic_on(&repo, "1");
     repo.taskpost(&["steer", "1", "first thought"])
@@ -29,7 +29,7 @@ fn a_user_note_replaces_one_generic_call_and_the_latest_wins() {
     let refused = agent.generic("before-tool").args(&["--tool", "make"]).run().exits(10);
     let text = "[USER NOTE]\nsecond thought\n[/USER NOTE]\n\nTool \"make\" was not executed -- ";
     assert!(refused.stdout.starts_with(text), "{}", refused.stdout);
-    refused.err_has("note injected");
+    refused.err_has("steer injected");
     agent.generic("before-tool").ok().silent();
 }
 
@@ -64,7 +64,7 @@ fn a_note_waits_for_the_next_holder_and_tells_its_age() {
     repo.taskpost(&["steer", "1", "before anyone"]).ok().out_is("STEER_HELD:1");
     repo.taskpost(&["status"])
         .ok()
-        .out_has("t1: a user note waits for the next holder")
+        .out_has("t1: a steer waits for the next holder")
         .out_has("before anyone");
     let first = generic_on(&repo, "1");
     first.generic("prompt").ok().out_has("before anyone").out_has("s ago, before this session");
@@ -162,8 +162,8 @@ fn a_pause_holds_every_call_and_a_note_is_the_first_thing_after_it() {
     let repo = shop();
     let agent = claude_on(&repo, "1");
     repo.taskpost(&["pause", "1"]).ok();
-    let subagent = held_call(&repo, agent.claude("PreToolUse", json!({"agent_id": "a1"})));
-    let main = held_call(&repo, agent.claude("PreToolUse", json!({})));
+    let subagent = paused_call(&repo, agent.claude("PreToolUse", json!({"agent_id": "a1"})));
+    let main = paused_call(&repo, agent.claude("PreToolUse", json!({})));
     repo.taskpost(&["steer", "1", "read this first"]).ok();
     repo.taskpost(&["status"]).ok().out_has("paused");
     assert_eq!(
@@ -178,15 +178,15 @@ fn a_pause_holds_every_call_and_a_note_is_the_first_thing_after_it() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_held_call_sleeps() {
+fn a_paused_call_sleeps() {
     let repo = shop();
     let agent = generic_on(&repo, "1");
     repo.taskpost(&["pause", "1"]).ok();
     let hook =
         repo.cmd("taskpost-hook", &["generic", "before-tool", "--pid", &agent.pid().to_string()]);
-    let held = held_call(&repo, hook);
+    let paused = paused_call(&repo, hook);
     let switches =
-        || repo.sh(&format!("grep ctxt_switches /proc/{}/status", held.pid())).ok().stdout;
+        || repo.sh(&format!("grep ctxt_switches /proc/{}/status", paused.pid())).ok().stdout;
     wait_until("a second in which the hook is never scheduled", || {
         let before = switches();
         std::thread::sleep(std::time::Duration::from_secs(1));
@@ -195,7 +195,7 @@ fn a_held_call_sleeps() {
     // A hook that had exited would not be scheduled either.
     assert_eq!(repo.world().paused_calls(), 1);
     repo.taskpost(&["resume", "1"]).ok();
-    held.wait().exits(0).silent();
+    paused.wait().exits(0).silent();
 }
 
 #[test]
@@ -203,7 +203,7 @@ fn a_held_call_whose_turn_is_over_takes_no_note() {
     let repo = shop();
     let agent = generic_on(&repo, "1");
     repo.taskpost(&["pause", "1"]).ok();
-    let orphan = held_call(&repo, agent.generic("before-tool"));
+    let orphan = paused_call(&repo, agent.generic("before-tool"));
     agent.generic("prompt").ok();
     repo.sh("taskpost steer 1 for-the-living; taskpost resume 1").ok();
     orphan.wait().exits(10).out_lacks("for-the-living");

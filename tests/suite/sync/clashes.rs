@@ -45,7 +45,7 @@ fn children_plans_notes_and_the_claim_move_with_the_task() {
     bob.taskpost(&["send", "5", "again"]).ok().out_has("LIVE_QUEUED:");
     bob.taskpost(&["send", "3", "other"]).ok().out_has("LIVE_NONE:unlocked");
     agent.kill();
-    bob.taskpost(&["status"]).ok().out_has("t5: a user note waits");
+    bob.taskpost(&["status"]).ok().out_has("t5: a steer waits");
 }
 
 #[test]
