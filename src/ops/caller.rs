@@ -33,7 +33,7 @@ impl Explain for CallerError {
                 "an agent can use `taskpost send TASK --urgent TEXT`; a person can run this \
                  command in another terminal"
             }
-            Self::NoTask => "name the task, or take one with `taskpost claim TASK`",
+            Self::NoTask => "name the task, or claim one with `taskpost claim TASK`",
         };
         Some(hint.into())
     }

@@ -66,13 +66,13 @@ impl Holder {
 
 /// The result of looking for a task's holder.
 pub enum Lookup {
-    Held(Holder),
+    Held(Box<Holder>),
     Vacant(Vacancy),
 }
 
 impl Lookup {
     pub fn into_holder(self) -> Option<Holder> {
-        if let Self::Held(holder) = self { Some(holder) } else { None }
+        if let Self::Held(holder) = self { Some(*holder) } else { None }
     }
 
     /// The holder's session, or why there is none to queue anything to.
@@ -103,7 +103,7 @@ pub fn holder(state: &State, project: &Project, task: &TaskId) -> Result<Lookup>
 /// Finds the task's holder without using the network: by its claim, or else by its task lock as
 /// last fetched.
 pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lookup> {
-    let held = |process| Holder::at(state, project, process).map(Lookup::Held);
+    let held = |process| Ok(Lookup::Held(Holder::at(state, project, process)?.into()));
     let hidden = || Err(ResolveError::Hidden(task.clone()).into());
     let claim = Claims::of(state, project).get(task)?.unwrap_or_default();
     if let Some(holder) = claim.live_holder() {

@@ -25,6 +25,13 @@ impl Warning {
         Self { text: format!("{consequence}: {error}"), hint: error.hint() }
     }
 
+    /// The text and its hint, for a place that has room for only one line.
+    pub fn on_one_line(&self) -> String {
+        self.hint
+            .as_ref()
+            .map_or_else(|| self.text.clone(), |hint| format!("{}; {hint}", self.text))
+    }
+
     #[must_use]
     pub fn with_hint(self, hint: impl Display) -> Self {
         Self { hint: Some(hint.to_string()), ..self }

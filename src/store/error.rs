@@ -45,7 +45,7 @@ impl Explain for TaskMissing {
 
     fn hint(&self) -> Option<String> {
         let hint = match self.why {
-            Why::NoTaskData => "run `taskpost init`, then `taskpost new TITLE`",
+            Why::NoTaskData => "run `taskpost init`; in a clone it picks up the shared tasks",
             Why::NoFile => "`taskpost list` shows the open tasks",
             Why::SeveralFiles(_) => "remove or renumber all but one of them",
         };

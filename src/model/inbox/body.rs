@@ -35,7 +35,7 @@ impl Explain for BadBody {
 
     fn hint(&self) -> Option<String> {
         let hint = match self {
-            Self::Missing => "give the text with --text, or with --file (`-` is stdin)",
+            Self::Missing => "say what the reader should know: taskpost send TASK \"TEXT\"",
             Self::Nul | Self::NotUtf8(_) => "save or convert the text as UTF-8",
             Self::TooLarge(_) => "put the details in a file, and name that file in the note",
         };

@@ -24,7 +24,7 @@ impl Explain for FindError {
     fn hint(&self) -> Option<String> {
         Some(match self {
             Self::Unknown(_) => format!(
-                "give at least {} digits of an id that `taskpost show TASK --all` lists",
+                "`taskpost show TASK --all` lists a task's notes; name one by at least {} digits",
                 NoteId::FEWEST_DIGITS
             ),
             Self::Ambiguous { .. } => "give more of the id".into(),

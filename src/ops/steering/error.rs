@@ -40,6 +40,9 @@ impl Explain for SteerError {
             Self::NoSessionInPane(_) | Self::NoSession { why: Vacancy::NoSessionMatch, .. } => {
                 "run `taskpost install`, then restart the agent"
             }
+            Self::NoSession { .. } => {
+                "start an agent on the task; `taskpost status` shows the live sessions"
+            }
             _ => "name a task (12) or a pane (%3); `taskpost status` shows the live ones",
         };
         Some(hint.into())

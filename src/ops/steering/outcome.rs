@@ -70,7 +70,7 @@ impl fmt::Display for SteeringOutcome {
         let quoted = |text: &str| format!("\"{}\"", one_line(text, QUOTE_WIDTH));
         let waits = |task: &TaskId, why: &Vacancy| {
             format!(
-                "waits for the next session to take task {task} on this machine ({})",
+                "waits for the next session to hold task {task} on this machine ({})",
                 why.sentence()
             )
         };

@@ -10,7 +10,8 @@ use crate::report::Explain;
 pub enum SyncError {
     #[error("the task data is not shared")]
     NotShared,
-    #[error("cannot reach {upstream}: {cause}")]
+    /// Git follows the cause with several lines of general advice, which are left out.
+    #[error("cannot reach {upstream}: {}", cause.to_string().lines().next().unwrap_or_default())]
     Unreachable { upstream: String, cause: GitError },
     #[error("{upstream} did not take the push: {cause}")]
     Refused { upstream: String, cause: GitError },
@@ -42,7 +43,8 @@ impl Explain for SyncError {
         Some(match self {
             Self::NotShared => "`taskpost init --share` shares it through the remote".into(),
             Self::Unreachable { .. } | Self::Refused { .. } => {
-                "nothing is lost: `taskpost sync`, or the next note, tries again".into()
+                "nothing is lost: once the remote works, `taskpost sync` or the next note sends it"
+                    .into()
             }
             Self::RemoteInSandbox(_) => "a person's `taskpost sync` pushes it".into(),
             Self::NotTaskData => format!(

@@ -193,7 +193,9 @@ impl App {
     fn reply(&mut self) -> Result<(), Refusal> {
         let ThreadNote { note, .. } = self.received()?;
         if note.from.task.is_unidentified() {
-            return Err("this note's sender is unidentified, and takes no replies");
+            return Err(
+                "this note's sender is unidentified, and takes no replies; a acknowledges it",
+            );
         }
         self.ask(Purpose::Reply { note: note.id.clone(), to: note.from.clone() })
     }

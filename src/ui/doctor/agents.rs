@@ -90,7 +90,7 @@ fn faults(state: &State) -> Result<Vec<Diagnosis>> {
     if recent.is_empty() {
         return Ok(vec![Diagnosis::fine("faults", "none lately")]);
     }
-    let fix = format!("fix the cause, then delete {}", fault_log::path(state).display());
+    let fix = format!("once the cause is gone, delete {}", fault_log::path(state).display());
     let diagnosis = |fault: &Fault| {
         let text = format!("{}, {}: {}", fault.source, ago(fault.at), fault.message);
         Diagnosis::notice("faults", one_line(&text, FAULT_WIDTH), &fix)

@@ -21,7 +21,7 @@ pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
     let name = match addressee(caller, &pane) {
         Ok(name) => name,
         Err(error) => {
-            tell(&Warning::from(&error).to_string());
+            tell(&Warning::from(&error).on_one_line());
             return Ok(());
         }
     };
@@ -52,7 +52,7 @@ pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
                             return Ok(());
                         }
                         // The popup stays open, so that the typed text is not lost.
-                        Err(error) => tell(&Warning::from(&error).to_string()),
+                        Err(error) => tell(&Warning::from(&error).on_one_line()),
                     }
                 }
                 _ => field.press(key),

@@ -76,7 +76,7 @@ pub fn setup(program: &str) -> Result<Vec<Warning>> {
     }
     tmux.place_segment(program)?;
     if !left_out.is_empty() {
-        toast(None, &left_out.iter().map(Warning::to_string).collect::<Vec<_>>().join("; "));
+        toast(None, &left_out.iter().map(Warning::on_one_line).collect::<Vec<_>>().join("; "));
     }
     Ok(left_out)
 }
