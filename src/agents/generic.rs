@@ -31,14 +31,10 @@ impl Adapter for Generic {
 
     fn receive(&self, _: &State, arguments: &[String]) -> Result<Option<HookCall>> {
         let (name, event, pid) = parse(arguments).ok_or_else(|| HookError::Usage(USAGE.into()))?;
-        let source = HookSource {
-            agent: self.id(),
-            process: pid.map_or_else(Process::caller, Process::find).ok_or(HookError::NoProcess)?,
-            conversation: None,
-            folder: ".".into(),
-            shares_environment: true,
-            wake: None,
-        };
+        let process =
+            pid.map_or_else(Process::caller, Process::find).ok_or(HookError::NoProcess)?;
+        let source =
+            HookSource::new(self.id(), process, std::env::current_dir().unwrap_or(".".into()));
         Ok(Some(HookCall {
             source,
             event_name: name.into(),

@@ -10,9 +10,10 @@ use super::call::{HookCall, HookRequest, TypedCommand};
 use super::supported::adapter_for;
 use super::who_calls::tool_call_evidence;
 use crate::gate::{Decision, Event};
+use crate::ops::address::{Address, SessionAddress};
 use crate::ops::caller::Caller;
-use crate::ops::delivery::{self, Quirks, find_or_register};
-use crate::ops::steering::{self, Target};
+use crate::ops::delivery::{self, Quirks, Registered, find_or_register};
+use crate::ops::steering;
 use crate::report::{IoContext, Result};
 use crate::sessions::{Session, State, fault_log};
 
@@ -47,10 +48,17 @@ fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
     let answer = |session: &Session, decision: &Decision| answer(adapter, &call, session, decision);
     let (session, toast) = match &call.request {
         HookRequest::Step(step) if step.event == Event::End => {
-            return delivery::end_session(state, &call.source.process).map(|()| 0);
+            return delivery::end_session(state, &call.source).map(|()| 0);
         }
         HookRequest::Step(step) => {
-            let mut session = find_or_register(state, &call.source, Some(step))?;
+            let Registered { mut session, toast } =
+                find_or_register(state, &call.source, Some(step))?;
+            let answer = |session: &Session, decision: &Decision| match toast {
+                Some(toast) => {
+                    answer(session, &Decision { toast: Some(toast), ..decision.clone() })
+                }
+                None => answer(session, decision),
+            };
             let quirks = Quirks {
                 extends_as_user: adapter.extends_turns_as_user(),
                 pause_limit: adapter.pause_limit(),
@@ -60,11 +68,11 @@ fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
             return delivery::run_step(state, &mut session, step, &quirks, answer);
         }
         HookRequest::Command(command) => {
-            let session = find_or_register(state, &call.source, None)?;
+            let session = find_or_register(state, &call.source, None)?.session;
             let toast = run_command(state, &session, command);
             (session, toast)
         }
-        HookRequest::Register => (find_or_register(state, &call.source, None)?, None),
+        HookRequest::Register => (find_or_register(state, &call.source, None)?.session, None),
     };
     Ok(answer(&session, &Decision { toast, ..Decision::default() })
         .context("answer", "the agent")?)
@@ -74,7 +82,7 @@ fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
 /// for typed text that the agent should handle as usual.
 fn run_command(state: &State, session: &Session, command: &TypedCommand) -> Option<String> {
     let caller = Caller::new(state.clone(), Some(session.clone()), tool_call_evidence());
-    let own = &Target::Calling;
+    let own = &Address::Session(SessionAddress::Calling);
     let outcome = match command {
         TypedCommand::Typed(_) if session.record.memory.looping.is_none() => return None,
         TypedCommand::Steer(text) => steering::steer(&caller, own, text),

@@ -13,7 +13,7 @@ use crate::sys::process::Process;
 pub fn caller() -> Result<Caller> {
     let state = State::locate()?;
     let told = || ADAPTERS.iter().find_map(|adapter| adapter.calling_session(&state).transpose());
-    let session = session_above(&state)?.map(Ok).or_else(told).transpose()?;
+    let session = session_above(&state).map(Ok).or_else(told).transpose()?;
     let typed = |session: &&Session| {
         adapter_for(session.record.agent.as_str()).is_ok_and(|it| it.is_typed_by_person())
     };
@@ -25,17 +25,17 @@ pub fn caller() -> Result<Caller> {
 /// The session that made a call to the MCP server. `meta` is the call's `_meta` field.
 pub fn mcp_session(state: &State, meta: &Map<String, Value>) -> Result<Option<Session>> {
     let told = || ADAPTERS.iter().find_map(|adapter| adapter.mcp_session(state, meta).transpose());
-    session_above(state)?.map(Ok).or_else(told).transpose()
+    session_above(state).map(Ok).or_else(told).transpose()
 }
 
 /// The nearest session among this process's ancestors. The search stops at a daemon that serves
 /// many sessions, because the session above it is merely the one that started the daemon.
-fn session_above(state: &State) -> Result<Option<Session>> {
+fn session_above(state: &State) -> Option<Session> {
     let mut lineage = Process::caller().map(|caller| caller.lineage()).unwrap_or_default();
     let is_shared = |process| ADAPTERS.iter().any(|adapter| adapter.serves_many(process));
     let own = lineage.iter().position(is_shared).unwrap_or(lineage.len());
     lineage.truncate(own);
-    Ok(Session::nearest(state, &lineage)?)
+    Session::nearest(state, &lineage)
 }
 
 /// The evidence, worded for an error message, that this process runs inside some agent's tool call.

@@ -225,3 +225,10 @@ fn signature(mark: &str) -> String {
 pub fn field(value: &str) -> String {
     one_line(value, FIELD_WIDTH).replace(['[', '<'], "(").replace([']', '>'], ")")
 }
+
+/// Tells a copy of a conversation that what its earlier messages say about a task is not about it.
+pub fn forked() -> String {
+    "taskpost: this conversation is a fork. You hold no task: any task named earlier stays with the \
+     original conversation, and its notes will not reach you."
+        .into()
+}

@@ -10,13 +10,13 @@ use crate::aitasks::{LockHolder, tmux_server};
 use crate::model::{SessionId, TaskId};
 use crate::mux::{PaneFinder, Server};
 use crate::report::{Explain, Result};
-use crate::sessions::{Claims, Liveness, Session, State, registry, seen_agents};
+use crate::sessions::{Claims, Liveness, Session, SessionKey, State, registry, seen_agents};
 use crate::store::Project;
 use crate::sys::process::Process;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ResolveError {
-    #[error("the holder of task {0} cannot be seen from inside this sandbox")]
+    #[error("the holder of task {0} cannot be seen from inside this sandbox or container")]
     Hidden(TaskId),
     #[error("task {0} has a holder but no file")]
     NoFile(TaskId),
@@ -52,6 +52,15 @@ impl Holder {
         Ok(Self { process, session })
     }
 
+    /// The holder that a claim names: a session, or else a pane in which one may have started.
+    fn claiming(state: &State, project: &Project, key: &SessionKey) -> Result<Self> {
+        let process = key.process().clone();
+        match Session::open(state, key.clone()).ok().flatten() {
+            Some(session) => Ok(Self { process, session: Some(session) }),
+            None => Self::at(state, project, process),
+        }
+    }
+
     pub fn id(&self) -> SessionId {
         self.session
             .as_ref()
@@ -59,8 +68,8 @@ impl Holder {
     }
 
     /// The process to look for in a pane.
-    pub fn agent_process(&self) -> &Process {
-        self.session.as_ref().map_or(&self.process, |session| &session.identity.process)
+    pub fn shown_by(&self) -> Option<&Process> {
+        self.session.as_ref().map_or(Some(&self.process), Session::shown_by)
     }
 }
 
@@ -108,7 +117,11 @@ pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lo
     let claim = Claims::of(state, project).get(task)?.unwrap_or_default();
     if let Some(holder) = claim.live_holder() {
         let is_hidden = holder.liveness() == Liveness::Hidden;
-        return if is_hidden { hidden() } else { held(holder.process.clone()) };
+        return if is_hidden {
+            hidden()
+        } else {
+            Ok(Lookup::Held(Holder::claiming(state, project, holder)?.into()))
+        };
     }
     let vacancy = match project.task_locks().cached(task)?.map(|lock| lock.holder()) {
         Some(LockHolder::Alive(process)) => return held(process),
@@ -125,22 +138,24 @@ pub fn holder_here(state: &State, project: &Project, task: &TaskId) -> Result<Lo
     Ok(Lookup::Vacant(vacancy))
 }
 
-/// Every task with a live holder on this machine.
+/// Every task with a live holder on this machine. A holder that cannot be seen is left out, except
+/// inside a sandbox: there none can be seen, and an empty answer would be false.
 pub fn holders(state: &State, project: &Project) -> Result<BTreeMap<TaskId, Holder>> {
-    let mut processes: BTreeMap<_, _> = project.task_locks().held_here()?.into_iter().collect();
+    let mut holders = BTreeMap::new();
+    for (task, process) in project.task_locks().held_here()? {
+        holders.insert(task, Holder::at(state, project, process)?);
+    }
     for (task, claim) in Claims::of(state, project).all()? {
-        match claim.live_holder() {
-            Some(holder) if holder.liveness() == Liveness::Hidden => {
+        let Some(key) = claim.holder.as_ref().filter(|_| !claim.ended) else { continue };
+        match key.liveness() {
+            Liveness::Alive => drop(holders.insert(task, Holder::claiming(state, project, key)?)),
+            Liveness::Hidden if !state.is_writable() => {
                 return Err(ResolveError::Hidden(task).into());
             }
-            Some(holder) => drop(processes.insert(task, holder.process.clone())),
-            None => {}
+            Liveness::Hidden | Liveness::Dead => {}
         }
     }
-    processes
-        .into_iter()
-        .map(|(task, process)| Ok((task, Holder::at(state, project, process)?)))
-        .collect()
+    Ok(holders)
 }
 
 /// Finds the panes of agents, whether aitasks or the user started them.
@@ -151,8 +166,8 @@ pub fn pane_finder() -> PaneFinder {
 /// The task that a session holds, by a claim or else by a task lock. A nested session (an agent
 /// started by another agent) never holds by a task lock, which would be its parent's.
 pub fn task_of(session: &Session, project: &Project) -> Option<TaskId> {
-    let by_lock = || locked_by(project, &session.identity.process.lineage());
-    session.record.task.clone().or_else(|| (!session.record.nested).then(by_lock)?)
+    let by_lock = || locked_by(project, &session.key.process().lineage());
+    session.record.task.clone().or_else(|| session.runs_by_itself().then(by_lock)?)
 }
 
 /// The task whose task lock names one of the processes in `lineage`. aitasks locks a parent task

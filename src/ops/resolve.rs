@@ -47,7 +47,8 @@ fn find_pane(project: &Project, task: &TaskId) -> Result<Resolution> {
         Some(session) => Some(session.record.agent.as_str().replace('-', "")),
         None => recorded_family(project, task)?,
     };
-    Ok(match (pane_finder().pane_of(holder.agent_process())?, family) {
+    let pane = holder.shown_by().map(|process| pane_finder().pane_of(process)).transpose()?;
+    Ok(match (pane.flatten(), family) {
         (Some(pane), family) => {
             let family = family.unwrap_or_else(|| "unknown".into());
             Resolution::Pane { pane, pid: holder.process.pid, family }

@@ -12,7 +12,7 @@ use crate::gate::{Activity, Loop};
 use crate::model::{AgentId, SessionId, TaskId};
 use crate::mux::{Pane, PaneFinder};
 use crate::report::{Result, Warning};
-use crate::sessions::{Claims, Mail, Mailbox, Session, State, registry};
+use crate::sessions::{Claims, Mail, Mailbox, State, ending, registry};
 use crate::store::exchange::{Unpushed, unpushed};
 use crate::store::{Project, TaskFinder};
 use crate::sys::process::Process;
@@ -101,7 +101,8 @@ impl AgentStatus {
 /// The status of one project or, with `None`, of every session on this machine.
 pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
     let mut builder = StatusBuilder { state, panes: pane_finder(), status: Status::default() };
-    let sessions = registry::live(state)?;
+    let mut sessions = registry::live(state)?;
+    sessions.retain(|session| !session.record.is_spare);
     let mut projects: BTreeMap<_, _> =
         project.iter().map(|&project| (project.root(), project)).collect();
     if project.is_none() {
@@ -115,10 +116,8 @@ pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
         sessions.iter().filter(|session| project.is_none_or(|project| session.is_in(project)))
     {
         if builder.status.agents.iter().all(|listed| listed.session != session.id()) {
-            let holder = Holder {
-                process: session.identity.process.clone(),
-                session: Some(session.clone()),
-            };
+            let holder =
+                Holder { process: session.key.process().clone(), session: Some(session.clone()) };
             builder.agent(&holder, session.record.project.as_ref(), None)?;
         }
     }
@@ -183,25 +182,23 @@ impl StatusBuilder<'_> {
         project: Option<&Project>,
         task: Option<TaskSummary>,
     ) -> Result<()> {
-        let pane = self.panes.pane_of(holder.agent_process());
+        let pane = holder.shown_by().map_or(Ok(None), |process| self.panes.pane_of(process));
         let record = holder.session.as_ref().map(|session| &session.record);
         let agent = AgentStatus {
             session: holder.id(),
             agent: record.map(|record| record.agent.clone()),
-            pid: holder.agent_process().pid,
+            pid: holder.session.as_ref().map_or(&holder.process, |it| it.key.process()).pid,
             pane: self.or_warn(pane.map_err(Into::into)),
             repository: project.map(|project| project.root().into()),
             task,
             activity: record.map(|record| record.memory.activity).unwrap_or_default(),
             looping: record.and_then(|record| record.memory.looping.clone()),
-            mail: holder
-                .session
-                .as_ref()
-                .map(Session::mailbox)
-                .as_ref()
-                .map(mail)
-                .transpose()?
-                .unwrap_or_default(),
+            mail: self.or_warn(
+                holder
+                    .session
+                    .as_ref()
+                    .map_or(Ok(MailSummary::default()), |it| mail(&it.mailbox())),
+            ),
         };
         self.status.agents.push(agent);
         Ok(())
@@ -212,17 +209,19 @@ impl StatusBuilder<'_> {
         // code below finds them. A failure is ignored, because a sandbox may forbid the writes and
         // `status` must work there too.
         if self.state.sessions().exists() {
-            let _ = registry::lock_and_remove_dead(self.state);
+            let _ = ending::lock_and_remove_dead(self.state);
         }
         let mut worktrees: BTreeMap<_, _> =
             self.state.tasks_with_mail(project)?.into_iter().map(|task| (task, None)).collect();
         for (task, claim) in Claims::of(self.state, project).all()? {
-            if claim.worktree.is_some() && claim.live_holder().is_none() {
-                worktrees.insert(task, claim.worktree);
+            if let Some(worktree) = claim.bound_worktree()
+                && claim.live_holder().is_none()
+            {
+                worktrees.insert(task, Some(worktree.into()));
             }
         }
         for (task, worktree) in worktrees {
-            let mail = mail(&Mailbox::at(self.state.task_mailbox(project, &task)))?;
+            let mail = self.or_warn(mail(&Mailbox::at(self.state.task_mailbox(project, &task))));
             if worktree.is_some() || mail.steer.is_some() || mail.guidance > 0 {
                 self.status.waiting.push(UnheldTask { task, worktree, mail });
             }

@@ -57,3 +57,10 @@ pub fn read_json_lines<T: serde::de::DeserializeOwned>(path: PathBuf) -> Result<
         .filter_map(|line| serde_json::from_slice(line).ok())
         .collect())
 }
+
+/// As [`read_json`], but a file that does not parse counts as missing. This suits what a hook can
+/// work out again, where an error would disable the session or block its task for good.
+pub fn read_json_unless_damaged<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, IoError> {
+    let bytes = if_found(fs::read(path)).context("read", path)?;
+    Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+}

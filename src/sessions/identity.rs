@@ -43,17 +43,29 @@ impl ProcessIdentity {
         Some(Self { process, boot: parts.next()?.into(), namespace: parts.next()?.parse().ok()? })
     }
 
+    /// Whether the process is in a container, and this process cannot tell if it still runs. One
+    /// container cannot see into another, so that may stay unknown for ever.
+    pub fn is_in_unseen_container(&self) -> bool {
+        !process::is_root_namespace(self.namespace) && self.liveness() == Liveness::Hidden
+    }
+
     pub fn liveness(&self) -> Liveness {
         let (boot, namespace) = &*HERE;
         if self.boot != *boot && !boot.is_empty() {
             return Liveness::Dead;
         }
         if self.namespace != *namespace {
-            return Liveness::Hidden;
+            return match process::is_in_nested_namespace(&self.process) {
+                true => Liveness::Alive,
+                false if process::is_root_namespace(*namespace) => Liveness::Dead,
+                false => Liveness::Hidden,
+            };
         }
         match Process::inspect(self.process.pid) {
             Ok(Some(process)) if process == self.process => Liveness::Alive,
             Ok(_) => Liveness::Dead,
+            // Sessions are this user's, so the pid has been given to another process.
+            Err(_) if Process::is_other_users(self.process.pid) => Liveness::Dead,
             Err(_) => Liveness::Hidden,
         }
     }

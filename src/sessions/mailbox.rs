@@ -12,7 +12,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::files::{read_json, to_json};
-use super::identity::ProcessIdentity;
+use super::key::SessionKey;
+use super::version::Version;
 use crate::gate::Topic;
 use crate::model::{NoteId, TaskId};
 use crate::report::{IoContext, IoError};
@@ -40,6 +41,8 @@ pub struct QueuedNote {
 /// A steer or a piece of guidance. Unlike a note it exists nowhere else, so it is synced to disk.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UserMessage {
+    #[serde(default)]
+    pub version: Version,
     pub text: String,
     pub written: Timestamp,
     /// The task's mailbox to which the message moves if its session ends before receiving it.
@@ -47,7 +50,11 @@ pub struct UserMessage {
     pub fallback: Option<PathBuf>,
     /// The session that the message was written to, if any. Any other session that receives the
     /// message is told how old it is.
-    pub addressee: Option<ProcessIdentity>,
+    pub addressee: Option<SessionKey>,
+    /// The person named the session itself, not its task. The message then stays with the
+    /// addressee when the task changes hands.
+    #[serde(default)]
+    pub names_session: bool,
 }
 
 impl Mail {
@@ -183,6 +190,35 @@ impl Mailbox {
         Ok(())
     }
 
+    /// Moves a task's user messages back to `task_mailbox`. Those that were written to the session
+    /// `owner` by name stay, and no longer fall back to that task.
+    pub(super) fn return_messages(
+        &self,
+        task_mailbox: &Self,
+        owner: &SessionKey,
+    ) -> Result<(), IoError> {
+        for entry in self.entries()?.iter().filter(|entry| entry.is_user_message()) {
+            // A damaged message must not keep a task from changing hands.
+            let message = self.message(entry).ok().flatten();
+            let Some(message) =
+                message.filter(|it| it.fallback.as_ref() == Some(&task_mailbox.folder))
+            else {
+                continue;
+            };
+            if message.names_session && message.addressee.as_ref() == Some(owner) {
+                self.put(entry, &UserMessage { fallback: None, ..message })?;
+            } else {
+                self.move_to(entry, task_mailbox)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves all the mail to another mailbox.
+    pub fn move_all_to(&self, to: &Self) -> Result<(), IoError> {
+        self.entries()?.iter().try_for_each(|entry| self.move_to(entry, to))
+    }
+
     /// Moves an entry to another mailbox. If both mailboxes have a steer, the later steer is kept.
     pub fn move_to(&self, entry: &Mail, to: &Self) -> Result<(), IoError> {
         if *entry == Mail::Steer
@@ -206,6 +242,8 @@ mod tests {
             written: Timestamp::from_second(second).unwrap(),
             fallback: None,
             addressee: None,
+            names_session: false,
+            version: Version,
         }
     }
 

@@ -4,16 +4,16 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::Write;
-use std::os::fd::AsFd;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use nix::errno::Errno;
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::stat::Mode;
 
 use super::mailbox::{Mail, Mailbox};
 use crate::report::{IoContext, IoError};
 use crate::sys::fs::if_found;
+use crate::sys::removal::{Awoken, wait_until_readable};
 
 /// Pauses the session that owns this mailbox, unless it is paused already.
 pub fn begin(mailbox: &Mailbox) -> Result<(), IoError> {
@@ -26,7 +26,7 @@ pub fn begin(mailbox: &Mailbox) -> Result<(), IoError> {
 
 /// Ends the pause, and returns whether there was one.
 pub fn end(mailbox: &Mailbox) -> Result<bool, IoError> {
-    let Some(PauseWaiter(mut fifo)) = PauseWaiter::on(mailbox)? else { return Ok(false) };
+    let Some(PauseWaiter { mut fifo, .. }) = PauseWaiter::on(mailbox)? else { return Ok(false) };
     // The byte goes first: once the name is gone, nothing could reach the sleepers again.
     fifo.write_all(b".").context("write", mailbox.path(&Mail::Paused))?;
     mailbox.remove(&Mail::Paused)?;
@@ -35,7 +35,10 @@ pub fn end(mailbox: &Mailbox) -> Result<bool, IoError> {
 
 /// The open FIFO of a pause, on which a hook can sleep. Open it under the session's lock, so that
 /// the pause cannot end unnoticed between the hook's decision to wait and its sleep.
-pub struct PauseWaiter(File);
+pub struct PauseWaiter {
+    fifo: File,
+    path: PathBuf,
+}
 
 impl PauseWaiter {
     /// Opens the mailbox's FIFO. Returns `None` if the session is not paused.
@@ -44,22 +47,12 @@ impl PauseWaiter {
         // With both ends open, `open` does not wait for a writer, and `poll` never reports that the
         // other end has closed.
         let fifo = if_found(OpenOptions::new().read(true).write(true).open(&path));
-        Ok(fifo.context("open", path)?.map(Self))
+        Ok(fifo.context("open", &path)?.map(|fifo| Self { fifo, path }))
     }
 
-    /// Sleeps until the pause ends, and says whether that came before the deadline.
+    /// Sleeps until the pause ends, and says whether that came before the deadline. A pause also
+    /// ends if local state is deleted, since `resume` could then never reach this hook.
     pub fn sleep(self, deadline: Option<Instant>) -> bool {
-        loop {
-            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            if left.is_some_and(|left| left.is_zero()) {
-                return false;
-            }
-            let timeout =
-                left.map_or(PollTimeout::NONE, |left| left.try_into().unwrap_or(PollTimeout::MAX));
-            match poll(&mut [PollFd::new(self.0.as_fd(), PollFlags::POLLIN)], timeout) {
-                Ok(0) | Err(Errno::EINTR) => {}
-                woken => return woken.is_ok(),
-            }
-        }
+        wait_until_readable(&self.fifo, &self.path, deadline).is_ok_and(|it| it != Awoken::TimedOut)
     }
 }

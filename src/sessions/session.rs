@@ -9,57 +9,23 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use super::files::{read_json, replace, to_json};
-use super::identity::ProcessIdentity;
+use super::files::{read_json_unless_damaged, replace, to_json};
+use super::key::SessionKey;
 use super::lock::Lock;
 use super::mailbox::{Mail, Mailbox, QueuedNote};
+use super::record::{SessionRecord, ShownBy, WakeMethod};
 use super::state::State;
-use crate::gate::{Memory, Topic};
-use crate::model::{AgentId, ConversationId, NoteId, SessionId, TaskId};
+use crate::gate::Topic;
+use crate::model::{NoteId, SessionId, TaskId};
 use crate::report::{IoContext, IoError};
 use crate::store::{Project, TaskFile};
 use crate::sys::fs::make_private_folder;
 use crate::sys::process::Process;
 
-/// How an idle session is made to look at its mailbox.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum WakeMethod {
-    #[default]
-    Never,
-    /// The agent watches the session's bell file.
-    Bell,
-    /// Running this program, with these arguments, wakes the agent.
-    Run(Vec<String>),
-}
-
-/// What is saved about a session, as JSON in the file `record`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SessionRecord {
-    pub agent: AgentId,
-    /// The agent's own id for its current conversation. One process can go through several.
-    pub conversation: Option<ConversationId>,
-    /// The project as it was found when the session started. It is never looked up again, because
-    /// the agent could since have changed the files that the lookup relies on.
-    pub project: Option<Project>,
-    pub task: Option<TaskId>,
-    /// The value of `TASKPOST_TASK` when the agent started. An agent that this one starts inherits
-    /// the value, and comparing the two tells whether that agent was given a task of its own.
-    pub started_with: Option<String>,
-    /// Whether this agent was started from within another session.
-    pub nested: bool,
-    /// The session's random secret, which only a person's text carries.
-    pub mark: String,
-    pub since: Timestamp,
-    pub wake: WakeMethod,
-    pub memory: Memory,
-}
-
 #[derive(Clone, Debug)]
 pub struct Session {
-    pub identity: ProcessIdentity,
+    pub key: SessionKey,
     pub record: SessionRecord,
     folder: PathBuf,
 }
@@ -67,32 +33,33 @@ pub struct Session {
 impl Session {
     /// Creates the session's folder and mailbox. Other processes do not see the session until
     /// [`Self::save`] writes its record.
-    pub fn create(
-        state: &State,
-        identity: ProcessIdentity,
-        record: SessionRecord,
-    ) -> Result<Self, IoError> {
-        let session = Self { folder: Self::folder_of(state, &identity), identity, record };
+    pub fn create(state: &State, key: SessionKey, record: SessionRecord) -> Result<Self, IoError> {
+        let session = Self { folder: Self::folder_of(state, &key), key, record };
         make_private_folder(session.mailbox().folder())?;
         Ok(session)
     }
 
-    pub fn open(state: &State, identity: ProcessIdentity) -> Result<Option<Self>, IoError> {
-        let folder = Self::folder_of(state, &identity);
-        Ok(read_json(&folder.join("record"))?.map(|record| Self { identity, record, folder }))
+    pub fn open(state: &State, key: SessionKey) -> Result<Option<Self>, IoError> {
+        let folder = Self::folder_of(state, &key);
+        Ok(read_json_unless_damaged(&folder.join("record"))?.map(|record| Self {
+            key,
+            record,
+            folder,
+        }))
     }
 
     pub fn of(state: &State, process: &Process) -> Result<Option<Self>, IoError> {
-        Self::open(state, ProcessIdentity::of(process.clone()))
+        Self::open(state, SessionKey::of(process.clone()))
     }
 
-    /// The session of the first of these processes that has one.
-    pub fn nearest(state: &State, lineage: &[Process]) -> Result<Option<Self>, IoError> {
-        lineage.iter().find_map(|process| Self::of(state, process).transpose()).transpose()
+    /// The session of the first of these processes that has one. A session that cannot be read is
+    /// passed over, so that it cannot make other sessions' hooks and commands fail.
+    pub fn nearest(state: &State, lineage: &[Process]) -> Option<Self> {
+        lineage.iter().find_map(|process| Self::of(state, process).ok().flatten())
     }
 
-    pub(super) fn folder_of(state: &State, identity: &ProcessIdentity) -> PathBuf {
-        state.sessions().join(identity.to_string())
+    pub(super) fn folder_of(state: &State, key: &SessionKey) -> PathBuf {
+        state.sessions().join(key.to_string())
     }
 
     pub(super) fn mailbox_in(folder: &Path) -> Mailbox {
@@ -103,8 +70,30 @@ impl Session {
         Mailbox::at(folder.join("cur"))
     }
 
+    /// The key that the session began with. Unlike its present key, this never changes.
+    pub fn origin(&self) -> &SessionKey {
+        self.record.origin.as_ref().unwrap_or(&self.key)
+    }
+
     pub fn id(&self) -> SessionId {
-        SessionId::new(&self.record.agent, self.identity.process.pid)
+        let origin = self.origin();
+        let id = SessionId::new(&self.record.agent, origin.process().pid);
+        origin.digest.iter().fold(id, |id, digest| id.with_suffix(digest))
+    }
+
+    /// The process to look for in a tmux pane.
+    pub fn shown_by(&self) -> Option<&Process> {
+        match &self.record.shown_by {
+            ShownBy::OwnProcess => Some(self.key.process()),
+            ShownBy::Viewer(viewer) => Some(viewer),
+            ShownBy::Nothing => None,
+        }
+    }
+
+    /// Whether the session's ancestors are those of whoever started it, and not those of a daemon or
+    /// of another agent. Only then does an aitasks lock on one of them belong to this session.
+    pub fn runs_by_itself(&self) -> bool {
+        !self.record.nested && self.record.shown_by == ShownBy::OwnProcess
     }
 
     pub fn folder(&self) -> &Path {
@@ -139,7 +128,7 @@ impl Session {
     /// record, since another process may have saved it in the meantime.
     pub fn lock(&mut self) -> Result<Lock, IoError> {
         let lock = Lock::exclusive(&self.folder)?;
-        if let Some(record) = read_json(&self.folder.join("record"))? {
+        if let Some(record) = read_json_unless_damaged(&self.folder.join("record"))? {
             self.record = record;
         }
         Ok(lock)
@@ -190,8 +179,14 @@ impl Session {
         injected.entries()?.iter().try_for_each(|entry| injected.remove(entry))
     }
 
-    /// Forgets every note of a task that this session no longer holds, queued or injected.
-    pub fn forget_notes_of(&self, _: &Lock, task: &TaskId) -> Result<(), IoError> {
+    /// Gives up the mail of a task that this session no longer holds. Its steers and guidance go
+    /// back to `task_mailbox` for the next holder, and its notes are forgotten.
+    pub fn return_mail_of(
+        &self,
+        _: &Lock,
+        task: &TaskId,
+        task_mailbox: &Mailbox,
+    ) -> Result<(), IoError> {
         for mailbox in [self.mailbox(), self.injected()] {
             for entry in mailbox.entries()? {
                 if matches!(&entry, Mail::Note(queued) if queued.task == *task) {
@@ -199,7 +194,7 @@ impl Session {
                 }
             }
         }
-        Ok(())
+        self.mailbox().return_messages(task_mailbox, self.origin())
     }
 
     /// Asks an idle agent to look at its mailbox. Returns `false` if this agent cannot be woken.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use nix::unistd::{AccessFlags, access};
 use sha2::{Digest, Sha256};
 
 use super::lock::Lock;
@@ -48,6 +49,11 @@ impl State {
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// False inside an agent's sandbox.
+    pub fn is_writable(&self) -> bool {
+        access(&self.root, AccessFlags::W_OK).is_ok()
     }
 
     pub fn sessions(&self) -> PathBuf {

@@ -91,6 +91,18 @@ impl Project {
         Self { own, ..self.clone() }
     }
 
+    /// This project for an agent that now works in `folder`. `None` unless that is in a checkout of
+    /// the same repository: an agent can make a repository of its own anywhere it can write, and
+    /// git must never be run in that.
+    pub fn entered(&self, folder: &Path) -> Option<Self> {
+        let moved = self.seen_from(folder);
+        let (known, Repo { git_dir, common_dir, .. }) = (self.code.as_ref()?, moved.own.as_ref()?);
+        let is_registered =
+            git_dir == common_dir || git_dir.starts_with(common_dir.join("worktrees"));
+        let is_code = !moved.worktree().ends_with(DATA_FOLDER);
+        (*common_dir == known.common_dir && is_registered && is_code).then_some(moved)
+    }
+
     /// The folder that contains the task data, usually the top of the main checkout. It identifies
     /// the project.
     pub fn root(&self) -> &Path {

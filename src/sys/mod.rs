@@ -11,6 +11,7 @@ pub mod flock;
 pub mod fs;
 pub mod glibc;
 pub mod process;
+pub mod removal;
 pub mod signals;
 
 use crate::report::text::hex;

@@ -39,6 +39,12 @@ impl Process {
         Self::find(std::os::unix::process::parent_id())
     }
 
+    /// Whether another user's process has this pid. Such a process may be impossible to inspect.
+    pub fn is_other_users(pid: u32) -> bool {
+        nix::sys::signal::kill(nix::unistd::Pid::from_raw(pid.cast_signed()), None)
+            == Err(nix::errno::Errno::EPERM)
+    }
+
     pub fn is_alive(&self) -> bool {
         Self::find(self.pid).as_ref() == Some(self)
     }
@@ -71,14 +77,13 @@ impl Process {
     }
 }
 
-pub use self::platform::{boot_id, pid_namespace};
+pub use self::platform::{boot_id, is_in_nested_namespace, is_root_namespace, pid_namespace};
 
 #[cfg(target_os = "linux")]
 mod platform {
-
     use std::{fs, io};
 
-    use crate::sys::process::Status;
+    use super::*;
 
     pub fn status(pid: u32) -> io::Result<Option<Status>> {
         let stat = match fs::read(format!("/proc/{pid}/stat")) {
@@ -111,6 +116,27 @@ mod platform {
         String::from_utf8_lossy(&bytes).split_terminator('\0').map(String::from).collect()
     }
 
+    /// Whether the process that a container knows as `inner` is among those that this one can see.
+    /// Its pid is another one here, but its start time is the same in every namespace.
+    pub fn is_in_nested_namespace(inner: &Process) -> bool {
+        let has_inner_pid = |pid: &u32| {
+            let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+            let pids = status.lines().find_map(|line| line.strip_prefix("NSpid:"));
+            let mut nested = pids.unwrap_or_default().split_ascii_whitespace().skip(1);
+            nested.any(|pid| pid.parse() == Ok(inner.pid))
+        };
+        let names = crate::sys::fs::names_in("/proc".as_ref()).unwrap_or_default();
+        let pids = names.iter().filter_map(|name| name.parse().ok());
+        pids.filter(|&pid| Process::find(pid).is_some_and(|it| it.start == inner.start))
+            .any(|pid| has_inner_pid(&pid))
+    }
+
+    /// Whether this is the machine's own pid namespace, from which every process can be seen. The
+    /// kernel gives it a fixed number.
+    pub fn is_root_namespace(namespace: u64) -> bool {
+        namespace == 0xEFFF_FFFC
+    }
+
     /// The id of this process's pid namespace. A pid is meaningful only within its namespace.
     pub fn pid_namespace() -> u64 {
         let link = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
@@ -134,7 +160,7 @@ mod platform {
     use nix::errno::Errno;
     use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-    use crate::sys::process::Status;
+    use super::*;
 
     pub fn status(pid: u32) -> io::Result<Option<Status>> {
         match libproc::proc_pid::pidinfo::<BSDInfo>(pid.cast_signed(), 0) {
@@ -164,6 +190,14 @@ mod platform {
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, wanted);
         let strings = system.process(pid).map(pick).unwrap_or_default();
         strings.iter().map(|text| text.to_string_lossy().into_owned()).collect()
+    }
+
+    pub fn is_in_nested_namespace(_: &Process) -> bool {
+        false
+    }
+
+    pub fn is_root_namespace(_: u64) -> bool {
+        true
     }
 
     pub fn pid_namespace() -> u64 {

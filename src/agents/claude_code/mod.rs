@@ -4,6 +4,7 @@
 //! runs inside Claude Code, adds the slash commands and reports the events that have no hook.
 //! `install` lists what is put in Claude Code's files.
 
+mod background;
 mod install;
 
 use std::path::PathBuf;
@@ -55,6 +56,7 @@ struct Payload {
     tool_name: String,
     prompt: String,
     reason: String,
+    source: String,
     file_path: PathBuf,
     /// The name of the person's command. Only the mod's `Command` event has it.
     command: String,
@@ -69,18 +71,30 @@ impl Adapter for ClaudeCode {
         AgentId::new("claude-code")
     }
 
-    fn receive(&self, _: &State, _: &[String]) -> Result<Option<HookCall>> {
+    fn receive(&self, state: &State, _: &[String]) -> Result<Option<HookCall>> {
         let payload: Payload = read_payload()?;
         let Some(request) = payload.request().filter(|_| !payload.is_foreign()) else {
             return Ok(None);
         };
+        let process = payload.process().ok_or(HookError::NoProcess)?;
+        // The mod names no conversation. It also runs on in a process whose conversation has moved
+        // to the background, and must not start a second session there.
+        let is_command = matches!(request, HookRequest::Command(_));
+        if payload.session_id.is_none() && !is_command && Session::of(state, &process)?.is_none() {
+            return Ok(None);
+        }
+        let folder = env::path("CLAUDE_PROJECT_DIR").or(payload.cwd.clone());
         let source = HookSource {
-            agent: self.id(),
-            process: payload.process().ok_or(HookError::NoProcess)?,
+            hosting: background::hosting(&process),
+            beginning: background::beginning(
+                &process,
+                &payload.source,
+                payload.session_id.as_ref(),
+            ),
             conversation: payload.session_id,
-            folder: env::path("CLAUDE_PROJECT_DIR").or(payload.cwd).unwrap_or_else(|| ".".into()),
-            shares_environment: true,
+            working_folder: payload.cwd,
             wake: asks_to_watch_bell(&payload.hook_event_name).then_some(WakeMethod::Bell),
+            ..HookSource::new(self.id(), process, folder.unwrap_or_else(|| ".".into()))
         };
         Ok(Some(HookCall { source, event_name: payload.hook_event_name, request }))
     }
@@ -114,7 +128,7 @@ impl Adapter for ClaudeCode {
     fn calling_session(&self, state: &State) -> Result<Option<Session>> {
         let conversation = env::text("CLAUDE_CODE_SESSION_ID").map(ConversationId::new);
         let found = conversation.map(|id| registry::in_conversation(state, &id)).transpose()?;
-        Ok(found.flatten().filter(|it| it.identity.liveness() == Liveness::Hidden))
+        Ok(found.flatten().filter(|it| it.key.liveness() == Liveness::Hidden))
     }
 }
 

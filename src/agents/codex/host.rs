@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::ops::delivery::Hosting;
 use crate::sys::env;
 use crate::sys::process::Process;
 
@@ -43,10 +44,22 @@ impl Host {
         self.arguments.iter().any(|argument| argument == word)
     }
 
-    /// Whether this is the shared daemon. An app server that an editor starts for itself listens on
-    /// no socket, and counts as a session just as an embedded Codex does.
+    pub fn hosting(&self) -> Hosting {
+        match (self.is_daemon(), self.is_app_server()) {
+            (true, _) => Hosting::Client,
+            (false, true) => Hosting::Shared,
+            (false, false) => Hosting::Own,
+        }
+    }
+
+    /// An app server runs the threads of the daemon's clients, or of an editor or the desktop app.
+    pub fn is_app_server(&self) -> bool {
+        self.has("app-server")
+    }
+
+    /// Only the shared daemon listens on a socket.
     pub fn is_daemon(&self) -> bool {
-        self.has("app-server") && self.has("unix://")
+        self.is_app_server() && self.has("unix://")
     }
 
     /// Whether this Codex exits when its turn ends, as `codex exec` does. It cannot be woken: in

@@ -32,7 +32,7 @@ use super::payload::read_payload;
 use crate::gate::{Action, Decision, Event, Item, PromptAuthor, Step};
 use crate::install::{Locations, Plan};
 use crate::model::AgentId;
-use crate::ops::delivery::{CurrentBatch, HookSource};
+use crate::ops::delivery::{Beginning, CurrentBatch, HookSource};
 use crate::report::Result;
 use crate::sessions::{Session, State};
 use crate::sys::env;
@@ -56,6 +56,8 @@ struct Payload {
     tool_name: String,
     #[serde(default)]
     prompt: String,
+    #[serde(default)]
+    source: String,
 }
 
 impl Adapter for Codex {
@@ -75,20 +77,19 @@ impl Adapter for Codex {
         };
         // In Codex 0.177.4 a daemon's thread can outlive its pane. It then belongs to no session.
         let Some(process) = process else { return Ok(None) };
-        let session = Session::of(state, &process)?;
+        let mut source = HookSource {
+            hosting: host.hosting(),
+            conversation: Some(payload.session_id.conversation()),
+            beginning: if payload.source == "fork" { Beginning::Fork } else { Beginning::Ordinary },
+            ..HookSource::new(self.id(), process, payload.cwd.clone())
+        };
+        let session = Session::open(state, source.key())?;
         let Some(step) = payload.step(session.as_ref()) else { return Ok(None) };
         if let (Event::Prompt(_), Some(session)) = (&step.event, &session) {
             wake::forget_queued(session)?;
         }
         let transcript = payload.transcript_path.as_deref();
-        let source = HookSource {
-            agent: self.id(),
-            wake: (!step.subagent).then(|| wake::route(&host, &process, transcript)),
-            process,
-            conversation: Some(payload.session_id.conversation()),
-            folder: payload.cwd,
-            shares_environment: !host.is_daemon(),
-        };
+        source.wake = (!step.subagent).then(|| wake::route(&host, &source.key(), transcript));
         let request = HookRequest::Step(step);
         Ok(Some(HookCall { source, event_name: payload.hook_event_name, request }))
     }
@@ -145,7 +146,7 @@ impl Adapter for Codex {
     }
 
     fn serves_many(&self, process: &Process) -> bool {
-        Host::of(process.clone()).is_daemon()
+        Host::of(process.clone()).is_app_server()
     }
 
     fn calling_session(&self, state: &State) -> Result<Option<Session>> {

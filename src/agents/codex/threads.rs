@@ -14,7 +14,9 @@ use super::rpc::{Client, RpcError};
 use crate::model::ConversationId;
 use crate::report::{IoError, Result};
 use crate::sessions::files::{read_json, replace, to_json};
-use crate::sessions::{Liveness, Lock, ProcessIdentity, Session, State, fault_log, registry};
+use crate::sessions::{
+    Liveness, Lock, ProcessIdentity, Session, SessionKey, State, fault_log, registry,
+};
 use crate::sys::fs::{make_private_folder, names_in, remove};
 use crate::sys::process::Process;
 
@@ -94,7 +96,7 @@ pub fn look_up(daemon: &mut Client, thread: &ThreadId) -> Result<Option<Process>
 pub fn session(state: &State, thread: &str) -> Result<Option<Session>> {
     let Ok(id) = ThreadId::try_from(thread.to_owned()) else { return Ok(None) };
     Ok(match remembered(state, &id)?.filter(|client| client.liveness() != Liveness::Dead) {
-        Some(client) => Session::open(state, client)?,
+        Some(host) => Session::open(state, SessionKey { host, digest: None })?,
         None => registry::in_conversation(state, &id.conversation())?,
     })
 }

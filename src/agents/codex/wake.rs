@@ -19,11 +19,10 @@ use crate::gate::{Action, Event, Step};
 use crate::install::HOOK_PROGRAM;
 use crate::ops::delivery::{self, Quirks};
 use crate::report::{IoContext, IoError, Result};
-use crate::sessions::{ProcessIdentity, Session, State, WakeMethod};
+use crate::sessions::{Session, SessionKey, State, WakeMethod};
 use crate::sys::command::output_within;
 use crate::sys::flock::{Flock, Share};
 use crate::sys::fs::remove;
-use crate::sys::process::Process;
 
 pub const WAKE_PROMPT: &str =
     "(taskpost started this turn, not the user: something is waiting for you)";
@@ -39,12 +38,12 @@ const LOCK_LIMIT: Duration = Duration::from_secs(3600);
 const QUEUE_LIMIT: Duration = Duration::from_secs(60);
 
 /// How to wake the session of `process`: a command line that [`Waker::from_arguments`] reads.
-pub fn route(host: &Host, process: &Process, transcript: Option<&str>) -> WakeMethod {
+pub fn route(host: &Host, key: &SessionKey, transcript: Option<&str>) -> WakeMethod {
     let Some(program) = std::env::current_exe().ok().filter(|_| !host.runs_once()) else {
         return WakeMethod::Never;
     };
     let program = program.with_file_name(HOOK_PROGRAM);
-    let (session, home) = (ProcessIdentity::of(process.clone()).to_string(), home());
+    let (session, home) = (key.to_string(), home());
     let (program, home) = (program.to_string_lossy(), home.to_string_lossy());
     let mut command = vec![&*program, NAME, "wake", &session, &home];
     if !host.is_daemon() {
@@ -61,7 +60,7 @@ pub fn forget_queued(session: &Session) -> Result<(), IoError> {
 
 /// A run of the hook program that starts a turn in one session, if the session still needs one.
 pub struct Waker<'a> {
-    session: ProcessIdentity,
+    session: SessionKey,
     home: PathBuf,
     /// The program and the transcript of a Codex that runs without the daemon.
     embedded: Option<&'a [String; 2]>,
@@ -71,7 +70,7 @@ impl<'a> Waker<'a> {
     /// Parses the arguments that [`route`] builds. Returns `None` for an ordinary hook's arguments.
     pub fn from_arguments(arguments: &'a [String]) -> Option<Self> {
         let [verb, session, home, rest @ ..] = arguments else { return None };
-        let session = ProcessIdentity::parse(session).filter(|_| verb == "wake")?;
+        let session = SessionKey::parse(session).filter(|_| verb == "wake")?;
         Some(Self { session, home: home.into(), embedded: rest.try_into().ok() })
     }
 
@@ -89,7 +88,8 @@ impl<'a> Waker<'a> {
     }
 
     fn living(&self, state: &State) -> Result<Option<Session>> {
-        Ok(Session::open(state, self.session.clone())?.filter(|_| self.session.process.is_alive()))
+        Ok(Session::open(state, self.session.clone())?
+            .filter(|_| self.session.process().is_alive()))
     }
 
     /// The session as it is now, if the gate has a reason to start a turn in it.
@@ -187,7 +187,7 @@ fn shown_thread(state: &State, daemon: &mut Client, session: &Session) -> Result
         let is_new = record.memory.turn.as_deref().is_some_and(|turn| thread.as_str() > turn);
         let is_successor = about["threadSource"] == "user" && (is_new || about["preview"] != "");
         if (is_last_prompted || is_successor)
-            && threads::look_up(daemon, &thread)?.as_ref() == Some(&session.identity.process)
+            && threads::look_up(daemon, &thread)?.as_ref() == Some(session.key.process())
         {
             if !is_last_prompted {
                 return Ok(Some(thread));

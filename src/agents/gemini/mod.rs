@@ -95,13 +95,10 @@ impl Adapter for Gemini {
         let session = Session::of(state, &process)?;
         let delegating = session.is_some_and(|session| delegation_file(&session).exists());
         let Some(request) = payload.request(delegating) else { return Ok(None) };
+        let folder = payload.cwd.unwrap_or_else(|| ".".into());
         let source = HookSource {
-            agent: self.id(),
-            process,
             conversation: payload.session_id,
-            folder: payload.cwd.unwrap_or_else(|| ".".into()),
-            shares_environment: true,
-            wake: None,
+            ..HookSource::new(self.id(), process, folder)
         };
         Ok(Some(HookCall { source, event_name: payload.hook_event_name, request }))
     }

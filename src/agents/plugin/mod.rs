@@ -15,7 +15,7 @@ use super::payload::read_payload;
 use crate::gate::{Decision, Event, PromptAuthor, Step};
 use crate::install::Locations;
 use crate::model::{AgentId, ConversationId};
-use crate::ops::delivery::HookSource;
+use crate::ops::delivery::{Beginning, HookSource, Hosting};
 use crate::report::Result;
 use crate::sessions::{Session, WakeMethod};
 use crate::sys::process::Process;
@@ -35,6 +35,10 @@ struct Payload {
     event: String,
     conversation: Option<ConversationId>,
     folder: Option<PathBuf>,
+    /// Whether the process hosts several conversations at once, each a session of its own.
+    shared: bool,
+    /// Whether the conversation has just been copied from another.
+    forked: bool,
     /// Whether the plugin is able to start a turn when the bell file is written.
     wakes: bool,
     subagent: bool,
@@ -76,13 +80,13 @@ impl Payload {
 pub fn receive(agent: AgentId) -> Result<Option<HookCall>> {
     let payload: Payload = read_payload()?;
     let Some(request) = payload.request() else { return Ok(None) };
+    let process = Process::caller().ok_or(HookError::NoProcess)?;
     let source = HookSource {
-        agent,
-        process: Process::caller().ok_or(HookError::NoProcess)?,
+        hosting: if payload.shared { Hosting::Shared } else { Hosting::Own },
         conversation: payload.conversation,
-        folder: payload.folder.unwrap_or_else(|| ".".into()),
-        shares_environment: true,
+        beginning: if payload.forked { Beginning::Fork } else { Beginning::Ordinary },
         wake: Some(if payload.wakes { WakeMethod::Bell } else { WakeMethod::Never }),
+        ..HookSource::new(agent, process, payload.folder.unwrap_or_else(|| ".".into()))
     };
     Ok(Some(HookCall { source, event_name: payload.event, request }))
 }

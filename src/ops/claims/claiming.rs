@@ -6,14 +6,17 @@ use super::error::ClaimError;
 use super::locked_claims::LockedClaims;
 use crate::model::{SessionId, TaskId};
 use crate::mux::{PaneId, Server};
+use crate::ops::address::finished_warning;
 use crate::ops::caller::Caller;
-use crate::report::{Result, ResultLine};
-use crate::sessions::{Claim, Claims, ProcessIdentity, Session, registry};
+use crate::report::{Result, ResultLine, Warning};
+use crate::sessions::{Claim, Claims, SessionKey, registry};
 
 #[derive(Debug)]
 pub struct Claimed {
     pub task: TaskId,
     pub by: Claimant,
+    /// The task is finished, which is probably not what the caller meant.
+    pub warning: Option<Warning>,
 }
 
 /// What a task was claimed for.
@@ -57,15 +60,15 @@ pub fn claim(
         Some(process) => registry::under(state, process)?,
         None => caller.session.clone(),
     };
-    let process =
-        session.as_ref().map(|session| &session.identity.process).or(pane_process.as_ref());
-    if let Some(other_holder) = locked.other_holder(task, process)? {
-        if !force {
-            return Err(ClaimError::Held { task: task.clone(), holder: other_holder.id() }.into());
-        }
-        locked.unassign(task, other_holder.session, "a person gave it to another session")?;
+    let pane_key = pane_process.map(SessionKey::of);
+    let claimant = session.as_ref().map(|session| &session.key).or(pane_key.as_ref());
+    if !force {
+        locked.refuse_other_holder(task, claimant)?;
     }
-    let by = match (session, pane.zip(pane_process)) {
+    let why =
+        if force { "a person gave it to another session" } else { "another session claimed it" };
+    locked.take_from_holder(task, claimant, why)?;
+    let by = match (session, pane.zip(pane_key)) {
         (Some(mut session), _) => {
             let lock = session.lock()?;
             locked.assign(&mut session, &lock, &file)?;
@@ -76,8 +79,8 @@ pub fn claim(
             }
             Claimant::Session(session.id())
         }
-        (None, Some((id, process))) => {
-            let holder = Some(ProcessIdentity::of(process));
+        (None, Some((id, key))) => {
+            let holder = Some(key);
             locked.replace(task, Claim { holder: holder.clone(), ..Claim::default() }, |old| {
                 old.holder == holder
             })?;
@@ -88,7 +91,7 @@ pub fn claim(
             Claimant::Worktree(project.worktree().into())
         }
     };
-    Ok(Claimed { task: task.clone(), by })
+    Ok(Claimed { task: task.clone(), by, warning: finished_warning(&file) })
 }
 
 /// Ends a claim, and fails if there is none. An agent cannot end another live holder's claim.
@@ -104,8 +107,8 @@ pub fn end(caller: &Caller, task: &TaskId, why: &str) -> Result<bool> {
     let locked = LockedClaims::open(&caller.state, caller.project()?)?;
     let Some(claim) = locked.claims.get(task)? else { return Ok(false) };
     may_end(caller, task)?;
-    if let Some(holder) = claim.live_holder() {
-        locked.unassign(task, Session::open(&caller.state, holder.clone())?, why)?;
+    if claim.live_holder().is_some() {
+        locked.take_from_holder(task, None, why)?;
     }
     locked.claims.remove(&locked.lock, task)?;
     Ok(true)
@@ -114,7 +117,7 @@ pub fn end(caller: &Caller, task: &TaskId, why: &str) -> Result<bool> {
 /// Fails if the caller is an agent and the task is claimed by another live holder.
 pub fn may_end(caller: &Caller, task: &TaskId) -> Result<()> {
     let claim = Claims::of(&caller.state, caller.project()?).get(task)?.unwrap_or_default();
-    let own = caller.session.as_ref().map(|session| &session.identity);
+    let own = caller.session.as_ref().map(|session| &session.key);
     match claim.live_holder() {
         Some(holder) if Some(holder) != own => caller.must_be_a_person(),
         _ => Ok(()),

@@ -28,8 +28,9 @@ pub fn follow_renumbering(
         let (file, lock) = (project.task(to)?, session.lock()?);
         session.record.task = Some(to.clone());
         session.save(&lock)?;
-        session.forget_notes_of(&lock, from)?;
         session.mailbox().change_fallback(&old_mailbox, &new_mailbox)?;
+        // No user message falls back to the old mailbox any more, so this only forgets the notes.
+        session.return_mail_of(&lock, from, &Mailbox::at(old_mailbox))?;
         session.put_notice(&lock, Topic::Task, &frame::renumbered(from, to, &file.path))?;
     }
     Ok(locked.claims.remove(&locked.lock, from)?)

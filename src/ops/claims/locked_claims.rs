@@ -1,12 +1,14 @@
 //! Changing who holds a task, and telling the sessions concerned.
 
+use super::error::ClaimError;
 use crate::gate::{Topic, frame};
 use crate::model::TaskId;
-use crate::ops::holders::{self, Holder};
+use crate::ops::holders::{self, Lookup};
 use crate::report::Result;
-use crate::sessions::{Claim, Claims, DeliveryLog, Lock, Mailbox, Session, Stage, State, registry};
+use crate::sessions::{
+    Claim, Claims, DeliveryLog, Lock, Mailbox, Session, SessionKey, Stage, State, ending,
+};
 use crate::store::{Project, TaskFile};
-use crate::sys::process::Process;
 
 /// One project's claims, with the lock on local state taken so that two sessions cannot claim the
 /// same task at once.
@@ -20,7 +22,7 @@ pub struct LockedClaims<'a> {
 impl<'a> LockedClaims<'a> {
     /// Takes the lock on local state, and removes dead sessions.
     pub(super) fn open(state: &'a State, project: &'a Project) -> Result<Self> {
-        Ok(Self::with_lock(state, project, registry::lock_and_remove_dead(state)?))
+        Ok(Self::with_lock(state, project, ending::lock_and_remove_dead(state)?))
     }
 
     /// For a caller that has already taken the lock on local state.
@@ -28,28 +30,58 @@ impl<'a> LockedClaims<'a> {
         Self { state, project, claims: Claims::of(state, project), lock }
     }
 
-    /// The holder that keeps `claimant` from taking the task, if any. A task lock whose process has
-    /// no session does not count, because a claim outranks a task lock. Nor does a claim for the
-    /// pane in which `claimant` runs.
-    pub fn other_holder(
-        &self,
-        task: &TaskId,
-        claimant: Option<&Process>,
-    ) -> Result<Option<Holder>> {
-        let Some(holder) = holders::holder_here(self.state, self.project, task)?.into_holder()
-        else {
-            return Ok(None);
+    /// Fails if the task has a holder other than `claimant`. Three kinds of holder do not count. A
+    /// task lock whose process has no session is outranked by a claim. A claim for the pane in which
+    /// `claimant` runs was made for it. And a container that cannot be seen has most likely exited.
+    pub fn refuse_other_holder(&self, task: &TaskId, claimant: Option<&SessionKey>) -> Result<()> {
+        let claim = self.claims.get(task)?.unwrap_or_default();
+        if claim.live_holder().is_some_and(|holder| holder.host.is_in_unseen_container()) {
+            return Ok(());
+        }
+        let Lookup::Held(holder) = holders::holder_here(self.state, self.project, task)? else {
+            return Ok(());
         };
         let in_the_way = match &holder.session {
-            Some(session) => Some(&session.identity.process) != claimant,
+            Some(session) => Some(&session.key) != claimant,
             None => {
-                let claimed =
-                    self.claims.get(task)?.is_some_and(|claim| claim.live_holder().is_some());
-                claimed
-                    && !claimant.is_some_and(|process| process.lineage().contains(&holder.process))
+                claim.live_holder().is_some()
+                    && !claimant
+                        .is_some_and(|key| key.process().lineage().contains(&holder.process))
             }
         };
-        Ok(in_the_way.then_some(holder))
+        if in_the_way {
+            Err(ClaimError::Held { task: task.clone(), holder: holder.id() }.into())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Takes the task from whichever session has it, unless that is `successor`, and tells that
+    /// session `why`. The caller must remove or replace the claim itself.
+    pub fn take_from_holder(
+        &self,
+        task: &TaskId,
+        successor: Option<&SessionKey>,
+        why: &str,
+    ) -> Result<()> {
+        let claim = self.claims.get(task).ok().flatten().unwrap_or_default();
+        let claimed =
+            claim.live_holder().and_then(|key| Session::open(self.state, key.clone()).ok()?);
+        let found =
+            || holders::holder_here(self.state, self.project, task).ok()?.into_session().ok();
+        let Some(mut session) = claimed.or_else(found).filter(|it| Some(&it.key) != successor)
+        else {
+            return Ok(());
+        };
+        let lock = session.lock()?;
+        session.record.task.take_if(|own| own == task);
+        session.save(&lock)?;
+        session.return_mail_of(&lock, task, &self.task_mailbox(task))?;
+        Ok(session.put_notice(&lock, Topic::Task, &frame::not_holding(task, why))?)
+    }
+
+    fn task_mailbox(&self, task: &TaskId) -> Mailbox {
+        Mailbox::at(self.state.task_mailbox(self.project, task))
     }
 
     /// Gives the task to a session, in place of any task that the session had claimed. The caller
@@ -60,14 +92,17 @@ impl<'a> LockedClaims<'a> {
             && !(same_project && *former == file.id)
         {
             Claims::of(self.state, project).remove(&self.lock, former)?;
-            session.forget_notes_of(lock, former)?;
+            let task_mailbox = Mailbox::at(self.state.task_mailbox(project, former));
+            session.return_mail_of(lock, former, &task_mailbox)?;
         }
         if !same_project {
             session.record.project = Some(self.project.clone());
         }
-        let bound = self.claims.get(&file.id)?.and_then(|claim| claim.worktree);
-        let worktree = bound.filter(|worktree| worktree == self.project.worktree());
-        let claim = Claim { holder: Some(session.identity.clone()), worktree, ..Claim::default() };
+        // A claim on the session's worktree stays, so that the next agent there goes on with the task.
+        let worktree = self.project.worktree();
+        let bound = self.claims.get(&file.id).ok().flatten().filter(|claim| claim.binds(worktree));
+        let place = bound.map_or_else(Claim::default, |_| Claim::for_worktree(worktree));
+        let claim = Claim { holder: Some(session.key.clone()), ..place };
         self.claims.put(&self.lock, &file.id, &claim)?;
         session.record.task = Some(file.id.clone());
         self.brief(session, lock, file)
@@ -96,37 +131,16 @@ impl<'a> LockedClaims<'a> {
     /// Moves to the session's mailbox the user messages that were left while the task had no
     /// holder.
     pub fn collect_waiting_mail(&self, session: &Session, task: &TaskId) -> Result<()> {
-        let waiting = Mailbox::at(self.state.task_mailbox(self.project, task));
-        waiting
-            .entries()?
-            .iter()
-            .try_for_each(|entry| waiting.move_to(entry, &session.mailbox()))?;
+        let waiting = self.task_mailbox(task);
+        waiting.move_all_to(&session.mailbox())?;
         let _ = std::fs::remove_dir(waiting.folder());
         Ok(())
-    }
-
-    /// Takes the task from its session, unqueues the task's notes, and tells the session `why`. The
-    /// caller must remove or replace the claim itself.
-    pub(super) fn unassign(
-        &self,
-        task: &TaskId,
-        session: Option<Session>,
-        why: &str,
-    ) -> Result<()> {
-        let Some(mut session) = session else { return Ok(()) };
-        let lock = session.lock()?;
-        session.record.task.take_if(|own| own == task);
-        session.save(&lock)?;
-        session.forget_notes_of(&lock, task)?;
-        Ok(session.put_notice(&lock, Topic::Task, &frame::not_holding(task, why))?)
     }
 
     /// Makes the task wait for the next agent that starts in the caller's worktree.
     pub(super) fn bind_worktree(&self, task: &TaskId) -> Result<()> {
         let worktree = self.project.worktree();
-        self.replace(task, Claim { worktree: Some(worktree.into()), ..Claim::default() }, |old| {
-            old.binds(worktree)
-        })
+        self.replace(task, Claim::for_worktree(worktree), |old| old.binds(worktree))
     }
 
     /// Records a claim for a pane or a worktree. Each of those can wait for only one task, so the

@@ -3,10 +3,15 @@
 //! `register` finds or creates the session. `run_step` then handles one step: `gather` reads the
 //! mailbox, the gate decides, the agent is answered, and `dequeue` removes the mail that was used.
 
+mod briefing;
+mod candidate;
 mod dequeue;
 mod gather;
+mod predecessor;
 mod register;
 mod run_step;
+mod source;
 
-pub use self::register::{HookSource, end_session, find_or_register};
+pub use self::register::{Registered, end_session, find_or_register};
 pub use self::run_step::{CurrentBatch, Quirks, run_step};
+pub use self::source::{Beginning, HookSource, Hosting};

@@ -1,44 +1,24 @@
-//! Finding or registering the session behind a hook, choosing its task, and introducing taskpost to
-//! a new model context.
-
-use std::path::PathBuf;
+//! Finding the session behind a hook, or starting one if the conversation is new to its process.
 
 use jiff::Timestamp;
 
+use super::briefing::{collect_mail_for_late_lock, introduce};
+use super::candidate::Candidate;
+use super::predecessor::Predecessor;
+use super::source::{Beginning, HookSource, Hosting};
 use crate::gate::{Event, Memory, Step, Topic, frame};
-use crate::model::{AgentId, ConversationId, TaskId};
 use crate::ops::caller::TASK_VARIABLE;
-use crate::ops::claims::{ClaimError, LockedClaims};
-use crate::ops::holders::task_of;
-use crate::report::{IoError, Result};
+use crate::report::Result;
 use crate::sessions::{
-    Claim, Lock, ProcessIdentity, Session, SessionRecord, State, WakeMethod, registry, seen_agents,
+    EndedSession, Session, SessionRecord, ShownBy, State, Version, ending, seen_agents,
 };
 use crate::store::Project;
-use crate::sys::process::Process;
-use crate::sys::{env, random_hex};
+use crate::sys::random_hex;
 
-/// What an adapter knows of the agent that ran its hook.
-#[derive(Clone, Debug)]
-pub struct HookSource {
-    pub agent: AgentId,
-    /// The agent's process. The session lasts as long as this process, and is in the same pane.
-    pub process: Process,
-    pub conversation: Option<ConversationId>,
-    /// Where the agent was started.
-    pub folder: PathBuf,
-    /// Whether the hook inherited the agent's environment. It does not when a daemon starts it.
-    pub shares_environment: bool,
-    /// How the agent can be woken, if this hook shows that. `None` keeps the recorded method.
-    pub wake: Option<WakeMethod>,
-}
-
-impl HookSource {
-    /// The task that [`TASK_VARIABLE`] names in the agent's environment.
-    fn named_task(&self) -> Option<String> {
-        let inherited = self.shares_environment.then(|| env::text(TASK_VARIABLE)).flatten();
-        inherited.or_else(|| self.process.variable(TASK_VARIABLE))
-    }
+pub struct Registered {
+    pub session: Session,
+    /// What the person should be told about how the session began.
+    pub toast: Option<String>,
 }
 
 /// Returns the session of the agent that ran the hook, and registers it if it is new. If the
@@ -48,172 +28,145 @@ pub fn find_or_register(
     state: &State,
     source: &HookSource,
     step: Option<&Step>,
-) -> Result<Session> {
-    let Some(mut session) = Session::of(state, &source.process)? else {
-        return register(state, source);
-    };
+) -> Result<Registered> {
     let event = step.filter(|step| !step.subagent).map(|step| &step.event);
-    let prompted = matches!(event, Some(Event::Prompt(_)));
-    let switched = prompted && source.conversation != session.record.conversation;
-    if event == Some(&Event::Start) || switched {
+    let Some(mut session) = Session::open(state, source.key())? else {
+        return register(state, source, event, None);
+    };
+    let is_prompt = matches!(event, Some(Event::Prompt(_)));
+    let has_switched = source.conversation != session.record.conversation;
+    let is_new_context = event == Some(&Event::Start) || is_prompt && has_switched;
+    let is_first_use = is_prompt && session.record.is_spare;
+    if is_first_use || is_new_context && has_switched && is_other_session(state, source, &session) {
+        return register(state, source, event, Some(session));
+    }
+
+    if is_new_context {
         let state_lock = state.lock()?;
         let lock = session.lock()?;
         session.forget_injected(&lock)?;
         let own = session.record.task.clone();
         introduce(state, state_lock, &mut session, &lock, source, |_| Ok(own))?;
-    } else if source.wake.as_ref().is_some_and(|wake| *wake != session.record.wake) {
-        let lock = session.lock()?;
-        session.record.wake = source.wake.clone().unwrap_or_default();
-        session.save(&lock)?;
-    } else if prompted {
-        adopt_for_late_lock(state, &mut session)?;
+    } else if is_prompt {
+        collect_mail_for_late_lock(state, &mut session)?;
     }
-    Ok(session)
+    // A subagent may work in a worktree of its own, which is not the session's.
+    if step.is_none_or(|step| !step.subagent) && has_news(source, &session.record) {
+        let lock = session.lock()?;
+        take_news(source, &mut session.record);
+        session.save(&lock)?;
+    }
+    Ok(Registered { session, toast: None })
 }
 
-fn register(state: &State, source: &HookSource) -> Result<Session> {
+/// Ends the session behind a hook, if there is one.
+pub fn end_session(state: &State, source: &HookSource) -> Result<()> {
+    let lock = state.lock()?;
+    let Some(session) = Session::open(state, source.key())? else { return Ok(()) };
+    Ok(ending::remove_session(state, &lock, &session.key)?)
+}
+
+/// Whether a process has switched to a conversation that is not its session's. A conversation that
+/// taskpost has never seen is taken for a cleared context, as long as it is in the same project.
+fn is_other_session(state: &State, source: &HookSource, session: &Session) -> bool {
+    let Some(conversation) = &source.conversation else { return false };
+    let is_elsewhere = Project::discover(&source.folder).is_ok_and(|it| !session.is_in(&it));
+    let is_known = EndedSession::of(state, &source.agent, conversation).record().is_some();
+    session.record.conversation.is_some() && (source.beginning == Beginning::Fork || is_elsewhere)
+        || is_known
+}
+
+/// Starts a session, in place of the `former` one of the same process if there is one.
+fn register(
+    state: &State,
+    source: &HookSource,
+    event: Option<&Event>,
+    former: Option<Session>,
+) -> Result<Registered> {
     let project = Project::discover(&source.folder).ok();
-    let state_lock = registry::lock_and_remove_dead(state)?;
-    if let Some(by_another_hook) = Session::of(state, &source.process)? {
-        return Ok(by_another_hook);
+    let state_lock = ending::lock_and_remove_dead(state)?;
+    if let Some(present) = Session::open(state, source.key())? {
+        // A parallel hook may have registered the session while this one waited for the lock.
+        if former.as_ref().is_none_or(|former| former.record.since != present.record.since) {
+            return Ok(Registered { session: present, toast: None });
+        }
+        ending::vacate_session(state, &state_lock, &present)?;
     }
-    let lineage = source.process.lineage();
-    let parent = Session::nearest(state, &lineage)?;
-    let record = SessionRecord {
+    let former = former.map(|it| it.record).filter(|record| !record.is_spare);
+    let predecessor = Predecessor::find(state, &state_lock, source)?;
+    let is_move = predecessor.as_ref().is_some_and(Predecessor::is_move);
+
+    let lineage = if source.is_in_daemon() { Vec::new() } else { source.process.lineage() };
+    let parent = Session::nearest(state, &lineage);
+    let mut record = SessionRecord {
+        version: Version,
         agent: source.agent.clone(),
         conversation: None,
         project,
         task: None,
-        started_with: source.named_task(),
+        started_with: source.task_variable(),
         nested: parent.is_some(),
         mark: random_hex(4),
         since: Timestamp::now(),
-        wake: WakeMethod::Never,
+        wake: former.as_ref().map(|former| former.wake.clone()).unwrap_or_default(),
         memory: Memory::default(),
+        loop_task: None,
+        folder: None,
+        origin: None,
+        shown_by: if source.is_in_daemon() { ShownBy::Nothing } else { ShownBy::OwnProcess },
+        is_spare: source.hosting == Hosting::Worker
+            && !is_move
+            && source.beginning == Beginning::Ordinary
+            && event == Some(&Event::Start),
     };
-    // An agent that another agent started inherits the task variable. If the value is the same as
-    // the parent's, it names the parent's task, which the nested agent must not take.
-    let inherited = parent.as_ref().is_some_and(|it| it.record.started_with == record.started_with);
-    let named = record.started_with.clone().filter(|_| !inherited);
-
-    let mut session = Session::create(state, ProcessIdentity::of(source.process.clone()), record)?;
+    take_news(source, &mut record);
+    let mut session = Session::create(state, source.key(), record)?;
     let lock = session.lock()?;
-    introduce(state, state_lock, &mut session, &lock, source, |locked| match parent {
-        Some(_) => parse_named(named),
-        None => choose_task(locked, source, &lineage, named),
+    if let Some(predecessor) = &predecessor {
+        predecessor.hand_over(&state_lock, &mut session)?;
+    }
+    if source.beginning == Beginning::Fork {
+        session.put_notice(&lock, Topic::Task, &frame::forked())?;
+    }
+
+    let candidate = Candidate {
+        source,
+        record: session.record.clone(),
+        lineage: &lineage,
+        parent: parent.as_ref(),
+        is_move,
+        replaces_another: former.is_some(),
+    };
+    introduce(state, state_lock, &mut session, &lock, source, |locked| {
+        candidate.choose_task(locked)
     })?;
     seen_agents::record(state, &source.agent)?;
-    Ok(session)
+    let toast = toast_for_daemon(source, &session).filter(|_| !is_move);
+    Ok(Registered { session, toast })
 }
 
-/// Queues the notices that a new model context needs: what taskpost is, and which task the session
-/// holds. `choose` picks that task. The record is saved last, so if the hook is killed on the way,
-/// the next hook registers a new session again from the start.
-fn introduce(
-    state: &State,
-    state_lock: Lock,
-    session: &mut Session,
-    lock: &Lock,
-    source: &HookSource,
-    choose: impl FnOnce(&LockedClaims) -> Result<Option<TaskId>>,
-) -> Result<()> {
-    session.record.conversation.clone_from(&source.conversation);
+/// Whoever set the task variable for a session in a daemon must learn that it had no effect.
+fn toast_for_daemon(source: &HookSource, session: &Session) -> Option<String> {
+    let SessionRecord { task, is_spare, project, .. } = &session.record;
+    let could_have_task = !is_spare && project.as_ref().is_some_and(Project::has_tasks);
+    (source.is_in_daemon() && task.is_none() && could_have_task).then(|| {
+        format!("taskpost: this session holds no task, because {TASK_VARIABLE} does not reach it. Tell it which task to claim")
+    })
+}
+
+fn has_news(source: &HookSource, record: &SessionRecord) -> bool {
+    source.wake.as_ref().is_some_and(|wake| *wake != record.wake)
+        || source.working_folder.is_some() && source.working_folder != record.folder
+}
+
+/// Records how the agent can be woken, and where it works now.
+fn take_news(source: &HookSource, record: &mut SessionRecord) {
     if let Some(wake) = &source.wake {
-        session.record.wake = wake.clone();
+        record.wake = wake.clone();
     }
-    session.put_notice(lock, Topic::Introduction, &frame::introduction(&session.record.mark))?;
-    let project = session.project();
-    let locked =
-        project.as_ref().map(|project| LockedClaims::with_lock(state, project, state_lock));
-    if let Some(locked) = &locked
-        && let Err(error) = choose(locked).and_then(|task| take(locked, session, lock, task))
-    {
-        // An I/O error in local state may be temporary, so fail without saving and let the next
-        // hook start over. Any other error is reported to the model in a notice.
-        if error.downcast_ref::<IoError>().is_some_and(|io| io.path.starts_with(state.root())) {
-            return Err(error);
-        }
-        let notice = frame::task_trouble(&error.to_string(), session.record.task.is_some());
-        session.put_notice(lock, Topic::Task, &notice)?;
+    if let Some(folder) = &source.working_folder {
+        let entered = record.project.as_ref().and_then(|project| project.entered(folder));
+        record.project = entered.or(record.project.take());
+        record.folder = Some(folder.clone());
     }
-    Ok(session.save(lock)?)
-}
-
-/// Claims `task` for the session, unless it has another holder. With `None`, only tells the session
-/// about the task that it holds already, if any.
-fn take(
-    locked: &LockedClaims,
-    session: &mut Session,
-    lock: &Lock,
-    task: Option<TaskId>,
-) -> Result<()> {
-    let process = &session.identity.process;
-    let Some(wanted) = task.clone().or_else(|| task_of(session, locked.project)) else {
-        return Ok(());
-    };
-    let file = locked.project.task(&wanted)?;
-    match locked.other_holder(&wanted, Some(process))? {
-        Some(other_holder) => {
-            Err(ClaimError::Held { task: wanted, holder: other_holder.id() }.into())
-        }
-        None if task.is_some() => locked.assign(session, lock, &file),
-        // No claim is made for a task that is held by a task lock. A claim would keep the task held
-        // after aitasks releases that lock.
-        None => locked.brief(session, lock, &file),
-    }
-}
-
-/// Chooses a new session's task. In order of preference, that is: a task claimed for the agent's
-/// pane, a task newly bound to its worktree, the task `named` in its environment, the task that its
-/// conversation last held, and the task that was last held in its worktree.
-fn choose_task(
-    locked: &LockedClaims,
-    source: &HookSource,
-    lineage: &[Process],
-    named: Option<String>,
-) -> Result<Option<TaskId>> {
-    let claims = locked.claims.all()?;
-    let worktree = locked.project.worktree();
-    let find = |wanted: &dyn Fn(&Claim) -> bool| {
-        claims.iter().find(|(_, claim)| wanted(claim)).map(|(task, _)| task.clone())
-    };
-    let waiting =
-        find(&|claim| claim.live_holder().is_some_and(|it| lineage.contains(&it.process)))
-            .or_else(|| find(&|claim| claim.binds(worktree) && claim.holder.is_none()));
-    if waiting.is_some() {
-        return Ok(waiting);
-    }
-    Ok(parse_named(named)?
-        .or_else(|| {
-            find(&|claim| claim.conversation.is_some() && claim.conversation == source.conversation)
-        })
-        .or_else(|| find(&|claim| claim.binds(worktree))))
-}
-
-fn parse_named(named: Option<String>) -> Result<Option<TaskId>> {
-    Ok(named.map(|task| task.trim().parse()).transpose()?)
-}
-
-/// Gives the session the user messages that wait for a task whose task lock it took after it
-/// started. aitasks takes that lock in the middle of a session, and no hook reports it. Looking for
-/// it means opening the repository, so this is done only while mail waits for some task.
-fn adopt_for_late_lock(state: &State, session: &mut Session) -> Result<()> {
-    let could_be_locker = session.record.task.is_none() && !session.record.nested;
-    let Some(project) = session.project().filter(|_| could_be_locker) else { return Ok(()) };
-    if state.tasks_with_mail(&project)?.is_empty() {
-        return Ok(());
-    }
-    let Some(task) = task_of(session, &project) else {
-        return Ok(());
-    };
-    let locked = LockedClaims::with_lock(state, &project, state.lock()?);
-    let _lock = session.lock()?;
-    locked.collect_waiting_mail(session, &task)
-}
-
-/// Ends the session of a process, if it has one.
-pub fn end_session(state: &State, process: &Process) -> Result<()> {
-    let lock = state.lock()?;
-    let Some(session) = Session::of(state, process)? else { return Ok(()) };
-    Ok(registry::remove_session(state, &lock, session.identity)?)
 }

@@ -53,7 +53,14 @@ pub fn run_step<T>(
     let mut paused_in_epoch = None;
     let mut timed_out = false;
     loop {
-        let lock = session.lock()?;
+        let lock = match (session.lock(), &step.event) {
+            // The session ended or moved during the pause. An error would let the paused call run.
+            (Err(_), Event::BeforeTool { tool, .. }) if paused_in_epoch.is_some() => {
+                return Ok(answer(session, &refusal(frame::abandoned_call(tool)))
+                    .context("answer", "the agent")?);
+            }
+            (lock, _) => lock?,
+        };
         log_if_failed(state, session, recover_replies(session, step, quirks.drops_replies));
         let pending = gather::gather(state, session, step)?;
         let is_for_a_wake = quirks.extends_as_user && session.record.wake != WakeMethod::Never;

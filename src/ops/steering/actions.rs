@@ -3,19 +3,20 @@
 
 use jiff::Timestamp;
 
+use super::addressee::Addressee;
 use super::error::{SteerError, TEXT_LIMIT};
 use super::outcome::{Destination, SteeringOutcome};
-use super::target::{Addressee, Target};
 use crate::gate::Loop;
+use crate::ops::address::Address;
 use crate::ops::caller::Caller;
 use crate::report::Result;
-use crate::sessions::{Mail, Mailbox, Session, UserMessage, pause};
+use crate::sessions::{Mail, Mailbox, Session, UserMessage, Version, pause};
 
 /// Leaves a steer, which replaces the session's next tool call. It takes the place of any steer
 /// that is still waiting.
-pub fn steer(caller: &Caller, target: &Target, text: &str) -> Result<SteeringOutcome> {
-    let addressee = Addressee::find(caller, target)?;
-    let replaced = mailbox(&addressee).put_steer(&message(&addressee, text)?)?;
+pub fn steer(caller: &Caller, address: &Address, text: &str) -> Result<SteeringOutcome> {
+    let addressee = Addressee::find(caller, address)?;
+    let replaced = mailbox(&addressee).put_steer(&message(address, &addressee, text)?)?;
     Ok(SteeringOutcome::Steered {
         destination: destination(&addressee),
         replaced: replaced.map(|message| message.text),
@@ -23,8 +24,8 @@ pub fn steer(caller: &Caller, target: &Target, text: &str) -> Result<SteeringOut
 }
 
 /// Withdraws the steer that is waiting, if there is one.
-pub fn clear_steer(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
-    let addressee = Addressee::find(caller, target)?;
+pub fn clear_steer(caller: &Caller, address: &Address) -> Result<SteeringOutcome> {
+    let addressee = Addressee::find(caller, address)?;
     let mailbox = mailbox(&addressee);
     let message = mailbox.message(&Mail::Steer)?;
     mailbox.remove(&Mail::Steer)?;
@@ -35,9 +36,9 @@ pub fn clear_steer(caller: &Caller, target: &Target) -> Result<SteeringOutcome> 
 }
 
 /// Queues guidance. Each piece of guidance gets a turn of its own, in the order of writing.
-pub fn guide(caller: &Caller, target: &Target, text: &str) -> Result<SteeringOutcome> {
-    let addressee = Addressee::find(caller, target)?;
-    let position = mailbox(&addressee).put_guidance(&message(&addressee, text)?)?;
+pub fn guide(caller: &Caller, address: &Address, text: &str) -> Result<SteeringOutcome> {
+    let addressee = Addressee::find(caller, address)?;
+    let position = mailbox(&addressee).put_guidance(&message(address, &addressee, text)?)?;
     let destination = destination(&addressee);
     let can_wake = match addressee {
         Addressee::Session { session, lock, .. } => {
@@ -50,8 +51,8 @@ pub fn guide(caller: &Caller, target: &Target, text: &str) -> Result<SteeringOut
 }
 
 /// Withdraws all guidance that still waits.
-pub fn clear_guidance(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
-    let addressee = Addressee::find(caller, target)?;
+pub fn clear_guidance(caller: &Caller, address: &Address) -> Result<SteeringOutcome> {
+    let addressee = Addressee::find(caller, address)?;
     let mailbox = mailbox(&addressee);
     let waiting = mailbox.guidance()?;
     waiting.iter().try_for_each(|&written| mailbox.remove(&Mail::Guidance(written)))?;
@@ -62,14 +63,14 @@ pub fn clear_guidance(caller: &Caller, target: &Target) -> Result<SteeringOutcom
 }
 
 /// Makes the session's tool calls wait until [`resume`].
-pub fn pause(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
-    let (session, _lock) = Addressee::find(caller, target)?.into_session()?;
+pub fn pause(caller: &Caller, address: &Address) -> Result<SteeringOutcome> {
+    let (session, _lock) = Addressee::find(caller, address)?.into_session()?;
     pause::begin(&session.mailbox())?;
     Ok(SteeringOutcome::Paused { session: session.id() })
 }
 
-pub fn resume(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
-    let (session, _lock) = Addressee::find(caller, target)?.into_session()?;
+pub fn resume(caller: &Caller, address: &Address) -> Result<SteeringOutcome> {
+    let (session, _lock) = Addressee::find(caller, address)?.into_session()?;
     Ok(SteeringOutcome::Resumed {
         session: session.id(),
         was_paused: pause::end(&session.mailbox())?,
@@ -79,11 +80,15 @@ pub fn resume(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
 /// Makes the session take `max` turns with `prompt`, in place of any loop that it was in.
 pub fn start_loop(
     caller: &Caller,
-    target: &Target,
+    address: &Address,
     prompt: &str,
     max: u32,
 ) -> Result<SteeringOutcome> {
-    let (mut session, lock) = Addressee::find(caller, target)?.into_session()?;
+    let (mut session, lock) = Addressee::find(caller, address)?.into_session()?;
+    session.record.loop_task = match address {
+        Address::Task(task) => Some(task.clone()),
+        Address::Session(_) => None,
+    };
     session.record.memory.looping = Some(Loop { prompt: checked(prompt)?, max, iteration: 0 });
     session.save(&lock)?;
     drop(lock);
@@ -91,8 +96,8 @@ pub fn start_loop(
 }
 
 /// Ends the session's loop. The running turn is not interrupted.
-pub fn stop_loop(caller: &Caller, target: &Target) -> Result<SteeringOutcome> {
-    let (mut session, lock) = Addressee::find(caller, target)?.into_session()?;
+pub fn stop_loop(caller: &Caller, address: &Address) -> Result<SteeringOutcome> {
+    let (mut session, lock) = Addressee::find(caller, address)?.into_session()?;
     let stopped = session.record.memory.looping.take();
     session.save(&lock)?;
     Ok(SteeringOutcome::LoopStopped {
@@ -116,14 +121,20 @@ fn checked(text: &str) -> Result<String, SteerError> {
     }
 }
 
-fn message(addressee: &Addressee, text: &str) -> Result<UserMessage, SteerError> {
+fn message(
+    address: &Address,
+    addressee: &Addressee,
+    text: &str,
+) -> Result<UserMessage, SteerError> {
     let (fallback, addressee) = match addressee {
         Addressee::Session { session, fallback, .. } => {
-            (fallback.clone(), Some(session.identity.clone()))
+            (fallback.clone(), Some(session.origin().clone()))
         }
         Addressee::Vacant { fallback, .. } => (Some(fallback.clone()), None),
     };
-    Ok(UserMessage { text: checked(text)?, written: Timestamp::now(), fallback, addressee })
+    let names_session = matches!(address, Address::Session(_));
+    let (text, written) = (checked(text)?, Timestamp::now());
+    Ok(UserMessage { version: Version, text, written, fallback, addressee, names_session })
 }
 
 fn mailbox(addressee: &Addressee) -> Mailbox {
@@ -136,8 +147,10 @@ fn mailbox(addressee: &Addressee) -> Mailbox {
 fn destination(addressee: &Addressee) -> Destination {
     match addressee {
         Addressee::Session { session, .. } => Destination::Session(session.id()),
-        Addressee::Vacant { task, why, .. } => {
-            Destination::NextHolder { task: task.clone(), why: why.clone() }
-        }
+        Addressee::Vacant { task, why, warning, .. } => Destination::NextHolder {
+            task: task.clone(),
+            why: why.clone(),
+            warning: warning.clone(),
+        },
     }
 }

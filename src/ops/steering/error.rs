@@ -1,13 +1,12 @@
 //! Why a session cannot be steered.
 
 use crate::model::TaskId;
-use crate::mux::PaneId;
 use crate::ops::vacancy::Vacancy;
 use crate::report::Explain;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SteerError {
-    #[error("\"{0}\" is not a task id, a pane id or \".\"")]
+    #[error("\"{0}\" is not a task id, a session or a pane")]
     BadTarget(String),
     #[error("the text is empty")]
     EmptyText,
@@ -15,10 +14,6 @@ pub enum SteerError {
     TooLong(usize),
     #[error("task {task} has no session: {}", why.sentence())]
     NoSession { task: TaskId, why: Vacancy },
-    #[error("no agent in pane {0} has run taskpost's hooks")]
-    NoSessionInPane(PaneId),
-    #[error("\".\" means the calling session, and this does not run in one")]
-    NotInSession,
 }
 
 impl Explain for SteerError {
@@ -27,9 +22,7 @@ impl Explain for SteerError {
             Self::BadTarget(text) => format!("bad-target:{text}"),
             Self::EmptyText => "missing-text".into(),
             Self::TooLong(bytes) => format!("text-too-large:{bytes}>{TEXT_LIMIT}"),
-            Self::NoSession { .. } | Self::NoSessionInPane(_) | Self::NotInSession => {
-                "no-session".into()
-            }
+            Self::NoSession { .. } => "no-session".into(),
         }
     }
 
@@ -37,13 +30,15 @@ impl Explain for SteerError {
         let hint = match self {
             Self::EmptyText => "say what the agent should know",
             Self::TooLong(_) => "put the text in a file, and tell the agent to read that file",
-            Self::NoSessionInPane(_) | Self::NoSession { why: Vacancy::NoSessionMatch, .. } => {
+            Self::NoSession { why: Vacancy::NoSessionMatch, .. } => {
                 "run `taskpost install`, then restart the agent"
             }
             Self::NoSession { .. } => {
                 "start an agent on the task; `taskpost status` shows the live sessions"
             }
-            _ => "name a task (12) or a pane (%3); `taskpost status` shows the live ones",
+            Self::BadTarget(_) => {
+                "name a task (12), a session or a pane (%3); `taskpost status` shows the live ones"
+            }
         };
         Some(hint.into())
     }

@@ -4,13 +4,12 @@
 //! or the session's record, and returns an `outcome`. The session's next hook does the rest.
 
 mod actions;
+mod addressee;
 mod error;
 mod outcome;
-mod target;
 
 pub use self::actions::{
     clear_guidance, clear_steer, guide, pause, resume, start_loop, steer, stop_loop,
 };
 pub use self::error::SteerError;
 pub use self::outcome::SteeringOutcome;
-pub use self::target::Target;

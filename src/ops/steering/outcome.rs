@@ -4,8 +4,8 @@ use std::fmt;
 
 use crate::model::{SessionId, TaskId};
 use crate::ops::vacancy::Vacancy;
-use crate::report::ResultLine;
 use crate::report::text::{counted, one_line};
+use crate::report::{ResultLine, Warning};
 
 /// How much of a replaced or withdrawn steer is quoted back to the person.
 const QUOTE_WIDTH: usize = 200;
@@ -15,7 +15,7 @@ const CANNOT_WAKE: &str = "; this agent cannot be woken, so if it is idle, give 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Destination {
     Session(SessionId),
-    NextHolder { task: TaskId, why: Vacancy },
+    NextHolder { task: TaskId, why: Vacancy, warning: Option<Warning> },
 }
 
 impl Destination {
@@ -41,6 +41,17 @@ pub enum SteeringOutcome {
 }
 
 impl SteeringOutcome {
+    /// Says so if a steer or guidance was left for a task that is finished.
+    pub fn warning(&self) -> Option<&Warning> {
+        match self {
+            Self::Steered { destination: Destination::NextHolder { warning, .. }, .. }
+            | Self::Guided { destination: Destination::NextHolder { warning, .. }, .. } => {
+                warning.as_ref()
+            }
+            _ => None,
+        }
+    }
+
     pub fn line(&self) -> ResultLine {
         match self {
             Self::Steered { destination, .. } => destination.line("STEER_QUEUED", "STEER_HELD"),
@@ -81,7 +92,7 @@ impl fmt::Display for SteeringOutcome {
                     Destination::Session(_) => {
                         f.write_str("steer queued for the next tool call or prompt")?
                     }
-                    Destination::NextHolder { task, why } => {
+                    Destination::NextHolder { task, why, .. } => {
                         write!(f, "the steer {}", waits(task, why))?
                     }
                 }
@@ -89,7 +100,7 @@ impl fmt::Display for SteeringOutcome {
             }
             Self::SteerCleared { text: Some(text), .. } => write!(f, "withdrew {}", quoted(text)),
             Self::SteerCleared { text: None, .. } => f.write_str("no steer was waiting"),
-            Self::Guided { destination: Destination::NextHolder { task, why }, .. } => {
+            Self::Guided { destination: Destination::NextHolder { task, why, .. }, .. } => {
                 write!(f, "the guidance {}", waits(task, why))
             }
             Self::Guided { position, can_wake, .. } => {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::loops::end_loops_on;
 use super::saved::{Saved, commit};
 use super::timestamps::{has_key, now, touched};
 use crate::model::TaskId;
@@ -57,7 +58,8 @@ pub fn done(caller: &Caller, task: &TaskId) -> Result<Finished> {
         commit(&writer, task, &paths, &subject)?;
     }
     let file = project.task(task)?;
-    let still_claimed = claims::end(caller, task, "it is done").err();
+    let loops_ended = end_loops_on(&caller.state, project, task);
+    let still_claimed = claims::end(caller, task, "it is done").and(loops_ended).err();
     let saved = Saved::published(writer, project, file, !paths.is_empty())?;
     let unread = saved.file.inbox()?.unread().count();
     let open_children = TaskFinder::new(project).open_children(&saved.file.id)?;

@@ -9,6 +9,7 @@ mod edit;
 mod error;
 mod init;
 mod list;
+mod loops;
 mod saved;
 mod search;
 mod timestamps;

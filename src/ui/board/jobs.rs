@@ -9,13 +9,14 @@ use super::message::{Message, Tone};
 use crate::model::inbox::Body;
 use crate::model::{NoteId, TaskId};
 use crate::mux::Pane;
+use crate::ops::address::Address;
 use crate::ops::caller::Caller;
 use crate::ops::drafting::{self, Announced, Cancel, Cancelled, Completer, History, ModelServer};
 use crate::ops::notes::ack::{Notes, acknowledge};
 use crate::ops::notes::send::{self, Progress};
 use crate::ops::queue::QueueOutcome;
 use crate::ops::settings::Settings;
-use crate::ops::steering::{self, SteeringOutcome, Target};
+use crate::ops::steering::{self, SteeringOutcome};
 use crate::report::text::counted;
 use crate::report::{Result, Warning};
 
@@ -25,7 +26,7 @@ pub enum Job {
     Acknowledge(TaskId, Vec<NoteId>),
     Steer(TaskId, String),
     Guide(TaskId, String),
-    Control(TaskId, fn(&Caller, &Target) -> Result<SteeringOutcome>),
+    Control(TaskId, fn(&Caller, &Address) -> Result<SteeringOutcome>),
     Jump(Pane),
     Completer,
     History(TaskId),
@@ -187,10 +188,11 @@ impl Worker {
     fn steer(
         &self,
         task: TaskId,
-        operation: impl FnOnce(&Target) -> Result<SteeringOutcome>,
+        operation: impl FnOnce(&Address) -> Result<SteeringOutcome>,
     ) -> Result<()> {
-        let outcome = operation(&Target::Task(task.clone()))?;
+        let outcome = operation(&Address::Task(task.clone()))?;
         self.tell(Message::done(format!("{}: {outcome}", task.marker())));
+        outcome.warning().inspect(|&warning| self.tell(Message::warning(warning.clone())));
         Ok(())
     }
 

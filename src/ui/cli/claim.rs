@@ -36,6 +36,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
         Err(error) => return Ok(output.fail("CLAIM_ERROR", &error)),
     };
     output.line(&claimed.line());
+    claimed.warning.iter().for_each(|warning| output.warn(warning));
     match claimed.by {
         Claimant::Session(_) => {}
         Claimant::Pane(id) => {

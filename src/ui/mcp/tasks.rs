@@ -77,7 +77,8 @@ impl Claim {
         let unknown = "taskpost's hooks have not run in this session, so no note reaches it live; \
             the next agent to start in this worktree will hold the task";
         let is_unknown = !matches!(claimed.by, Claimant::Session(_));
-        let advice = is_unknown.then(|| unknown.into()).into_iter().collect();
+        let warnings = is_unknown.then(|| Warning::new(unknown)).into_iter();
+        let advice = warnings.chain(claimed.warning.clone()).map(advice).collect();
         Ok(Done { result: claimed.line().to_string(), advice })
     }
 }

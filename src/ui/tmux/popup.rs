@@ -7,9 +7,10 @@ use ratatui::text::{Line, Span};
 
 use super::toast::toast;
 use crate::mux::{PaneId, Server};
+use crate::ops::address::{Address, AddressError, SessionAddress};
 use crate::ops::caller::Caller;
 use crate::ops::status::pane_status;
-use crate::ops::steering::{self, SteerError, Target};
+use crate::ops::steering;
 use crate::report::{Result, Warning};
 use crate::ui::widgets::style::{BOLD, PERSONAL};
 use crate::ui::widgets::{Field, Input, Screen, cancels};
@@ -27,7 +28,8 @@ pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
     };
     let (inputs, input) = mpsc::channel();
     let mut screen = Screen::open(&inputs)?;
-    let (mut field, mut guiding, target) = (Field::default(), false, Target::Pane(pane));
+    let (mut field, mut guiding, target) =
+        (Field::default(), false, Address::Session(SessionAddress::Pane(pane)));
     loop {
         let (verb, placeholder) = match guiding {
             false => (" steer ", "replaces its next tool call · Tab to guide instead"),
@@ -66,6 +68,6 @@ pub fn popup(caller: &Caller, pane: PaneId, client: &str) -> Result<()> {
 fn addressee(caller: &Caller, pane: &PaneId) -> Result<String> {
     caller.must_be_a_person()?;
     let found = pane_status(&caller.state, &Server::current().pane_process(pane)?)?;
-    let found = found.ok_or_else(|| SteerError::NoSessionInPane(pane.clone()))?;
+    let found = found.ok_or_else(|| AddressError::NoSessionInPane(pane.clone()))?;
     Ok(found.task.map_or(found.session.to_string(), |task| task.id.marker()))
 }

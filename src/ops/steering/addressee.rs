@@ -2,40 +2,15 @@
 //! has no session.
 
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use super::error::SteerError;
 use crate::model::TaskId;
-use crate::mux::{PaneId, Server};
+use crate::ops::address::{Address, finished_warning};
 use crate::ops::caller::Caller;
 use crate::ops::holders::{self, task_of};
 use crate::ops::vacancy::Vacancy;
-use crate::report::{Error, Result};
-use crate::sessions::{Lock, Session, registry};
-
-/// What a person names on the command line or the board.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Target {
-    Task(TaskId),
-    /// A pane on the caller's own tmux server.
-    Pane(PaneId),
-    /// `.`: the session that the caller runs in.
-    Calling,
-}
-
-impl FromStr for Target {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        match text {
-            "." => Ok(Self::Calling),
-            pane if pane.starts_with('%') => Ok(Self::Pane(pane.parse()?)),
-            task => {
-                task.parse().map(Self::Task).map_err(|_| SteerError::BadTarget(task.into()).into())
-            }
-        }
-    }
-}
+use crate::report::{Result, Warning};
+use crate::sessions::{Lock, Session, ending};
 
 /// A resolved target. It carries a lock, so that the session cannot be removed, or the vacant task
 /// be claimed, while mail is written to it. `fallback` is the folder of the task's own mailbox,
@@ -51,21 +26,18 @@ pub enum Addressee {
         task: TaskId,
         why: Vacancy,
         fallback: PathBuf,
+        warning: Option<Warning>,
         _state_lock: Lock,
     },
 }
 
 impl Addressee {
     /// Resolves and locks `target`. Refuses any caller but a person.
-    pub fn find(caller: &Caller, target: &Target) -> Result<Self> {
+    pub fn find(caller: &Caller, address: &Address) -> Result<Self> {
         caller.must_be_a_person()?;
-        let session = match target {
-            Target::Task(task) => return Self::of_task(caller, task),
-            Target::Pane(id) => {
-                registry::under(&caller.state, &Server::current().pane_process(id)?)?
-                    .ok_or_else(|| SteerError::NoSessionInPane(id.clone()))?
-            }
-            Target::Calling => caller.session.clone().ok_or(SteerError::NotInSession)?,
+        let session = match address {
+            Address::Task(task) => return Self::of_task(caller, task),
+            Address::Session(address) => address.find(caller)?,
         };
         // The fallback is stored in the user message itself. Session records are not synced to
         // disk, so after a power cut nothing else may say which task the message was for.
@@ -86,15 +58,19 @@ impl Addressee {
         {
             return Ok(addressee);
         }
-        project.task(task)?;
+        let warning = finished_warning(&project.task(task)?);
         // Look again under the state's lock. Otherwise a session could take the task just before
         // the message is left in the task's mailbox, and would miss it.
-        let state_lock = registry::lock_and_remove_dead(state)?;
+        let state_lock = ending::lock_and_remove_dead(state)?;
         match holders::holder_here(state, project, task)?.into_session() {
             Ok(session) => Self::lock(session, Some(fallback)),
-            Err(why) => {
-                Ok(Self::Vacant { task: task.clone(), why, fallback, _state_lock: state_lock })
-            }
+            Err(why) => Ok(Self::Vacant {
+                task: task.clone(),
+                why,
+                fallback,
+                warning,
+                _state_lock: state_lock,
+            }),
         }
     }
 
