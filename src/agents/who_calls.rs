@@ -3,17 +3,28 @@
 use serde_json::{Map, Value};
 
 use super::supported::{ADAPTERS, adapter_for};
-use crate::ops::caller::Caller;
+use crate::mux::Server;
+use crate::ops::caller::{Caller, TASK_VARIABLE};
 use crate::report::Result;
 use crate::sessions::{Session, State};
-use crate::sys::process::Process;
+use crate::sys::env;
+use crate::sys::process::{Process, is_job_of_a_shell};
 
 /// Identifies the caller of this command. A command that runs inside a session counts as the
 /// agent's tool call, unless the adapter is sure that a person typed it.
 pub fn caller() -> Result<Caller> {
     let state = State::locate()?;
     let told = || ADAPTERS.iter().find_map(|adapter| adapter.calling_session(&state).transpose());
-    let session = session_above(&state).map(Ok).or_else(told).transpose()?;
+    let above = session_above(&state);
+    if above.is_none()
+        && let Some(server) = agents_tmux_server().filter(|_| is_at_keyboard())
+    {
+        let mut caller = Caller::new(state, None, None);
+        caller.task_variable.take_if(|own| server.variable(TASK_VARIABLE).as_ref() == Some(own));
+        return Ok(caller);
+    }
+    // Local state that cannot be read must not stop a note, so the caller then has no session.
+    let session = above.or_else(|| told()?.ok());
     let typed = |session: &&Session| {
         adapter_for(session.record.agent.as_str()).is_ok_and(|it| it.is_typed_by_person())
     };
@@ -26,6 +37,23 @@ pub fn caller() -> Result<Caller> {
 pub fn mcp_session(state: &State, meta: &Map<String, Value>) -> Result<Option<Session>> {
     let told = || ADAPTERS.iter().find_map(|adapter| adapter.mcp_session(state, meta).transpose());
     session_above(state).map(Ok).or_else(told).transpose()
+}
+
+/// The tmux server in which this runs, if an agent's tool call started it. Every pane of such a
+/// server inherits the agent's variables, which then say nothing about who is typing there.
+fn agents_tmux_server() -> Option<Process> {
+    let signs: Vec<_> =
+        ADAPTERS.iter().filter_map(|adapter| adapter.tool_call_evidence()).collect();
+    let pid = Server::current_pid().filter(|_| !signs.is_empty())?;
+    let server = Process::caller()?.lineage().into_iter().find(|process| process.pid == pid)?;
+    signs.iter().all(|name| server.variable(name) == env::text(name)).then_some(server)
+}
+
+/// Whether a person is likely to have started this program in tmux: an interactive shell ran it, or
+/// somebody is attached to the server. A command that an agent gives to `tmux new-session -d` has
+/// neither.
+fn is_at_keyboard() -> bool {
+    is_job_of_a_shell() || Server::current().has_client()
 }
 
 /// The nearest session among this process's ancestors. The search stops at a daemon that serves

@@ -196,8 +196,7 @@ impl Gate<'_> {
 
     /// Whether an urgent note waits, and the wake budget still allows a turn for it.
     fn has_urgent_note(&self) -> bool {
-        self.memory.has_wakes_left()
-            && self.pending.notes.iter().any(|pending_note| pending_note.urgent)
+        self.memory.has_wakes_left() && self.pending.has_urgent_note()
     }
 
     fn person_wants_turn(&self) -> bool {
@@ -274,6 +273,13 @@ impl Gate<'_> {
                 break;
             }
             self.decision.used.push(Item::Note(delivered));
+            delivered += 1;
+        }
+        for note in &self.pending.session_notes {
+            if !self.add(&frame::quoted_session_note(note)) {
+                break;
+            }
+            self.decision.used.push(Item::SessionNote(note.id.clone()));
             delivered += 1;
         }
         if delivered > 0 {

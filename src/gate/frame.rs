@@ -5,8 +5,8 @@ use std::fmt::Write;
 use std::path::Path;
 
 use super::pending::{Loop, PendingNote, UserText};
-use crate::model::TaskId;
 use crate::model::inbox::Note;
+use crate::model::{NoteId, SessionId, SessionNote, TaskId};
 use crate::report::text::{age, counted, one_line, printable};
 
 /// Starts each line of a note's body, so that no line of the body can imitate a frame's opening or
@@ -122,10 +122,7 @@ pub fn quoted_note(
     let preamble = if first { NOTE_PREAMBLE } else { "" };
     let head = format!("{preamble}{}\n", note_heading(pending_note));
     let tail = note_ending(pending_note);
-    let mut body = String::new();
-    for line in printable(&pending_note.note.body).split('\n') {
-        body.extend([QUOTE, line, "\n"]);
-    }
+    let mut body = quote(&pending_note.note.body);
     // Only the first note is ever cut. A later note that does not fit waits for another reply.
     let room = room.saturating_sub(head.len() + NOTE_END.len() + tail.len());
     if first && body.len() > room {
@@ -139,6 +136,34 @@ pub fn quoted_note(
     let remarks =
         note_remarks(pending_note, remarks, room.saturating_sub(body.len()).min(REMARKS_BYTES));
     [&head, &body, NOTE_END, &remarks, &tail].concat()
+}
+
+/// Quotes a note that was sent to the session itself. It is never cut, since there is no inbox in
+/// which to read the rest.
+pub fn quoted_session_note(SessionNote { id, from, body, urgent, .. }: &SessionNote) -> String {
+    let urgent = if *urgent { ", urgent" } else { "" };
+    let (sender, reply) = match from.as_ref().map(|from| field(from.as_str())) {
+        Some(from) => {
+            (format!("session {from}"), format!(" Reply only if needed, by sending to {from}."))
+        }
+        None => ("unidentified sender".into(), String::new()),
+    };
+    let head = format!("{NOTE_PREAMBLE}[PEER NOTE {id} to this session from {sender}{urgent}]");
+    format!("{head}\n{}{NOTE_END}It needs no acknowledgement.{reply}", quote(body))
+}
+
+/// The notice for the sender of a note whose reader ended first.
+pub fn left_unread(note: &NoteId, reader: &SessionId, is_kept: bool) -> String {
+    let fate = if is_kept {
+        "It gets the note only if its conversation is resumed"
+    } else {
+        "The note is lost"
+    };
+    format!("taskpost: session {reader} ended with your note {} unread. {fate}.", note.short())
+}
+
+fn quote(text: &str) -> String {
+    printable(text).split('\n').flat_map(|line| [QUOTE, line, "\n"]).collect()
 }
 
 /// Who a note claims to be from.

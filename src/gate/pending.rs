@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::TaskId;
 use crate::model::inbox::Note;
+use crate::model::{NoteId, SessionNote, TaskId};
 
 /// How many turns urgent notes may start or extend between two prompts from a person. Without a
 /// limit, two agents could keep waking each other for ever.
@@ -20,6 +20,8 @@ pub struct Pending {
     pub guidance: Option<UserText>,
     /// In inbox order.
     pub notes: Vec<PendingNote>,
+    /// Oldest first.
+    pub session_notes: Vec<SessionNote>,
 }
 
 /// The subject of a notice, which is a message from taskpost itself to the model. A newer notice
@@ -30,6 +32,8 @@ pub enum Topic {
     Introduction,
     /// Which task the session holds.
     Task,
+    /// Which of the session's notes were unread when their readers ended.
+    Unread,
 }
 
 /// A steer or a piece of guidance.
@@ -58,6 +62,7 @@ pub enum Item {
     Guidance(Timestamp),
     /// A note, by its index in [`Pending::notes`].
     Note(usize),
+    SessionNote(NoteId),
 }
 
 /// What a session was last seen doing. This can be wrong, because agents leave some changes
@@ -111,5 +116,15 @@ impl Memory {
 
     pub fn has_wakes_left(&self) -> bool {
         self.wakes < WAKE_BUDGET
+    }
+}
+
+impl Pending {
+    pub fn has_notes(&self) -> bool {
+        !self.notes.is_empty() || !self.session_notes.is_empty()
+    }
+
+    pub fn has_urgent_note(&self) -> bool {
+        self.notes.iter().any(|it| it.urgent) || self.session_notes.iter().any(|it| it.urgent)
     }
 }

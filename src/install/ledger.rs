@@ -13,6 +13,7 @@ use super::error::InstallError;
 use super::locations::Locations;
 use crate::report::text::hex;
 use crate::report::{IoContext, Result};
+use crate::sessions::Version;
 use crate::sys::fs::{if_found, make_private_folder, write_durably};
 
 /// An edit, and the real path of its file.
@@ -53,6 +54,8 @@ fn digest(text: &str) -> String {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LedgerContents {
+    #[serde(default)]
+    version: Version,
     /// The edits that are installed for each agent.
     pub agents: BTreeMap<String, Vec<PlacedEdit>>,
     pub files: BTreeMap<PathBuf, Original>,

@@ -11,6 +11,7 @@ mod layout;
 pub mod merge;
 mod note_id;
 mod session_id;
+mod session_note;
 pub mod task;
 mod task_id;
 mod time;
@@ -22,5 +23,6 @@ pub use self::layout::{
 };
 pub use self::note_id::NoteId;
 pub use self::session_id::{ConversationId, SessionId};
+pub use self::session_note::SessionNote;
 pub use self::task_id::{BadTaskId, TaskId};
 pub use self::time::{is_date_or_time, timestamp};

@@ -122,6 +122,11 @@ impl Server {
             .unwrap_or_else(|| Self::named("default"))
     }
 
+    /// The pid of the server in which this program runs, as `$TMUX` gives it.
+    pub fn current_pid() -> Option<u32> {
+        env::text("TMUX")?.rsplit(',').nth(1)?.parse().ok()
+    }
+
     /// The server that `tmux -L name` would reach.
     pub fn named(name: &str) -> Self {
         let folder = env::path("TMUX_TMPDIR").unwrap_or_else(|| "/tmp".into());
@@ -153,6 +158,10 @@ impl Server {
             complaint if complaint.starts_with("no server running") => Ok(None),
             complaint => Err(TmuxError::Failed(complaint.into())),
         }
+    }
+
+    pub fn has_client(&self) -> bool {
+        self.run(&["list-clients"]).ok().flatten().is_some_and(|clients| !clients.is_empty())
     }
 
     pub fn panes(&self) -> Result<Vec<Pane>, TmuxError> {

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use super::address::Address;
 use super::holders::{locked_by, task_of};
 use crate::model::TaskId;
 use crate::report::{Explain, IoContext, Result};
@@ -48,12 +49,15 @@ pub struct Caller {
     /// The evidence that the caller is an agent's tool call, such as an environment variable's
     /// name. `None` means that the caller is a person.
     pub tool_call: Option<String>,
+    /// The value of [`TASK_VARIABLE`], unless it was meant for someone else.
+    pub task_variable: Option<String>,
     project: OnceCell<Project>,
 }
 
 impl Caller {
     pub fn new(state: State, session: Option<Session>, tool_call: Option<String>) -> Self {
-        Self { state, session, tool_call, project: OnceCell::new() }
+        let task_variable = env::text(TASK_VARIABLE);
+        Self { state, session, tool_call, task_variable, project: OnceCell::new() }
     }
 
     /// Makes the caller work in `project`, whatever the current folder is.
@@ -100,15 +104,21 @@ impl Caller {
         if self.session.is_some() {
             return Ok(None);
         }
-        if let Some(named) = env::text(TASK_VARIABLE) {
+        if let Some(named) = &self.task_variable {
             return Ok(Some(named.trim().parse()?));
         }
         let project = self.project()?;
-        let claims = Claims::of(&self.state, project).all()?;
+        // Local state that cannot be read suggests nothing, and must not stop a note.
+        let claims = Claims::of(&self.state, project).all().unwrap_or_default();
         Ok(claims
             .into_iter()
             .find(|(_, claim)| claim.binds(project.worktree()))
             .map(|(task, _)| task))
+    }
+
+    /// The task that an address stands for.
+    pub fn task_at(&self, typed: &str) -> Result<TaskId> {
+        typed.parse::<Address>()?.task(self)
     }
 
     /// `named`, or else the caller's own task.

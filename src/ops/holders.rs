@@ -80,10 +80,6 @@ pub enum Lookup {
 }
 
 impl Lookup {
-    pub fn into_holder(self) -> Option<Holder> {
-        if let Self::Held(holder) = self { Some(*holder) } else { None }
-    }
-
     /// The holder's session, or why there is none to queue anything to.
     pub fn into_session(self) -> Result<Session, Vacancy> {
         match self {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::holders::{self, ResolveError};
 use super::vacancy::Vacancy;
-use crate::model::{NoteId, SessionId};
+use crate::model::{NoteId, SessionId, TaskId};
 use crate::report::{Error, IoError, Result, ResultLine, Warning};
-use crate::sessions::{DeliveryLog, Stage, State, fault_log};
+use crate::sessions::{DeliveryLog, Mail, Session, Stage, State, fault_log};
 use crate::store::{Project, TaskFile};
 
 /// The result of trying to queue a note. The note is stored in every case, so no outcome is a
@@ -31,6 +31,16 @@ pub enum WakeOutcome {
 }
 
 impl WakeOutcome {
+    /// Wakes the session for a note, if the note is urgent.
+    pub fn attempt(session: &Session, urgent: bool) -> Self {
+        match urgent {
+            false => Self::NotAsked,
+            true if !session.record.memory.has_wakes_left() => Self::OverBudget,
+            true if session.wake().unwrap_or(false) => Self::Sent,
+            true => Self::Impossible,
+        }
+    }
+
     /// Why an urgent note will not start a turn.
     pub fn obstacle(self) -> Option<&'static str> {
         match self {
@@ -111,11 +121,21 @@ fn try_queue(
         fault_log::record(state, "send", &error);
     }
     drop((lock, state_lock));
-    let wake = match urgent {
-        false => WakeOutcome::NotAsked,
-        true if !session.record.memory.has_wakes_left() => WakeOutcome::OverBudget,
-        true if session.wake().unwrap_or(false) => WakeOutcome::Sent,
-        true => WakeOutcome::Impossible,
-    };
+    let wake = WakeOutcome::attempt(&session, urgent);
     Ok(QueueOutcome::Queued { session: session.id(), note: id.clone(), wake })
+}
+
+/// Takes notes out of the mailbox of their task's holder, which has read them in another way.
+pub fn withdraw(state: &State, project: &Project, task: &TaskId, ids: &[NoteId]) -> Result<()> {
+    let Ok(mut session) = holders::holder_here(state, project, task)?.into_session() else {
+        return Ok(());
+    };
+    let (_lock, mailbox) = (session.lock()?, session.mailbox());
+    for entry in mailbox.entries()? {
+        if matches!(&entry, Mail::Note(queued) if queued.task == *task && ids.contains(&queued.id))
+        {
+            mailbox.remove(&entry)?;
+        }
+    }
+    Ok(())
 }

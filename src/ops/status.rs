@@ -11,8 +11,9 @@ use super::holders::{self, Holder, pane_finder};
 use crate::gate::{Activity, Loop};
 use crate::model::{AgentId, SessionId, TaskId};
 use crate::mux::{Pane, PaneFinder};
+use crate::report::text::counted;
 use crate::report::{Result, Warning};
-use crate::sessions::{Claims, Mail, Mailbox, State, ending, registry};
+use crate::sessions::{Claims, EndedSession, Mail, Mailbox, State, ending, registry};
 use crate::store::exchange::{Unpushed, unpushed};
 use crate::store::{Project, TaskFinder};
 use crate::sys::process::Process;
@@ -101,6 +102,9 @@ impl AgentStatus {
 /// The status of one project or, with `None`, of every session on this machine.
 pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
     let mut builder = StatusBuilder { state, panes: pane_finder(), status: Status::default() };
+    // Removing a dead session moves its mail to where the code below finds it. A failure is ignored,
+    // because a sandbox may forbid the writes and `status` must work there too.
+    let _ = ending::remove_dead(state);
     let mut sessions = registry::live(state)?;
     sessions.retain(|session| !session.record.is_spare);
     let mut projects: BTreeMap<_, _> =
@@ -127,7 +131,20 @@ pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
             builder.status.unpushed = builder.or_warn(unpushed(project));
         }
     }
+    builder.status.warnings.extend(unread_warnings(state, project));
     Ok(builder.status)
+}
+
+/// Tells the person of notes whose session ended lately without reading them.
+fn unread_warnings(state: &State, project: Option<&Project>) -> Vec<Warning> {
+    let warning = |ended: &EndedSession| {
+        let record = ended.record().filter(|record| project.is_none_or(|it| record.is_in(it)))?;
+        let count = ended.mailbox().session_notes().ok().filter(|it| !it.is_empty())?.len();
+        let (id, notes) = (record.origin?.id(&record.agent), counted(count, "note"));
+        let warning = Warning::new(format!("{id} ended with {notes} unread"));
+        Some(warning.with_hint("resume that conversation, and it gets what it missed"))
+    };
+    EndedSession::all(state).iter().filter(|ended| ended.is_recent()).filter_map(warning).collect()
 }
 
 /// One session in brief, cheap enough for a status line.
@@ -205,12 +222,6 @@ impl StatusBuilder<'_> {
     }
 
     fn waiting(&mut self, project: &Project) -> Result<()> {
-        // Removing a dead session moves its steers and guidance to its task's mailbox, where the
-        // code below finds them. A failure is ignored, because a sandbox may forbid the writes and
-        // `status` must work there too.
-        if self.state.sessions().exists() {
-            let _ = ending::lock_and_remove_dead(self.state);
-        }
         let mut worktrees: BTreeMap<_, _> =
             self.state.tasks_with_mail(project)?.into_iter().map(|task| (task, None)).collect();
         for (task, claim) in Claims::of(self.state, project).all()? {
@@ -247,7 +258,7 @@ fn mail(mailbox: &Mailbox) -> Result<MailSummary> {
                     .map(|message| WaitingSteer { text: message.text, written: message.written });
             }
             Mail::Guidance(_) => mail.guidance += 1,
-            Mail::Note(_) => mail.queued += 1,
+            Mail::Note(_) | Mail::SessionNote(_) => mail.queued += 1,
             Mail::Notice(_) => {}
         }
     }

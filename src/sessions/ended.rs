@@ -56,9 +56,13 @@ impl EndedSession {
         if_found(fs::remove_dir_all(&self.folder)).map(drop).context("remove", &self.folder)
     }
 
+    pub fn is_recent(&self) -> bool {
+        !is_older(&self.folder, KEPT_FOR)
+    }
+
     pub(super) fn has_expired(&self) -> bool {
         let is_empty = |entries: Vec<Mail>| entries.iter().all(|entry| *entry == Mail::Paused);
-        is_older(&self.folder, KEPT_FOR) && self.mailbox().entries().is_ok_and(is_empty)
+        !self.is_recent() && self.mailbox().entries().is_ok_and(is_empty)
     }
 }
 

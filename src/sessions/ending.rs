@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use super::claims::{Claim, Claims};
 use super::ended::EndedSession;
+use super::fault_log::{self, log_if_failed};
 use super::identity::Liveness;
 use super::key::SessionKey;
 use super::lock::Lock;
@@ -13,7 +14,8 @@ use super::record::SessionRecord;
 use super::session::Session;
 use super::state::State;
 use super::unconfirmed::{InFlight, Unconfirmed};
-use super::{fault_log, pause, registry};
+use super::{pause, registry};
+use crate::gate::{Topic, frame};
 use crate::report::{IoContext, IoError};
 use crate::sys::fs::{if_found, remove};
 
@@ -29,6 +31,14 @@ pub fn lock_and_remove_dead(state: &State) -> Result<Lock, IoError> {
         fault_log::record(state, "session cleanup", &error);
     }
     Ok(lock)
+}
+
+/// Ends every dead session. It takes no lock and writes nothing if there is none.
+pub fn remove_dead(state: &State) -> Result<(), IoError> {
+    if registry::keys(state)?.iter().any(|key| key.liveness() == Liveness::Dead) {
+        lock_and_remove_dead(state)?;
+    }
+    Ok(())
 }
 
 /// Ends a session and removes its folder.
@@ -74,6 +84,30 @@ fn pass_on(state: &State, lock: &Lock, key: &SessionKey) -> Result<(), IoError> 
                 );
                 fault_log::record(state, "session cleanup", &lost);
             }
+        }
+    }
+    session.iter().try_for_each(|session| pass_on_notes(state, session, kept.as_ref()))
+}
+
+/// Keeps the notes that were sent to the session itself, and tells each sender that is still live.
+/// Taking a second session's lock cannot deadlock, because only the holder of the state's lock
+/// ever does so.
+fn pass_on_notes(state: &State, session: &Session, kept: Option<&Mailbox>) -> Result<(), IoError> {
+    let (mailbox, reader) = (session.mailbox(), session.id());
+    for note in mailbox.session_notes()? {
+        match kept {
+            Some(kept) => mailbox.move_to(&Mail::SessionNote(note.id.clone()), kept)?,
+            None => {
+                let lost = format!("{reader} ended before receiving this note: {}", note.body);
+                fault_log::record(state, "session cleanup", &lost);
+            }
+        }
+        let Some(from) = note.from.filter(|from| *from != reader) else { continue };
+        if let Some(mut sender) = registry::with_id(state, &from)? {
+            let notice = frame::left_unread(&note.id, &reader, kept.is_some());
+            let told =
+                sender.lock().and_then(|lock| sender.extend_notice(&lock, Topic::Unread, &notice));
+            log_if_failed(state, &sender, told);
         }
     }
     Ok(())

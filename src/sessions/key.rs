@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::identity::{Liveness, ProcessIdentity};
-use crate::model::ConversationId;
+use crate::model::{AgentId, ConversationId, SessionId};
 use crate::sys::process::Process;
 
 /// A hook can work out its key without reading anything, so it finds its session with one read.
@@ -19,6 +19,12 @@ pub struct SessionKey {
 }
 
 impl SessionKey {
+    /// The name of the session that began with this key.
+    pub fn id(&self, agent: &AgentId) -> SessionId {
+        let id = SessionId::new(agent, self.process().pid);
+        self.digest.iter().fold(id, |id, digest| id.with_suffix(digest))
+    }
+
     /// The key of the only session of a process.
     pub fn of(process: Process) -> Self {
         Self { host: ProcessIdentity::of(process), digest: None }

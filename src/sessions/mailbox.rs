@@ -15,7 +15,7 @@ use super::files::{read_json, to_json};
 use super::key::SessionKey;
 use super::version::Version;
 use crate::gate::Topic;
-use crate::model::{NoteId, TaskId};
+use crate::model::{NoteId, SessionNote, TaskId};
 use crate::report::{IoContext, IoError};
 use crate::sys::fs::{TEMP_PREFIX, make_private_folder, names_in, remove, sync_folder};
 
@@ -28,6 +28,7 @@ pub enum Mail {
     Steer,
     Guidance(Timestamp),
     Note(QueuedNote),
+    SessionNote(NoteId),
 }
 
 /// A reference to a note in a task's inbox. On disk it is a symlink to the task's file.
@@ -57,13 +58,22 @@ pub struct UserMessage {
     pub names_session: bool,
 }
 
+#[derive(Serialize, Deserialize)]
+struct KeptNote {
+    version: Version,
+    #[serde(flatten)]
+    note: SessionNote,
+}
+
 impl Mail {
     fn parse(name: &str) -> Option<Self> {
         Some(match name.split_once('.').unwrap_or((name, "")) {
             ("paused", "") => Self::Paused,
             ("notice", "channel") => Self::Notice(Topic::Introduction),
             ("notice", "task") => Self::Notice(Topic::Task),
+            ("notice", "unread") => Self::Notice(Topic::Unread),
             ("note", "") => Self::Steer,
+            ("own", id) => Self::SessionNote(id.parse().ok()?),
             ("guide", nanos) => {
                 Self::Guidance(Timestamp::from_nanosecond(nanos.parse().ok()?).ok()?)
             }
@@ -90,7 +100,9 @@ impl fmt::Display for Mail {
             Self::Paused => f.write_str("paused"),
             Self::Notice(Topic::Introduction) => f.write_str("notice.channel"),
             Self::Notice(Topic::Task) => f.write_str("notice.task"),
+            Self::Notice(Topic::Unread) => f.write_str("notice.unread"),
             Self::Steer => f.write_str("note"),
+            Self::SessionNote(id) => write!(f, "own.{id}"),
             Self::Guidance(written) => write!(f, "guide.{}", written.as_nanosecond()),
             Self::Note(QueuedNote { task, id, urgent }) => {
                 write!(f, "{}.{task}.{id}", if *urgent { "urgent" } else { "peer" })
@@ -164,7 +176,26 @@ impl Mailbox {
         Ok(self.entries()?.into_iter().filter_map(written).collect())
     }
 
-    fn put(&self, entry: &Mail, message: &UserMessage) -> Result<(), IoError> {
+    /// Stores a note for the session itself. It exists nowhere else, so it is synced to disk.
+    pub fn put_session_note(&self, note: SessionNote) -> Result<(), IoError> {
+        self.put(&Mail::SessionNote(note.id.clone()), &KeptNote { version: Version, note })
+    }
+
+    pub fn session_note(&self, id: &NoteId) -> Result<Option<SessionNote>, IoError> {
+        let kept: Option<KeptNote> = read_json(&self.path(&Mail::SessionNote(id.clone())))?;
+        Ok(kept.map(|kept| kept.note))
+    }
+
+    /// The notes for the session itself. One that cannot be read is left out.
+    pub fn session_notes(&self) -> Result<Vec<SessionNote>, IoError> {
+        let read = |entry| match entry {
+            Mail::SessionNote(id) => self.session_note(&id).ok().flatten(),
+            _ => None,
+        };
+        Ok(self.entries()?.into_iter().filter_map(read).collect())
+    }
+
+    fn put(&self, entry: &Mail, message: &impl Serialize) -> Result<(), IoError> {
         let path = self.path(entry);
         make_private_folder(&self.folder)?;
         // The temporary file is outside the mailbox, so a crash leaves no partial file inside it.

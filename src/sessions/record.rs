@@ -74,3 +74,9 @@ pub enum ShownBy {
     /// The session runs in a daemon, whose ancestors say nothing about it.
     Nothing,
 }
+
+impl SessionRecord {
+    pub fn is_in(&self, project: &Project) -> bool {
+        self.project.as_ref().is_some_and(|own| own.root() == project.root())
+    }
+}

@@ -76,9 +76,7 @@ impl Session {
     }
 
     pub fn id(&self) -> SessionId {
-        let origin = self.origin();
-        let id = SessionId::new(&self.record.agent, origin.process().pid);
-        origin.digest.iter().fold(id, |id, digest| id.with_suffix(digest))
+        self.origin().id(&self.record.agent)
     }
 
     /// The process to look for in a tmux pane.
@@ -121,7 +119,7 @@ impl Session {
     }
 
     pub fn is_in(&self, project: &Project) -> bool {
-        self.record.project.as_ref().is_some_and(|own| own.root() == project.root())
+        self.record.is_in(project)
     }
 
     /// Takes the session's lock, which keeps out its hooks and other writers. Then reloads the
@@ -146,6 +144,16 @@ impl Session {
 
     pub fn put_notice(&self, _: &Lock, topic: Topic, text: &str) -> Result<(), IoError> {
         replace(&self.mailbox().path(&Mail::Notice(topic)), text.as_bytes())
+    }
+
+    /// As [`Self::put_notice`], but a notice that still waits on that topic is kept, above this one.
+    pub fn extend_notice(&self, lock: &Lock, topic: Topic, text: &str) -> Result<(), IoError> {
+        let earlier = fs::read_to_string(self.mailbox().path(&Mail::Notice(topic)));
+        self.put_notice(
+            lock,
+            topic,
+            &earlier.map_or(text.into(), |earlier| format!("{earlier}\n{text}")),
+        )
     }
 
     /// Queues a note, unless it is already queued or injected, and returns whether it was new. If

@@ -77,6 +77,13 @@ impl Process {
     }
 }
 
+/// Whether an interactive shell started this program. Only such a shell gives a command a process
+/// group of its own within a terminal's session.
+pub fn is_job_of_a_shell() -> bool {
+    let has_own_group = nix::unistd::getsid(None).is_ok_and(|it| it != nix::unistd::getpgrp());
+    has_own_group && std::fs::File::open("/dev/tty").is_ok()
+}
+
 pub use self::platform::{boot_id, is_in_nested_namespace, is_root_namespace, pid_namespace};
 
 #[cfg(target_os = "linux")]

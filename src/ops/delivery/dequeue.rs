@@ -44,15 +44,14 @@ pub fn dequeue(
         for keeper in in_flight.iter().map(|it| &it.entries).chain(&unconfirmed) {
             log_if_failed(state, session, keeper.keep(entry));
         }
-        let Mail::Note(QueuedNote { task, id, .. }) = entry else {
-            mailbox.remove(entry)?;
-            continue;
-        };
-        if let Some(project) = &session.record.project {
-            let log = DeliveryLog::of(state, project, task);
-            log_if_failed(state, session, log.record(Stage::Injected, &session.id(), [id]));
+        if let (Mail::Note(queued), Some(project)) = (entry, &session.record.project) {
+            let log = DeliveryLog::of(state, project, &queued.task);
+            log_if_failed(state, session, log.record(Stage::Injected, &session.id(), [&queued.id]));
         }
-        mailbox.move_to(entry, &session.injected())?;
+        match entry {
+            Mail::Note(_) | Mail::SessionNote(_) => mailbox.move_to(entry, &session.injected())?,
+            _ => mailbox.remove(entry)?,
+        }
     }
     Ok(in_flight.iter().try_for_each(InFlight::finish)?)
 }
@@ -62,6 +61,7 @@ fn entry(item: &Item, pending: &Pending) -> Mail {
     match item {
         Item::Notice(topic) => Mail::Notice(*topic),
         Item::Steer => Mail::Steer,
+        Item::SessionNote(id) => Mail::SessionNote(id.clone()),
         Item::Guidance(written) => Mail::Guidance(*written),
         Item::Note(index) => {
             let PendingNote { task, note, urgent } = &pending.notes[*index];

@@ -1,14 +1,18 @@
 //! Turning a session's mailbox into the plain values that the gate takes.
 
-use std::collections::HashMap;
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 
 use jiff::Timestamp;
 
 use crate::gate::{Pending, PendingNote, Step, UserText};
-use crate::model::inbox::Note;
+use crate::git::Reader;
+use crate::model::NoteId;
+use crate::model::inbox::{Inbox, Note, ReceiptMode};
 use crate::report::{Error, IoContext, Result};
 use crate::sessions::{Mail, QueuedNote, Session, State, fault_log};
+use crate::store::{Project, TaskFile};
 
 /// Reads the session's mailbox. Mail that cannot be read is logged and left queued, and the rest
 /// goes ahead: if a broken task file failed the hook, a paused tool call would be let through.
@@ -31,9 +35,14 @@ pub fn gather(state: &State, session: &Session, step: &Step) -> Result<Pending> 
                 pending.guidance = user_text(session, &entry).map_err(log).ok().flatten();
             }
             Mail::Note(queued) if !step.subagent => queued_notes.push(queued),
-            Mail::Guidance(_) | Mail::Note(_) => {}
+            Mail::SessionNote(id) if !step.subagent => {
+                let note = session.mailbox().session_note(&id).map_err(|error| log(error.into()));
+                pending.session_notes.extend(note.ok().flatten());
+            }
+            Mail::Guidance(_) | Mail::Note(_) | Mail::SessionNote(_) => {}
         }
     }
+    pending.session_notes.sort_by_key(|note| note.written);
     for of_one_task in queued_notes.chunk_by(|a, b| a.task == b.task) {
         pending.notes.extend(read_notes(session, of_one_task).map_err(log).unwrap_or_default());
     }
@@ -54,8 +63,9 @@ fn user_text(session: &Session, entry: &Mail) -> Result<Option<UserText>> {
     }))
 }
 
-/// Reads the queued notes of one task from that task's inbox, in inbox order. A queued note that
-/// has been acknowledged meanwhile is removed from the mailbox.
+/// Reads the queued notes of one task from that task's inbox, in inbox order. A queued note is
+/// removed from the mailbox if an agent has acknowledged it meanwhile, or if it was taken back. A
+/// person's receipt says only that the person has read it.
 fn read_notes(session: &Session, queued_notes: &[QueuedNote]) -> Result<Vec<PendingNote>> {
     let (Some(project), Some(first)) = (&session.record.project, queued_notes.first()) else {
         return Ok(Vec::new());
@@ -63,11 +73,20 @@ fn read_notes(session: &Session, queued_notes: &[QueuedNote]) -> Result<Vec<Pend
     let mailbox = session.mailbox();
     let link = mailbox.path(&Mail::Note(first.clone()));
     let path = fs::read_link(&link).context("read", link)?;
-    let inbox = project.task_at(first.task.clone(), &path)?.inbox()?;
+    let file = project.task_at(first.task.clone(), &path)?;
+    let inbox = file.inbox()?;
+    let present = inbox.ids();
+    let committed = LazyCell::new(|| committed_ids(&project.confined(), &file).ok());
+    // A note that is only missing from the file may have been overwritten by an editor, and the next
+    // write brings it back.
+    let is_taken_back = |id: &NoteId| {
+        !present.contains(id) && committed.as_ref().is_some_and(|ids| !ids.contains(id))
+    };
 
     let mut waiting = HashMap::new();
     for queued in queued_notes {
-        if inbox.receipt_for(&queued.id).is_some() {
+        let receipt = inbox.receipt_for(&queued.id);
+        if receipt.is_some_and(|it| it.mode == ReceiptMode::Auto) || is_taken_back(&queued.id) {
             mailbox.remove(&Mail::Note(queued.clone()))?;
         } else {
             waiting.insert(&queued.id, queued.urgent);
@@ -80,5 +99,10 @@ fn read_notes(session: &Session, queued_notes: &[QueuedNote]) -> Result<Vec<Pend
             urgent: *waiting.get(&note.id)?,
         })
     };
-    Ok(inbox.unread().filter_map(pending_note).collect())
+    Ok(inbox.notes().filter_map(pending_note).collect())
+}
+
+fn committed_ids(project: &Project, file: &TaskFile) -> Result<HashSet<NoteId>> {
+    let bytes = Reader::open(project.data_git()?).committed(&file.path)?;
+    Ok(Inbox::parse(&bytes.unwrap_or_default()).ids())
 }

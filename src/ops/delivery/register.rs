@@ -9,6 +9,7 @@ use super::source::{Beginning, HookSource, Hosting};
 use crate::gate::{Event, Memory, Step, Topic, frame};
 use crate::ops::caller::TASK_VARIABLE;
 use crate::report::Result;
+use crate::sessions::fault_log::log_if_failed;
 use crate::sessions::{
     EndedSession, Session, SessionRecord, ShownBy, State, Version, ending, seen_agents,
 };
@@ -48,6 +49,8 @@ pub fn find_or_register(
         let own = session.record.task.clone();
         introduce(state, state_lock, &mut session, &lock, source, |_| Ok(own))?;
     } else if is_prompt {
+        // A killed session reports nothing, so this is how a sender learns that its note is unread.
+        log_if_failed(state, &session, ending::remove_dead(state));
         collect_mail_for_late_lock(state, &mut session)?;
     }
     // A subagent may work in a worktree of its own, which is not the session's.

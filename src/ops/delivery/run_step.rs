@@ -66,7 +66,7 @@ pub fn run_step<T>(
         let is_for_a_wake = quirks.extends_as_user && session.record.wake != WakeMethod::Never;
         if let Event::TurnEnd { max_streak } = &mut step.event
             && is_for_a_wake
-            && !pending.notes.is_empty()
+            && pending.has_notes()
         {
             *max_streak = Some(0);
         }

@@ -3,6 +3,7 @@
 use super::save::ContentChange;
 use crate::model::inbox::Body;
 use crate::model::{SessionId, TaskId};
+use crate::ops::address::Address;
 use crate::ops::caller::Caller;
 use crate::ops::holders::{self, Lookup};
 use crate::ops::notes::send::{Progress, SendRequest, send};
@@ -56,7 +57,10 @@ impl Announced {
              `taskpost history {id}` has the earlier text."
         ))?;
         let from = caller.own_task()?.filter(|own| own != id).unwrap_or_else(TaskId::unidentified);
-        let request = SendRequest { from: Some(from), ..SendRequest::new(vec![id.clone()], body) };
+        let request = SendRequest {
+            from: Some(from),
+            ..SendRequest::new(vec![Address::Task(id.clone())], body)
+        };
         send(caller, request, |progress| match progress {
             Progress::Live(QueueOutcome::Queued { session, .. }) => {
                 self.queued_to = Some(session.clone())

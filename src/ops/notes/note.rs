@@ -1,6 +1,7 @@
 //! Storing a note: appending it to the task's inbox, then committing it. Nothing here queues a note
 //! to a session or pushes it.
 
+use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use super::checkout_state;
 use crate::git::GitError;
 use crate::model::inbox::{self, Base, Body, Inbox, Provenance, Sender};
 use crate::model::{NoteId, TaskId, timestamp};
+use crate::ops::address::finished_warning;
 use crate::report::text::hex;
 use crate::report::{Error, Explain, IoError, RelayedError, Result, ResultLine, Warning};
 use crate::store::{
@@ -95,9 +97,10 @@ impl Stored {
         }
     }
 
-    /// What to tell the sender of a note that is not committed: the cause, then what to do.
+    /// What to tell the sender: why the note is not committed and what to do, or else that its task is
+    /// finished.
     pub fn warning(&self) -> Option<Warning> {
-        let error = self.uncommitted.as_ref()?;
+        let Some(error) = &self.uncommitted else { return finished_warning(&self.file) };
         let warning = Warning::caused_by("the note is saved but not committed", error);
         if error.downcast_ref().is_some_and(IoError::is_forbidden) {
             let hint = "Do not send the note again, by any means: the next write from outside the \
@@ -231,8 +234,8 @@ fn addition(
 
 /// The digits of a keyed note's id. The inbox format has no field for a key, so the digits are a
 /// hash of the key, by which a later attempt can recognise the note.
-fn keyed_digits(from: &Sender, task: &TaskId, key: &str) -> String {
-    hex(&Sha256::digest(format!("{from} {task} {key}"))[..NoteId::BYTES])
+pub fn keyed_digits(from: impl Display, to: impl Display, key: &str) -> String {
+    hex(&Sha256::digest(format!("{from} {to} {key}"))[..NoteId::BYTES])
 }
 
 /// The reason code for an uncommitted note. The codes follow aitasks, which runs `git add` and then

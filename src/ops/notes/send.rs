@@ -7,9 +7,12 @@ use std::sync::Arc;
 use super::find;
 use super::note::{self, NewNote, Stored};
 use super::replies::REPLY_PREFIX;
+use super::routes::Routes;
+use super::to_session::{self, Kept};
 use crate::aitasks::lock_proof;
 use crate::model::inbox::{Body, Note, Sender};
-use crate::model::{NoteId, TaskId};
+use crate::model::{NoteId, SessionId, TaskId};
+use crate::ops::address::Address;
 use crate::ops::caller::Caller;
 use crate::ops::queue::{self, QueueOutcome};
 use crate::ops::vacancy::Vacancy;
@@ -32,17 +35,17 @@ pub struct SendRequest {
 
 #[derive(Clone, Debug)]
 pub enum Recipients {
-    /// These tasks. In a reply, an empty list means the sender of the note that is answered.
-    Tasks(Vec<TaskId>),
+    /// In a reply, an empty list means the sender of the note that is answered.
+    Named(Vec<Address>),
     /// Every task with a live holder.
     Live,
     ChildrenOf(TaskId),
 }
 
 impl SendRequest {
-    pub fn new(to: Vec<TaskId>, body: Body) -> Self {
+    pub fn new(to: Vec<Address>, body: Body) -> Self {
         Self {
-            to: Recipients::Tasks(to),
+            to: Recipients::Named(to),
             from: None,
             body,
             urgent: false,
@@ -56,6 +59,8 @@ impl SendRequest {
 pub enum SendError {
     #[error("no task was named")]
     NoTarget,
+    #[error("{0} cannot send a note to itself")]
+    ToOwnSession(SessionId),
     #[error("a broadcast takes no tasks")]
     TasksInBroadcast,
     #[error("there is no other {0}")]
@@ -70,6 +75,7 @@ impl Explain for SendError {
     fn reason(&self) -> String {
         match self {
             Self::NoTarget => "missing-target".into(),
+            Self::ToOwnSession(session) => format!("note-to-self:{session}"),
             Self::TasksInBroadcast => "tasks-not-valid-with-broadcast".into(),
             Self::NobodyToTell(_) => "no-recipients".into(),
             Self::UnidentifiedSender(note) => format!("sender-takes-no-replies:{note}"),
@@ -80,6 +86,7 @@ impl Explain for SendError {
     fn hint(&self) -> Option<String> {
         Some(match self {
             Self::NoTarget => "name the task before the text: taskpost send 12 \"TEXT\"".into(),
+            Self::ToOwnSession(_) => "`taskpost status` names the other sessions".into(),
             Self::TasksInBroadcast => "leave the tasks out, and put the note in quotes".into(),
             Self::NobodyToTell(_) => {
                 "`taskpost list` shows the open tasks and their holders".into()
@@ -100,6 +107,7 @@ impl Explain for SendError {
 #[derive(Debug)]
 pub enum Progress<'a> {
     Stored(&'a Stored),
+    Kept(&'a Kept),
     /// The note was not stored for one of the recipients.
     Refused(&'a Error),
     /// The result of queuing the note to the recipient's holder.
@@ -112,6 +120,7 @@ impl Progress<'_> {
     pub fn line(&self) -> Option<ResultLine> {
         match self {
             Self::Stored(stored) => Some(stored.line()),
+            Self::Kept(kept) => Some(kept.line()),
             Self::Refused(error) => Some(note::error_line(error)),
             Self::Live(live) => Some(live.line()),
             Self::Renumbered(_) | Self::Unpushed(_) => None,
@@ -122,6 +131,7 @@ impl Progress<'_> {
     pub fn warning(&self) -> Option<Warning> {
         match self {
             Self::Stored(stored) => stored.warning(),
+            Self::Kept(_) => None,
             Self::Refused(error) => Some(Warning::from(*error)),
             Self::Live(live) => live.warning(),
             Self::Renumbered(renumbered) => Some(Warning::new(renumbered)),
@@ -136,10 +146,48 @@ impl Progress<'_> {
 }
 
 /// Sends the note to each recipient, and reports progress to `tell`. Returns whether every note was
-/// committed; a failure to queue or push does not affect that. After an `Err`, no note was written.
+/// committed or kept; a failure to queue or push does not affect that. After an `Err`, no note was
+/// written.
 pub fn send(caller: &Caller, request: SendRequest, mut tell: impl FnMut(Progress)) -> Result<bool> {
+    let named = if let Recipients::Named(named) = &request.to { named.as_slice() } else { &[] };
+    let Routes { tasks, foreign_tasks, sessions } = Routes::find(caller, named)?;
+    let mut is_complete = true;
+    if named.is_empty() || !tasks.is_empty() {
+        is_complete = send_to_tasks(caller, tasks, request.clone(), &mut tell)?;
+    }
+    let mut outcomes = Vec::new();
+    for (project, task) in foreign_tasks {
+        // The caller's task, if any, is one of another project, and means nothing there.
+        let request = SendRequest { from: Some(TaskId::unidentified()), ..request.clone() };
+        outcomes.push(send_to_tasks(
+            &caller.clone().within(project),
+            vec![task],
+            request,
+            &mut tell,
+        ));
+    }
+    for session in sessions {
+        outcomes.push(to_session::keep(caller, session, &request).map(|(kept, queued)| {
+            tell(Progress::Kept(&kept));
+            tell(Progress::Live(&queued));
+            true
+        }));
+    }
+    for outcome in outcomes {
+        is_complete &= outcome.inspect_err(|error| tell(Progress::Refused(error))).unwrap_or(false);
+    }
+    Ok(is_complete)
+}
+
+/// Sends the note to the `named` tasks or, if there are none, to those that the request implies.
+fn send_to_tasks(
+    caller: &Caller,
+    named: Vec<TaskId>,
+    request: SendRequest,
+    mut tell: impl FnMut(Progress),
+) -> Result<bool> {
     let (state, project, urgent) = (&caller.state, caller.project()?, request.urgent);
-    let (targets, new_note) = address(caller, request)?;
+    let (targets, new_note) = address(caller, named, request)?;
     let outcomes = note::write(project, &targets, &new_note);
 
     // Queue to all the holders that are known locally first, so that none of them has to wait for
@@ -174,7 +222,11 @@ pub fn send(caller: &Caller, request: SendRequest, mut tell: impl FnMut(Progress
 }
 
 /// Works out the recipients and the sender, and builds the note.
-fn address(caller: &Caller, request: SendRequest) -> Result<(Vec<TaskId>, NewNote)> {
+fn address(
+    caller: &Caller,
+    tasks: Vec<TaskId>,
+    request: SendRequest,
+) -> Result<(Vec<TaskId>, NewNote)> {
     let SendRequest { to, from: named, mut body, reply_to, key, .. } = request;
     let held = caller.held_task()?;
     let mut from = match named.clone().or_else(|| held.clone()) {
@@ -189,7 +241,9 @@ fn address(caller: &Caller, request: SendRequest) -> Result<(Vec<TaskId>, NewNot
     // That task may still be a recipient. The sender is then unidentified, because a task cannot
     // send a note to itself.
     let suggested = named.is_none() && held.is_none() && caller.tool_call.is_none();
-    let mut targets = recipients(caller, to, Some(&from).filter(|_| !suggested), original)?;
+    let sender = Some(&from).filter(|_| !suggested);
+    let mut targets =
+        if tasks.is_empty() { implied_tasks(caller, to, sender, original)? } else { tasks };
     let mut seen = HashSet::new();
     targets.retain(|task| seen.insert(task.clone()));
     if suggested && targets.contains(&from) {
@@ -219,8 +273,8 @@ fn original(caller: &Caller, from: &TaskId, typed: &str) -> Result<Note> {
     }
 }
 
-/// The tasks to send to. A broadcast leaves out its `sender`.
-fn recipients(
+/// The tasks to send to when none is named. A broadcast leaves out its `sender`.
+fn implied_tasks(
     caller: &Caller,
     to: Recipients,
     sender: Option<&TaskId>,
@@ -228,8 +282,7 @@ fn recipients(
 ) -> Result<Vec<TaskId>> {
     let project = caller.project()?;
     let (mut tasks, kind): (Vec<_>, _) = match to {
-        Recipients::Tasks(tasks) if !tasks.is_empty() => return Ok(tasks),
-        Recipients::Tasks(_) => return Ok(vec![original.ok_or(SendError::NoTarget)?.from.task]),
+        Recipients::Named(_) => return Ok(vec![original.ok_or(SendError::NoTarget)?.from.task]),
         Recipients::Live => {
             let holders = holders::holders(&caller.state, project)?;
             (holders.into_keys().collect(), "task with a live holder".into())

@@ -112,7 +112,8 @@ impl Worker {
         let caller = &self.caller;
         match job {
             Job::Send { to, text, urgent } => {
-                let request = send::SendRequest::new(vec![to], Body::from_text(text)?);
+                let request =
+                    send::SendRequest::new(vec![Address::Task(to)], Body::from_text(text)?);
                 self.send(send::SendRequest { urgent, ..request })?;
             }
             Job::Reply { from, note, text, urgent } => {

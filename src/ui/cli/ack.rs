@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use super::output::Output;
 use crate::agents;
-use crate::model::TaskId;
+use crate::ops::address::Address;
 use crate::ops::notes::ack::{Notes, acknowledge};
 use crate::ops::notes::receipt;
 use crate::report::Result;
@@ -24,8 +24,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
-    let outcome =
-        args.split().and_then(|(task, notes)| acknowledge(&agents::caller()?, task, &notes));
+    let outcome = args.split().and_then(|(address, notes)| {
+        let caller = agents::caller()?;
+        acknowledge(&caller, address.map(|it| it.task(&caller)).transpose()?, &notes)
+    });
     output.line(&receipt::line(&outcome));
     output.published("the receipt", &outcome?.synced);
     Ok(ExitCode::SUCCESS)
@@ -33,7 +35,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 
 impl Args {
     /// Splits the arguments into the optional task and the notes to acknowledge.
-    fn split(self) -> Result<(Option<TaskId>, Notes)> {
+    fn split(self) -> Result<(Option<Address>, Notes)> {
         /// The length of a note's short id. Such an id can be all digits, like a task id, so a
         /// number of this length is taken for a note.
         const SHORT_ID: usize = 8;
@@ -42,7 +44,8 @@ impl Args {
             let task = (!words.is_empty()).then(|| words.join(" ").parse()).transpose()?;
             return Ok((task, Notes::AllUnread));
         }
-        let could_be_task = |word: &&String| word.len() < SHORT_ID || word.contains(['t', '_']);
+        let could_be_task =
+            |word: &&String| word.len() < SHORT_ID || word.contains(['t', '_', '-']);
         let task = words
             .first()
             .filter(|_| words.len() > 1)

@@ -22,7 +22,7 @@ pub struct Args {
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let caller = agents::caller()?;
-    let task = args.task.map(|task| caller.project()?.task(&task.parse()?)).transpose()?;
+    let task = args.task.map(|task| caller.project()?.task(&caller.task_at(&task)?)).transpose()?;
     let (task, model) = (task.map(|file| file.id), args.model.into());
     open(&caller, BoardOptions { task, model, closes_on_jump: false }, output)
 }

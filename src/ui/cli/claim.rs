@@ -29,7 +29,8 @@ pub struct Args {
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let claimed = || -> Result<Claimed> {
         let pane = args.pane.as_deref().map(str::parse).transpose()?;
-        claim(&agents::caller()?, &args.task.parse()?, pane.as_ref(), args.force)
+        let caller = agents::caller()?;
+        claim(&caller, &caller.task_at(&args.task)?, pane.as_ref(), args.force)
     };
     let claimed = match claimed() {
         Ok(claimed) => claimed,

@@ -17,7 +17,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
-    let finish = || tasks::done(&agents::caller()?, &args.task.parse()?);
+    let finish = || {
+        let caller = agents::caller()?;
+        tasks::done(&caller, &caller.task_at(&args.task)?)
+    };
     let Finished { saved, unread, open_children, still_claimed } = match finish() {
         Ok(finished) => finished,
         Err(error) => return Ok(output.fail(tasks::ERROR, &error)),

@@ -80,10 +80,11 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 }
 
 fn ask(Args { task, prompt, model, dry_run }: Args, view: &mut View) -> Result<Drafted> {
-    let (task, server) = (task.parse()?, ModelServer::choose(model.into())?);
+    let caller = agents::caller()?;
+    let (task, server) = (caller.task_at(&task)?, ModelServer::choose(model.into())?);
     let request = DraftRequest { task, prompt: prompt.join(" "), server, dry_run };
     let show = &mut |event| view.show(event, &request.server);
-    drafting::run(&agents::caller()?, &request, &Cancel::on_interrupt(), show)
+    drafting::run(&caller, &request, &Cancel::on_interrupt(), show)
 }
 
 /// Prints a draft's events, and keeps progress on stderr out of the middle of a line of the reply.

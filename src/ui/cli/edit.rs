@@ -25,7 +25,8 @@ pub struct Args {
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let edit = || {
-        let (task, caller) = (args.task.parse()?, agents::caller()?);
+        let caller = agents::caller()?;
+        let task = caller.task_at(&args.task)?;
         let (project, given) = (caller.project()?, args.text.read()?);
         let opened = Opened::read(project, &task)?;
         let save = |text: &[u8]| tasks::edit(project, &opened, text);

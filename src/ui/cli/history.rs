@@ -2,10 +2,10 @@ use std::fmt::Write;
 use std::process::ExitCode;
 
 use super::output::{BOLD, DIM, Output, table};
+use crate::agents;
 use crate::ops::drafting::{History, Version};
 use crate::report::Result;
 use crate::report::text::{ago, counted, one_line, printable};
-use crate::store::Project;
 
 const TITLE_WIDTH: usize = 28;
 const AUTHOR_WIDTH: usize = 12;
@@ -27,7 +27,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
-    let history = History::of(&Project::current()?, &args.task.parse()?)?;
+    let caller = agents::caller()?;
+    let history = History::of(caller.project()?, &caller.task_at(&args.task)?)?;
     Ok(match args.version {
         Some(typed) => output.show(history.find(&typed)?, |version| {
             format!("{}\n", printable(&version.content.body()))

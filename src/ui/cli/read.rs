@@ -7,7 +7,9 @@ use crate::model::inbox::ReceiptMode;
 use crate::model::{NoteId, TaskId};
 use crate::ops::notes::other_projects;
 use crate::ops::notes::receipt::{self, Acknowledged};
+use crate::ops::queue;
 use crate::report::Result;
+use crate::sessions::State;
 use crate::store::{Project, TaskFinder};
 
 /// Commit a receipt for notes, as `ait note read` does
@@ -99,5 +101,8 @@ fn acknowledge(args: &Args) -> Result<(PathBuf, Acknowledged)> {
         args.ids.split_terminator(',').map(str::parse).collect::<Result<_, _>>()?;
     let root = if args.project.is_some() { project.root() } else { "".as_ref() };
     let path = root.join(&file.relative_path);
-    Ok((path, receipt::store(&project, file, &ids, mode)?.publish(&project)))
+    let acknowledged = receipt::store(&project, file, &ids, mode)?;
+    // `read` speaks for the task's holder. If this fails, the holder merely sees a note twice.
+    let _ = State::locate().and_then(|state| queue::withdraw(&state, &project, &task, &ids));
+    Ok((path, acknowledged.publish(&project)))
 }

@@ -14,6 +14,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
-    let released = || claims::release(&agents::caller()?, &args.task.parse()?);
+    let released = || {
+        let caller = agents::caller()?;
+        claims::release(&caller, &caller.task_at(&args.task)?)
+    };
     Ok(output.result("CLAIM_ERROR", released()))
 }

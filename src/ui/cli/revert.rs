@@ -21,7 +21,10 @@ pub struct Args {
 }
 
 pub fn run(Args { task, version }: Args, output: &Output) -> Result<ExitCode> {
-    let revert = || drafting::revert(&agents::caller()?, &task.parse()?, version.as_deref());
+    let revert = || {
+        let caller = agents::caller()?;
+        drafting::revert(&caller, &caller.task_at(&task)?, version.as_deref())
+    };
     let reverted = match revert() {
         Ok(reverted) => reverted,
         Err(error) => return Ok(output.fail("REVERT_ERROR", &error)),

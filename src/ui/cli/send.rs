@@ -15,6 +15,9 @@ use crate::report::{Result, Warning};
 ///
 /// Prints NOTE_APPENDED for each task, then LIVE_QUEUED, LIVE_NONE or LIVE_ERROR. The exit status
 /// depends only on the commit. Whatever the LIVE_ line says, do not send the note again.
+///
+/// In place of a task, name a session as `status` does, or its pane. The note goes to the task that
+/// the session holds. If it holds none, the note is kept on this machine, and NOTE_KEPT is printed.
 #[derive(clap::Args)]
 #[command(override_usage = "taskpost send [OPTIONS] <TASK>... <TEXT>
        taskpost send [OPTIONS] <TASK>... (--text <TEXT> | --file <FILE>)")]
@@ -24,7 +27,7 @@ use crate::report::{Result, Warning};
   taskpost send --reply-to 6b86b273 \"thanks, rebased\"
   taskpost send --live \"main is red; do not rebase yet\"")]
 pub struct Args {
-    /// The tasks, then the note
+    /// The tasks, sessions or panes, then the note
     #[arg(value_name = "TASK")]
     words: Vec<OsString>,
 
@@ -89,14 +92,14 @@ impl Args {
             (_, Some(file)) => body::from_file(&file)?,
             _ => body::from_text(&self.words.pop_if(is_text).ok_or(BadBody::Missing)?)?,
         };
-        let tasks = self
+        let addresses = self
             .words
             .iter()
             .map(|word| word.to_string_lossy().parse())
             .collect::<Result<Vec<_>, _>>()?;
         let to = match (self.live, self.children) {
-            (false, None) => Recipients::Tasks(tasks),
-            _ if !tasks.is_empty() => return Err(SendError::TasksInBroadcast.into()),
+            (false, None) => Recipients::Named(addresses),
+            _ if !addresses.is_empty() => return Err(SendError::TasksInBroadcast.into()),
             (_, Some(parent)) => Recipients::ChildrenOf(parent.parse()?),
             (true, None) => Recipients::Live,
         };

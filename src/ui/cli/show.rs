@@ -27,7 +27,7 @@ pub struct Args {
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let caller = agents::caller()?;
     let project = caller.project()?;
-    let task = caller.task_or_own(args.task.map(|task| task.parse()).transpose()?)?;
+    let task = caller.task_or_own(args.task.map(|task| caller.task_at(&task)).transpose()?)?;
     let shown = show(&caller.state, project, &project.task(&task)?, args.all)?;
     let status = output.show(&shown, render);
     for line in &shown.malformed_lines {

@@ -19,7 +19,7 @@ const PAGE_BYTES: usize = 24_000;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Send {
-    /// The receiving tasks, such as ["12", "12_3"]. A reply goes by default to the note's sender.
+    /// Tasks or sessions, such as ["12", "codex-4242"]. A reply goes by default to the note's sender.
     #[serde(default)]
     to: Vec<String>,
     /// The note, of at most 8192 bytes, for a reader who has none of your context.
@@ -112,7 +112,7 @@ impl Send {
     pub fn run(self, caller: &Caller) -> Result<Sent> {
         let to = self.to.iter().map(|task| task.parse()).collect::<Result<_, _>>()?;
         let request = SendRequest {
-            from: task(self.from)?,
+            from: task(caller, self.from)?,
             urgent: self.urgent,
             reply_to: given(self.reply_to),
             key: given(self.key),
@@ -120,8 +120,10 @@ impl Send {
         };
         let mut sent = Sent::default();
         send(caller, request, |progress| {
-            if let Progress::Stored(stored) = progress {
-                sent.ids.push(stored.id.to_string());
+            match progress {
+                Progress::Stored(stored) => sent.ids.push(stored.id.to_string()),
+                Progress::Kept(kept) => sent.ids.push(kept.id.to_string()),
+                _ => {}
             }
             sent.results.extend(progress.line().map(|line| line.to_string()));
             sent.advice.extend(progress.warning().map(advice));
@@ -145,7 +147,7 @@ impl Sent {
 impl Show {
     pub fn run(self, caller: &Caller) -> Result<Inbox> {
         let project = caller.project()?;
-        let file = project.task(&caller.task_or_own(task(self.task)?)?)?;
+        let file = project.task(&caller.task_or_own(task(caller, self.task)?)?)?;
         let shown = show(&caller.state, project, &file, self.all)?;
         let left = shown.notes.len().saturating_sub(self.skip);
         let (mut notes, mut bytes) = (Vec::new(), 0);
@@ -173,7 +175,7 @@ impl Ack {
             (true, true) => Notes::AllUnread,
             _ => return Err(NotesUnclear.into()),
         };
-        let done = acknowledge(caller, task(self.task)?, &notes)?;
+        let done = acknowledge(caller, task(caller, self.task)?, &notes)?;
         Ok(Done {
             result: done.line().to_string(),
             advice: done.synced.warnings("the receipt").map(advice).collect(),
@@ -186,6 +188,6 @@ fn given(field: Option<String>) -> Option<String> {
     field.filter(|text| !text.trim().is_empty())
 }
 
-fn task(field: Option<String>) -> Result<Option<TaskId>> {
-    Ok(given(field).map(|task| task.parse()).transpose()?)
+fn task(caller: &Caller, field: Option<String>) -> Result<Option<TaskId>> {
+    given(field).map(|typed| caller.task_at(&typed)).transpose()
 }

@@ -73,7 +73,7 @@ struct Agent {
 
 impl Claim {
     pub fn run(self, caller: &Caller) -> Result<Done> {
-        let claimed = claim(caller, &self.task.parse()?, None, false)?;
+        let claimed = claim(caller, &caller.task_at(&self.task)?, None, false)?;
         let unknown = "taskpost's hooks have not run in this session, so no note reaches it live; \
             the next agent to start in this worktree will hold the task";
         let is_unknown = !matches!(claimed.by, Claimant::Session(_));
