@@ -65,6 +65,7 @@ impl Model {
                 Item::Steer => self.pending.steer = None,
                 Item::Guidance(_) => drop(self.guidance.remove(0)),
                 Item::Note(index) => drop(self.pending.notes.remove(*index)),
+                Item::SessionNote(id) => self.pending.session_notes.retain(|note| note.id != *id),
             }
         }
         decision

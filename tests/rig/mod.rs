@@ -30,7 +30,8 @@ mod wait;
 mod world;
 
 pub use self::agent::{
-    Agent, Kind, Launch, Step, agents_dir, codex_app_server, trust_codex_hooks, with_node,
+    Agent, AppServer, Kind, Launch, Step, agents_dir, codex_app_server, trust_codex_hooks,
+    with_node,
 };
 pub use self::command::{Cmd, Ran, Running};
 pub use self::mcp::McpClient;

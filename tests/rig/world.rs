@@ -143,7 +143,7 @@ impl World {
     }
 
     /// Notes that a process may outlive its command, so that the world looks for it at its end.
-    pub(super) fn expect_residents(&self) {
+    pub fn expect_residents(&self) {
         self.0.has_residents.store(true, Ordering::Relaxed);
     }
 

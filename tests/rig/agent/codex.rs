@@ -1,7 +1,7 @@
 //! Runs Codex, in its default sandbox and with its shared daemon.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Map, Value, json};
 use taskpost::internals::process::Process;
@@ -71,25 +71,59 @@ pub fn trust_codex_hooks(place: impl Place) {
     codex_app_server(&place, "config/batchWrite", json!({"edits": [edit]}));
 }
 
-/// One JSON-RPC call to a `codex app-server` of its own, which is not the daemon.
+/// One JSON-RPC call to a `codex app-server` of its own.
 pub fn codex_app_server(place: impl Place, method: &str, params: Value) -> Value {
-    let mut command = installed::command(&place.here(), "codex").arg("app-server").into_std();
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let mut server = command.spawn().unwrap();
-    let mut lines = BufReader::new(server.stdout.take().unwrap()).lines();
-    let mut call = |id: u32, method: &str, params: Value| {
+    AppServer::start(installed::command(&place.here(), "codex")).call(method, params)
+}
+
+/// A `codex app-server` on standard streams, as an editor starts one. It is not the daemon.
+pub struct AppServer {
+    child: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+    calls: u32,
+}
+
+impl AppServer {
+    pub fn start(codex: Cmd) -> Self {
+        let mut command = codex.arg("app-server").into_std();
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn().unwrap();
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let mut server = Self { child, lines, calls: 0 };
+        server.call("initialize", json!({"clientInfo": {"name": "rig", "version": "0"}}));
+        server
+    }
+
+    pub fn call(&mut self, method: &str, params: Value) -> Value {
+        self.calls += 1;
+        let id = self.calls;
         let request = json!({"id": id, "method": method, "params": params});
-        writeln!(server.stdin.as_ref().unwrap(), "{request}").unwrap();
-        let mut replies = lines.by_ref().map(|line| line.unwrap().parse::<Value>().unwrap());
-        let mut reply = replies.find(|reply| reply["id"] == id).expect("app-server answers");
+        writeln!(self.child.stdin.as_ref().unwrap(), "{request}").unwrap();
+        let mut reply = self.read_until(|message| message["id"] == id);
         assert!(reply["error"].is_null(), "{method} failed: {reply}");
         reply["result"].take()
-    };
-    call(1, "initialize", json!({"clientInfo": {"name": "rig", "version": "0"}}));
-    let result = call(2, method, params);
-    // Waiting closes its stdin, which ends it.
-    server.wait().unwrap();
-    result
+    }
+
+    /// Runs one turn of a thread to its end.
+    pub fn turn(&mut self, thread: &Value) {
+        self.call(
+            "turn/start",
+            json!({"threadId": thread, "input": [{"type": "text", "text": "work"}]}),
+        );
+        self.read_until(|message| message["method"] == "turn/completed");
+    }
+
+    fn read_until(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        let mut messages = self.lines.by_ref().map(|line| line.unwrap().parse::<Value>().unwrap());
+        messages.find(is_wanted).expect("app-server answers")
+    }
+}
+
+impl Drop for AppServer {
+    fn drop(&mut self) {
+        // Waiting closes its stdin, which ends it.
+        let _ = self.child.wait();
+    }
 }
 
 pub fn is_daemon(process: &Process) -> bool {

@@ -30,7 +30,7 @@ use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 use taskpost::internals::process::Process;
 
-pub use self::codex::{codex_app_server, trust_codex_hooks};
+pub use self::codex::{AppServer, codex_app_server, trust_codex_hooks};
 pub use self::installed::{agents_dir, with_node};
 pub use self::step::Step;
 use super::wait::{PATIENCE, poll};

@@ -7,6 +7,7 @@ mod cases;
 mod claude_code;
 mod codex;
 mod gemini;
+mod moves;
 mod opencode;
 mod pi;
 mod plugins;

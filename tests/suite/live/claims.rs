@@ -8,10 +8,6 @@ fn holder(repo: &Repo, task: &str) -> String {
     repo.taskpost(&["send", task, "who is there"]).ok().field("LIVE_QUEUED", 0)
 }
 
-fn name(agent: &StandIn) -> String {
-    format!("generic-{}", agent.pid())
-}
-
 #[test]
 fn a_plain_shell_binds_its_worktree_for_the_next_agents() {
     let repo = shop();

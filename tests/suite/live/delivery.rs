@@ -132,12 +132,35 @@ fn a_new_context_is_briefed_and_shown_only_what_is_unread() {
 }
 
 #[test]
-fn a_note_acknowledged_while_queued_is_not_injected() {
+fn a_queued_note_is_withdrawn_by_its_readers_receipt_but_not_by_a_persons() {
     let repo = shop();
     let agent = generic_on(&repo, "1");
-    send(&repo, "1", "handled already");
-    repo.taskpost(&["ack", "1", "--all"]).ok();
+    let [acknowledged, read, seen] =
+        ["acknowledged", "was read", "seen by the person"].map(|text| send(&repo, "1", text));
+    agent.tool(&format!("taskpost ack 1 {acknowledged}")).ok();
+    repo.taskpost(&["read", "1", "--by", "1", "--ids", &read]).ok();
+    repo.taskpost(&["ack", "1", &seen]).ok();
+    let told = agent.generic("after-tool").ok();
+    told.out_has("| seen by the person").out_lacks("| acknowledged").out_lacks("| was read");
     agent.generic("after-tool").ok().silent();
+}
+
+#[test]
+fn a_reverted_note_leaves_the_queue_but_an_overwritten_one_stays() {
+    let repo = shop();
+    let agent = generic_on(&repo, "1");
+    let queued = || repo.taskpost(&["status", "--json"]).ok().json()["agents"][0]["queued"].take();
+    send(&repo, "1", "wrong task");
+    repo.data().git(&["revert", "--no-edit", "HEAD"]);
+    agent.generic("after-tool").ok().silent();
+    assert_eq!(queued(), 0);
+
+    let before = repo.task_file("1");
+    send(&repo, "1", "saved over");
+    repo.write(repo.task_path("1"), before);
+    agent.generic("after-tool").ok();
+    repo.data().git(&["checkout", "--", "."]);
+    agent.generic("after-tool").ok().out_has("| saved over");
 }
 
 #[test]

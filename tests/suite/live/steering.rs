@@ -3,15 +3,6 @@
 use serde_json::json;
 
 use super::*;
-use crate::rig::{Cmd, Running, wait_until};
-
-/// Starts a before-tool hook, and returns once it sleeps in the pause.
-fn paused_call(repo: &Repo, hook: Cmd) -> Running {
-    let others = repo.world().paused_calls();
-    let running = hook.spawn();
-    wait_until("the hook to be paused", || repo.world().paused_calls() > others);
-    running
-}
 
 #[test]
 fn a_steer_replaces_one_generic_call_and_the_latest_wins() {
