@@ -89,13 +89,18 @@ impl Intents {
     pub fn add(&self, intent: &Intent) -> Result<PathBuf, IoError> {
         match write(&self.folder, intent) {
             Err(error) if matches!(intent.kind, IntentKind::Note(_)) && error.is_forbidden() => {
-                let path = write(&self.sandbox_folder, intent)?;
-                let unlisted = File::create_new(self.sandbox_folder.join(".gitignore"));
-                let _ = unlisted.and_then(|mut file| file.write_all(b"*\n"));
-                Ok(path)
+                self.add_for_sandbox(intent)
             }
             written => written,
         }
+    }
+
+    /// Writes the intent of a note whose sender cannot queue it. See [`clear_sandbox_folder`].
+    pub fn add_for_sandbox(&self, intent: &Intent) -> Result<PathBuf, IoError> {
+        let path = write(&self.sandbox_folder, intent)?;
+        let unlisted = File::create_new(self.sandbox_folder.join(".gitignore"));
+        let _ = unlisted.and_then(|mut file| file.write_all(b"*\n"));
+        Ok(path)
     }
 
     /// Removes the intents of moves to `paths`. Call it once those paths are committed.

@@ -6,7 +6,8 @@
 //! Notes are appended through a [`NoteBatch`], so that many senders can share one commit. Every
 //! other change to a task goes through the [`Writer`] from [`begin_write`], which has the write
 //! lock exclusively. Writes are recorded first in `intents`, so that the next writer can finish or
-//! undo them after a crash.
+//! undo them after a crash. A sender that cannot write the task data saves its note in an
+//! [`Outbox`], which the next writer empties.
 //!
 //! [`setup`] creates the task data, and [`exchange`] shares it with other clones, using the parts
 //! in [`remote`].
@@ -22,6 +23,7 @@ mod moves;
 mod new_id;
 mod note_batch;
 mod note_commits;
+mod outbox;
 mod project;
 mod receipts;
 mod recovery;
@@ -40,6 +42,7 @@ pub use self::intents::clear_sandbox_folder;
 pub use self::lookup::TaskFinder;
 pub use self::new_id::next_task_id;
 pub use self::note_batch::{Addition, CommitOutcome, NoteBatch};
+pub use self::outbox::{InOutbox, Outbox};
 pub use self::project::Project;
 pub use self::recovery::begin_write;
 pub use self::renumbered::Renumbered;

@@ -44,10 +44,12 @@ impl Writer<'_> {
         self.commit_notes(&self.recover_notes(&[])?)
     }
 
-    /// Goes through every intent except those of the `own` notes. It finishes moves, undoes
-    /// uncommitted receipts, and returns the notes that still need a commit. An intent whose file
-    /// cannot be read, or whose move cannot be committed, stays for the next writer.
+    /// Empties the outboxes, then goes through every intent except those of the `own` notes. It
+    /// finishes moves, undoes uncommitted receipts, and returns the notes that still need a commit.
+    /// An intent whose file cannot be read, or whose move cannot be committed, stays for the next
+    /// writer.
     pub(super) fn recover_notes(&self, own: &[UncommittedNote]) -> Result<Vec<UncommittedNote>> {
+        self.empty_outboxes();
         let own: BTreeSet<_> = own.iter().flat_map(|note| &note.intent).collect();
         let mut notes = Vec::new();
         for (path, intent) in self.intents.all()? {

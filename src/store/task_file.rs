@@ -111,7 +111,7 @@ impl TaskFile {
         Ok(write_durably(&self.path, new)?)
     }
 
-    fn check_size(&self, new: &[u8]) -> Result<(), UnusableFile> {
+    pub(super) fn check_size(&self, new: &[u8]) -> Result<(), UnusableFile> {
         let fits = new.len() as u64 <= MAX_TASK_FILE_BYTES;
         fits.then_some(()).ok_or_else(|| UnusableFile::TooLarge(self.relative_path.clone()))
     }

@@ -16,7 +16,8 @@ use crate::ops::address::finished_warning;
 use crate::report::text::hex;
 use crate::report::{Error, Explain, IoError, RelayedError, Result, ResultLine, Warning};
 use crate::store::{
-    Addition, CommitOutcome, NoteBatch, Project, TaskFile, TaskFinder, TaskMissing,
+    Addition, CommitOutcome, InOutbox, NoteBatch, Outbox, Project, TaskFile, TaskFinder,
+    TaskMissing,
 };
 use crate::sys::{hostname, random_hex};
 
@@ -34,7 +35,7 @@ pub struct NewNote {
     pub key: Option<String>,
 }
 
-/// A note that is in its task file. It must not be sent again, committed or not.
+/// A note that is in its task file, or in an outbox. It must not be sent again, committed or not.
 #[derive(Debug)]
 pub struct Stored {
     pub id: NoteId,
@@ -102,10 +103,13 @@ impl Stored {
     pub fn warning(&self) -> Option<Warning> {
         let Some(error) = &self.uncommitted else { return finished_warning(&self.file) };
         let warning = Warning::caused_by("the note is saved but not committed", error);
-        if error.downcast_ref().is_some_and(IoError::is_forbidden) {
-            let hint = "Do not send the note again, by any means: the next write from outside the \
-                    sandbox commits and queues it. Send later notes with taskpost's MCP tool `send`";
-            return Some(warning.with_hint(hint));
+        let is_in_outbox = error.downcast_ref::<InOutbox>().is_some();
+        if is_in_outbox || error.downcast_ref().is_some_and(IoError::is_forbidden) {
+            let keep = if is_in_outbox { "Keep this worktree until then. " } else { "" };
+            return Some(warning.with_hint(format!(
+                "Do not send the note again, by any means: the next write from outside the sandbox \
+                 commits and queues it. {keep}Send later notes with taskpost's MCP tool `send`"
+            )));
         }
         let remedy = error.hint().map(|hint| format!("{hint}. ")).unwrap_or_default();
         let finish = "Do not send the note again: `taskpost sync`, or the next note, commits it";
@@ -170,7 +174,7 @@ pub fn store(
         })
     };
     match provenance.map_or_else(observed, Ok) {
-        Ok(provenance) => commit(batch, files, note, &provenance),
+        Ok(provenance) => commit(project, batch, files, note, &provenance),
         Err(error) => {
             files.into_iter().map(|file| file.and(Err(RelayedError::of(&error).into()))).collect()
         }
@@ -178,19 +182,32 @@ pub fn store(
 }
 
 fn commit(
+    project: &Project,
     mut batch: NoteBatch,
     files: Vec<Result<TaskFile>>,
     note: &NewNote,
     provenance: &Provenance,
 ) -> Vec<Result<Stored>> {
+    // A note that goes to an outbox has its outcome at once. The others get theirs from the commit.
     let mut append = |mut file: TaskFile| {
         let task = file.id.clone();
-        let id = batch.append(&mut file, |bytes| addition(bytes, &task, note, provenance))?;
-        Ok(Stored { id, file, uncommitted: None })
+        let make = |bytes: &[u8]| addition(bytes, &task, note, provenance);
+        let (id, outcome) = match batch.append(&mut file, make) {
+            Ok(id) => (id, None),
+            Err(error) => {
+                // An outbox keeps only what a sender can observe, and not a migrated note's origin.
+                let is_observed = matches!(provenance, Provenance::Observed { .. });
+                let outbox = Outbox::after(project, &error).filter(|_| is_observed).ok_or(error)?;
+                outbox.add(&file, make).map(|(id, outcome)| (id, Some(outcome)))?
+            }
+        };
+        Ok((Stored { id, file, uncommitted: None }, outcome))
     };
     let appended: Vec<_> = files.into_iter().map(|file| file.and_then(&mut append)).collect();
     let mut outcomes = batch.commit().into_iter();
-    let mut with_outcome = |stored: Stored| match outcomes.next() {
+    let mut with_outcome = |(stored, outcome): (Stored, Option<_>)| match outcome
+        .or_else(|| outcomes.next())
+    {
         Some(CommitOutcome::Committed) => Ok(stored),
         Some(CommitOutcome::Uncommitted(why)) => Ok(Stored { uncommitted: Some(why), ..stored }),
         Some(CommitOutcome::Erased) | None => {

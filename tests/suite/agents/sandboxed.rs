@@ -114,7 +114,7 @@ fn the_command_saves_a_note_for_the_next_write_to_commit_and_queue() {
         has_all(&ack, &["READ_ERROR:", "MCP tool"]);
 
         reader.generic("after-tool").ok().out_is("");
-        McpClient::at(&repo).ok("acknowledge", json!({"task": "1", "all": true}));
+        McpClient::at(&repo).ok("send", json!({"to": ["1"], "text": "from outside"}));
         reader.generic("after-tool").ok().out_has("| from-the-shell");
         assert!(!repo.data().has(".taskpost-tickets"));
         let committed = repo.git(&["show", "aitask-data:aitasks/t2_checkout.md"]);
@@ -131,4 +131,27 @@ fn where_the_command_can_commit_it_says_that_it_could_not_queue() {
     has_all(&ack, &["READ_RECORDED:"]);
     repo.taskpost(&["sync"]).ok();
     reader.generic("after-tool").ok().out_has("| from-the-shell");
+}
+
+#[test]
+fn in_a_linked_worktree_the_command_saves_a_note_too() {
+    for kind in [Kind::Codex, Kind::ClaudeCode] {
+        let repo = shop(RepoBuilder::branch_layout);
+        let (side, reader) = (repo.worktree("side"), reader(&repo));
+        let agent = kind.at(side.here().env("TASKPOST_TASK", "1")).start();
+        agent.model.script([Reply::shell("taskpost send 2 from-the-shell 2>&1")]);
+        agent.submit("get to work");
+        has_all(
+            agent.request(1).text(),
+            &["NOTE_APPENDED_UNCOMMITTED:", "not send the note again"],
+        );
+        assert_eq!(side.git(&["status", "--porcelain"]), "");
+
+        repo.taskpost(&["sync"]).ok();
+        reader
+            .generic("after-tool")
+            .ok()
+            .out_has("from t1 (unverified)")
+            .out_has("| from-the-shell");
+    }
 }

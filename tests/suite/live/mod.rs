@@ -8,6 +8,7 @@ mod delivery;
 mod hand_overs;
 mod hook;
 mod isolation;
+mod outbox;
 mod resolver;
 mod sending;
 mod session_notes;
