@@ -72,8 +72,8 @@ pub fn each_call(table: &mut Table) {
         Box::new(move || client.borrow_mut().call(tool, arguments.clone(), expected))
     };
     let acknowledge = Box::new(|| {
-        repo.taskpost(&["send", "1", TEXT]).ok();
-        client.borrow_mut().call("acknowledge", json!({"all": true}), "READ_RECORDED:")
+        let id = repo.taskpost(&["send", "1", TEXT]).ok().field("NOTE_APPENDED", 0);
+        client.borrow_mut().call("acknowledge", json!({"ids": [id]}), "READ_RECORDED:")
     });
     repo.taskpost(&["send", "4", TEXT]).ok();
     let names = ["send", "show", "acknowledge", "claim", "find_tasks", "status"];

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::call::{HookCall, HookReply};
-use crate::gate::Decision;
+use crate::gate::{Decision, Interface};
 use crate::install::{Locations, Plan};
 use crate::model::AgentId;
 use crate::ops::delivery::CurrentBatch;
@@ -34,6 +34,12 @@ pub trait Adapter: Sync {
     /// What `taskpost install` puts in the agent's files, if it has any.
     fn plan(&self, _locations: &Locations) -> Option<Plan> {
         None
+    }
+
+    /// How the model is told to use taskpost. For the MCP tools, [`Self::plan`] must register the
+    /// server and let its tools run without approval.
+    fn interface(&self) -> Interface {
+        Interface::Mcp
     }
 
     /// Whether the agent will run the installed hooks. Some first ask a person to trust them.

@@ -4,7 +4,7 @@
 use super::adapter::Adapter;
 use super::call::{HookCall, HookReply, HookRequest};
 use super::error::HookError;
-use crate::gate::{Action, Decision, Event, PromptAuthor, Step};
+use crate::gate::{Action, Decision, Event, Interface, PromptAuthor, Step};
 use crate::model::AgentId;
 use crate::ops::delivery::HookSource;
 use crate::report::Result;
@@ -27,6 +27,10 @@ pub struct Generic;
 impl Adapter for Generic {
     fn id(&self) -> AgentId {
         AgentId::new("generic")
+    }
+
+    fn interface(&self) -> Interface {
+        Interface::Command
     }
 
     fn receive(&self, _: &State, arguments: &[String]) -> Result<Option<HookCall>> {

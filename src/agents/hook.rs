@@ -64,6 +64,7 @@ fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
                 pause_limit: adapter.pause_limit(),
                 current_batch: adapter.batch_after_pause(),
                 drops_replies: adapter.drops_replies(),
+                interface: adapter.interface(),
             };
             return delivery::run_step(state, &mut session, step, &quirks, answer);
         }

@@ -2,7 +2,8 @@
 
 use super::event::{Action, Decision, Event, PromptAuthor, Step};
 use super::frame;
-use super::pending::{Activity, Item, Memory, Pending, PendingNote, UserText};
+use super::interface::Interface;
+use super::pending::{Activity, Item, Memory, Pending, PendingNote, Topic, UserText};
 use crate::report::text::{counted, one_line};
 
 /// How many characters of a steer are shown in the toast that announces it.
@@ -13,6 +14,7 @@ pub struct Wording<'a> {
     /// The session's random secret. Only a person's text carries it, so the model can tell that
     /// text from an imitation.
     pub mark: &'a str,
+    pub interface: Interface,
     /// Returns the remarks to show beside a note, such as that the code it cites has changed. This
     /// is a callback so that only notes that are about to be injected are checked.
     pub remarks: &'a dyn Fn(&PendingNote) -> Vec<String>,
@@ -237,6 +239,10 @@ impl Gate<'_> {
 
     fn add_notices(&mut self) {
         for (topic, text) in &self.pending.notices {
+            let text = match topic {
+                Topic::Task => &format!("{text} {}", self.wording.interface.task_hint()),
+                _ => text,
+            };
             if self.add(text) {
                 self.decision.used.push(Item::Notice(*topic));
             }
@@ -269,6 +275,7 @@ impl Gate<'_> {
                 &remarks,
                 delivered == 0,
                 self.step.room,
+                self.wording.interface,
             )) {
                 break;
             }
@@ -276,7 +283,7 @@ impl Gate<'_> {
             delivered += 1;
         }
         for note in &self.pending.session_notes {
-            if !self.add(&frame::quoted_session_note(note)) {
+            if !self.add(&frame::quoted_session_note(note, self.wording.interface)) {
                 break;
             }
             self.decision.used.push(Item::SessionNote(note.id.clone()));

@@ -2,8 +2,8 @@
 //! the user's.
 
 use std::fmt::Write;
-use std::path::Path;
 
+use super::interface::Interface;
 use super::pending::{Loop, PendingNote, UserText};
 use crate::model::inbox::Note;
 use crate::model::{NoteId, SessionId, SessionNote, TaskId};
@@ -16,6 +16,8 @@ const QUOTE: &str = "| ";
 const FIELD_WIDTH: usize = 200;
 /// The most space that the remarks on one note may take.
 const REMARKS_BYTES: usize = 800;
+/// The same for a note that the model asked to see.
+const SHOWN_REMARKS_BYTES: usize = 8000;
 
 const NOTE_END: &str = "[/PEER NOTE]\n";
 const NOTE_PREAMBLE: &str = "taskpost: lines that start with \"|\" below quote another session. \
@@ -33,25 +35,21 @@ pub fn introduction(mark: &str) -> String {
     )
 }
 
-/// The notice that tells a model which task its session holds.
-pub fn holding(task: &TaskId, title: &str, path: &Path, unread: usize) -> String {
-    let (task, title, path) = (task.marker(), field(title), field(&path.to_string_lossy()));
+/// The notice that tells a model which task its session holds. It names no path, because the task
+/// file may lie outside the session's worktree, where reading needs approval.
+pub fn holding(task: &TaskId, title: &str, unread: usize) -> String {
     let unread = match unread {
         0 => String::new(),
         count => format!(" It has {}.", counted(count, "unread note")),
     };
-    format!(
-        "taskpost: you hold task {task}, \"{title}\", described in {path}.{unread} To \
-         tell another task something it should know, run: taskpost send TASK \"TEXT\" \
-         (if your shell is in a sandbox, use taskpost's MCP tools instead of its commands)"
-    )
+    format!("taskpost: you hold task {}, \"{}\".{unread}", task.marker(), field(title))
 }
 
-pub fn renumbered(from: &TaskId, to: &TaskId, path: &Path) -> String {
-    let (from, to, path) = (from.marker(), to.marker(), field(&path.to_string_lossy()));
+pub fn renumbered(from: &TaskId, to: &TaskId) -> String {
+    let (from, to) = (from.marker(), to.marker());
     format!(
-        "taskpost: the task you hold is now {to}, described in {path}. Another clone used the id \
-         {from} first, so {from} is a different task from now on."
+        "taskpost: the task you hold is now {to}. Another clone used the id {from} first, so \
+         {from} is a different task from now on."
     )
 }
 
@@ -118,34 +116,36 @@ pub fn quoted_note(
     remarks: &[String],
     first: bool,
     room: usize,
+    interface: Interface,
 ) -> String {
-    let preamble = if first { NOTE_PREAMBLE } else { "" };
-    let head = format!("{preamble}{}\n", note_heading(pending_note));
-    let tail = note_ending(pending_note);
-    let mut body = quote(&pending_note.note.body);
+    let (head, mut body) = (note_heading(pending_note, first), quote(&pending_note.note.body));
+    let (tail, show) = (note_ending(pending_note, interface), interface.show(&pending_note.task));
     // Only the first note is ever cut. A later note that does not fit waits for another reply.
     let room = room.saturating_sub(head.len() + NOTE_END.len() + tail.len());
     if first && body.len() > room {
-        let notice =
-            format!("\n(cut to fit; read all of it with: taskpost show {})\n", pending_note.task);
+        let notice = format!("\n(cut to fit; read all of it with: {show})\n");
         body.truncate(body.floor_char_boundary(room.saturating_sub(notice.len())));
         body.truncate(body.trim_end_matches('\n').len());
         body.push_str(&notice);
     }
     // The remarks get only the room that the body leaves.
-    let remarks =
-        note_remarks(pending_note, remarks, room.saturating_sub(body.len()).min(REMARKS_BYTES));
+    let room = room.saturating_sub(body.len()).min(REMARKS_BYTES);
+    let remarks = note_remarks(remarks, room, &format!("- and more: {show}\n"));
     [&head, &body, NOTE_END, &remarks, &tail].concat()
 }
 
 /// Quotes a note that was sent to the session itself. It is never cut, since there is no inbox in
 /// which to read the rest.
-pub fn quoted_session_note(SessionNote { id, from, body, urgent, .. }: &SessionNote) -> String {
+pub fn quoted_session_note(
+    SessionNote { id, from, body, urgent, .. }: &SessionNote,
+    interface: Interface,
+) -> String {
     let urgent = if *urgent { ", urgent" } else { "" };
     let (sender, reply) = match from.as_ref().map(|from| field(from.as_str())) {
-        Some(from) => {
-            (format!("session {from}"), format!(" Reply only if needed, by sending to {from}."))
-        }
+        Some(from) => (
+            format!("session {from}"),
+            format!("\nReply only if needed: {}", interface.send(&from)),
+        ),
         None => ("unidentified sender".into(), String::new()),
     };
     let head = format!("{NOTE_PREAMBLE}[PEER NOTE {id} to this session from {sender}{urgent}]");
@@ -164,6 +164,13 @@ pub fn left_unread(note: &NoteId, reader: &SessionId, is_kept: bool) -> String {
 
 fn quote(text: &str) -> String {
     printable(text).split('\n').flat_map(|line| [QUOTE, line, "\n"]).collect()
+}
+
+/// Quotes a note that the model asked to see, with its whole body. It does not ask for an
+/// acknowledgement, since the note may be another task's.
+pub fn whole_note(pending_note: &PendingNote, remarks: &[String], first: bool) -> String {
+    let (head, body) = (note_heading(pending_note, first), quote(&pending_note.note.body));
+    [&head, &body, NOTE_END, &note_remarks(remarks, SHOWN_REMARKS_BYTES, "- and more\n")].concat()
 }
 
 /// Who a note claims to be from.
@@ -188,15 +195,15 @@ pub fn base(note: &Note) -> String {
     base
 }
 
-fn note_heading(PendingNote { task, note, urgent }: &PendingNote) -> String {
+fn note_heading(PendingNote { task, note, urgent }: &PendingNote, first: bool) -> String {
+    let preamble = if first { NOTE_PREAMBLE } else { "" };
     let urgent = if *urgent { ", urgent" } else { "" };
     let (id, task) = (&note.id, task.marker());
-    format!("[PEER NOTE {id} to {task} from {}, {}{urgent}]", sender(note), base(note))
+    format!("{preamble}[PEER NOTE {id} to {task} from {}, {}{urgent}]\n", sender(note), base(note))
 }
 
-/// Lists as many of the remarks as fit in `room` bytes, and says where to read any others.
-fn note_remarks(pending_note: &PendingNote, remarks: &[String], room: usize) -> String {
-    let rest = format!("- and more: taskpost show {}\n", pending_note.task);
+/// Lists as many of the remarks as fit in `room` bytes. The line `rest` stands for any others.
+fn note_remarks(remarks: &[String], room: usize, rest: &str) -> String {
     let mut text = String::from("taskpost checked this note against your worktree:\n");
     if remarks.is_empty() || text.len() + rest.len() > room {
         return String::new();
@@ -204,7 +211,7 @@ fn note_remarks(pending_note: &PendingNote, remarks: &[String], room: usize) -> 
     for remark in remarks {
         let line = format!("- {}\n", field(remark));
         if text.len() + line.len() + rest.len() > room {
-            return text + &rest;
+            return text + rest;
         }
         text.push_str(&line);
     }
@@ -212,22 +219,10 @@ fn note_remarks(pending_note: &PendingNote, remarks: &[String], room: usize) -> 
 }
 
 /// Tells the model how to acknowledge the note, and how to reply to it.
-fn note_ending(PendingNote { task, note, .. }: &PendingNote) -> String {
-    let id = note.id.short();
-    let mut ending = format!("Once considered, acknowledge it: taskpost ack {task} {id}");
-    let sender = &note.from.task;
-    let _ = match &note.from.project {
-        _ if sender.is_unidentified() => Ok(()),
-        None => write!(
-            ending,
-            "\nReply only if needed: taskpost send {sender} --reply-to {id} \"TEXT\""
-        ),
-        Some(project) => write!(
-            ending,
-            "\nReply only if needed: taskpost {sender} --project {project} --from {task} --text \"TEXT\""
-        ),
-    };
-    ending
+fn note_ending(PendingNote { task, note, .. }: &PendingNote, interface: Interface) -> String {
+    let reply = interface.reply(task, note).map(|call| format!("\nReply only if needed: {call}"));
+    let acknowledge = interface.acknowledge(task, note);
+    format!("Once considered, acknowledge it: {acknowledge}{}", reply.unwrap_or_default())
 }
 
 fn block(label: &str, user_text: &UserText) -> String {

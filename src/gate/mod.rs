@@ -7,10 +7,12 @@
 mod decide;
 mod event;
 pub mod frame;
+mod interface;
 mod pending;
 #[cfg(test)]
 mod tests;
 
 pub use self::decide::{Wording, decide};
 pub use self::event::{Action, Decision, Event, PromptAuthor, Step};
+pub use self::interface::Interface;
 pub use self::pending::{Activity, Item, Loop, Memory, Pending, PendingNote, Topic, UserText};

@@ -7,6 +7,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::decide::{Wording, decide};
 use super::event::{Action, Decision, Event, PromptAuthor, Step};
 use super::frame;
+use super::interface::Interface;
 use super::pending::{Item, Loop, Memory, Pending, PendingNote, UserText, WAKE_BUDGET};
 use crate::model::NoteId;
 use crate::model::inbox::{Base, Body, Note, Sender};
@@ -57,7 +58,7 @@ struct Model {
 impl Model {
     fn ask(&mut self, step: &Step) -> Decision {
         self.pending.guidance = self.guidance.first().cloned();
-        let wording = Wording { mark: MARK, remarks: &|_| Vec::new() };
+        let wording = Wording { mark: MARK, interface: Interface::Mcp, remarks: &|_| Vec::new() };
         let decision = decide(step, &self.pending, &mut self.memory, &wording);
         for item in decision.used.iter().rev() {
             match item {
@@ -193,14 +194,15 @@ fn a_bell_wakes_unless_the_turn_is_sure_to_report_its_end() {
 #[test]
 fn the_largest_ordinary_body_arrives_whole() {
     let body = format!("{}\n", "x".repeat(31)).repeat(Body::MAX_BYTES / 32);
-    let text = frame::quoted_note(&note(body.trim_end(), true), &[], true, ROOM);
+    let text = frame::quoted_note(&note(body.trim_end(), true), &[], true, ROOM, Interface::Mcp);
     assert!(text.len() <= ROOM);
     assert_eq!(text.matches("| xxx").count(), Body::MAX_BYTES / 32);
 }
 
 #[test]
 fn a_body_that_cannot_fit_is_visibly_cut() {
-    let text = frame::quoted_note(&note(&"é\n".repeat(2700), false), &[], true, ROOM);
+    let text =
+        frame::quoted_note(&note(&"é\n".repeat(2700), false), &[], true, ROOM, Interface::Command);
     assert!(text.len() <= ROOM);
     assert!(text.contains("(cut to fit; read all of it with: taskpost show 12)\n[/PEER NOTE]"));
 }
@@ -344,7 +346,9 @@ proptest! {
     fn no_body_or_field_can_forge_a_frame(body in hostile_text(), field in hostile_text(), room in 1_500..ROOM) {
         let mut hostile = note(&body, false);
         hostile.note.base = on_branch(&field);
-        let text = frame::quoted_note(&hostile, &[field], true, room);
+        let text = frame::quoted_note(&hostile, &[field], true, room, Interface::Mcp);
+        // The list of ids in the hint is taskpost's own text.
+        let text = text.replace(&format!("[\"{}\"]", hostile.note.id.short()), "");
         let breaks = ['\n', '\r', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}'];
         let unquoted: Vec<_> = text.split(breaks).filter(|line| !line.starts_with('|')).collect();
         let bracketed: Vec<_> = unquoted.iter().filter(|line| line.contains(['[', ']'])).collect();

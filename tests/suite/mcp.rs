@@ -38,7 +38,7 @@ fn every_tool_is_typed_and_none_steers_or_takes_a_path() {
         "claim writes: task",
         "find_tasks reads: limit words",
         "send writes: from key reply_to text to urgent",
-        "show reads: all skip task",
+        "show reads: all skip task text_from",
         "status reads: ",
     ];
     assert_eq!(tools, expected);
@@ -97,6 +97,7 @@ fn only_a_call_that_wrote_nothing_is_an_error() {
         ("claim", json!({"task": "1", "force": true}), "unknown field `force`"),
         ("acknowledge", json!({"task": "1"}), "either `ids` or `all`"),
         ("show", json!({}), "no-task"),
+        ("show", json!({"task": "9"}), "the tool `find_tasks`"),
         ("steer", json!({}), "not found"),
     ];
     let before = repo.task_file("1");
@@ -138,4 +139,31 @@ fn a_session_stays_in_the_repository_it_started_in() {
     let homeless = started(repo.world());
     let refusal = McpClient::at(homeless.cd(other.dir())).fails("status", json!({}));
     assert!(refusal.contains("not-a-repository"), "{refusal}");
+}
+
+#[test]
+fn show_gives_a_long_task_text_in_parts() {
+    let whole = format!("# plan\n\n{}end", "größe 日本語\n".repeat(2000));
+    let file = format!("---\nstatus: Ready\n---\n\n{whole}\n");
+    let repo = World::new().repo("shop").file("aitasks/t1_plan.md", file).branch_layout();
+    repo.taskpost(&["send", "1", "a note"]).ok();
+    let client = McpClient::at(&repo);
+    let (mut read, mut notes, mut from) = (String::new(), 0, json!(0));
+    while !from.is_null() {
+        let mut page = client.ok("show", json!({"task": "1", "text_from": from}));
+        assert!(text(&page["text"]).len() <= 12_000);
+        read += text(&page["text"]);
+        notes += page["notes"].as_array().unwrap().len();
+        from = page["next_text_from"].take();
+    }
+    assert_eq!((read.trim_end(), notes), (whole.as_str(), 1));
+    assert_eq!(client.ok("show", json!({"task": "1", "text_from": i32::MAX}))["text"], "");
+}
+
+#[test]
+fn show_cuts_no_note_since_a_cut_note_points_to_it() {
+    let repo = shop();
+    repo.taskpost(&["send", "1", &format!("a{}end", "\n".repeat(8188))]).ok();
+    let shown = McpClient::at(&repo).ok("show", json!({"task": "1"}));
+    assert!(text(&shown["notes"][0]["text"]).contains("| end\n"));
 }

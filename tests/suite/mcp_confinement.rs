@@ -78,7 +78,11 @@ fn no_git_hook_runs() {
             }
             repo.git(&["config", "core.fsmonitor", script]);
             guarded.commits();
-            McpClient::at(&guarded.agent).ok("acknowledge", json!({"task": "2", "all": true}));
+            let client = McpClient::at(&guarded.agent);
+            client.ok("claim", json!({"task": "2"}));
+            client.ok("show", json!({}));
+            let receipt = client.ok("acknowledge", json!({"all": true}));
+            assert!(receipt.to_string().contains("READ_RECORDED:"), "{receipt}");
             guarded.check();
 
             repo.git(&["-c", "core.fsmonitor=false", "commit", "-qm", "mine", "--allow-empty"]);

@@ -199,7 +199,7 @@ fn remarks_never_cost_the_largest_note_its_end() {
     let reply = agent.claude("PostToolBatch", json!({})).ok().json();
     let context = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
     assert!(context.len() <= 10_000, "{} bytes", context.len());
-    for part in ["...end\n", "number_0.rs was deleted", "- and more: taskpost show 1\n"] {
+    for part in ["...end\n", "number_0.rs was deleted", "- and more: taskpost's MCP tool show"] {
         assert!(context.contains(part), "no {part:?} in {context}");
     }
 }

@@ -25,13 +25,13 @@ pub fn follow_renumbering(
     locked.claims.put(&locked.lock, to, &claim)?;
     let session = claim.live_holder().map(|holder| Session::open(state, holder.clone()));
     if let Some(mut session) = session.transpose()?.flatten() {
-        let (file, lock) = (project.task(to)?, session.lock()?);
+        let lock = session.lock()?;
         session.record.task = Some(to.clone());
         session.save(&lock)?;
         session.mailbox().change_fallback(&old_mailbox, &new_mailbox)?;
         // No user message falls back to the old mailbox any more, so this only forgets the notes.
         session.return_mail_of(&lock, from, &Mailbox::at(old_mailbox))?;
-        session.put_notice(&lock, Topic::Task, &frame::renumbered(from, to, &file.path))?;
+        session.put_notice(&lock, Topic::Task, &frame::renumbered(from, to))?;
     }
     Ok(locked.claims.remove(&locked.lock, from)?)
 }

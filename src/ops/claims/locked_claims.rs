@@ -113,7 +113,7 @@ impl<'a> LockedClaims<'a> {
     pub fn brief(&self, session: &Session, lock: &Lock, file: &TaskFile) -> Result<()> {
         self.collect_waiting_mail(session, &file.id)?;
         let (title, inbox) = file.title_and_inbox()?;
-        let notice = frame::holding(&file.id, &title, &file.path, inbox.unread().count());
+        let notice = frame::holding(&file.id, &title, inbox.unread().count());
         session.put_notice(lock, Topic::Task, &notice)?;
         let mut queued = Vec::new();
         for note in inbox.unread() {

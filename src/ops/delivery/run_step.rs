@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::dequeue::{dequeue, recover_replies};
 use super::gather;
-use crate::gate::{self, Action, Decision, Event, PendingNote, Step, Wording, frame};
+use crate::gate::{self, Action, Decision, Event, Interface, PendingNote, Step, Wording, frame};
 use crate::ops::staleness::Checker;
 use crate::report::{IoContext, Result};
 use crate::sessions::fault_log::log_if_failed;
@@ -37,6 +37,7 @@ pub struct Quirks {
     /// The text that extends a turn reaches this agent's model in the user's role. A note must not
     /// look like a person's text, so it never extends a turn if a wake can deliver it instead.
     pub extends_as_user: bool,
+    pub interface: Interface,
 }
 
 /// Runs a step through the gate, and gives the decision to `answer`, which replies to the agent.
@@ -80,7 +81,8 @@ pub fn run_step<T>(
         let remarks = |pending_note: &PendingNote| {
             checker.iter().flat_map(|it| it.remarks(&pending_note.note)).collect()
         };
-        let wording = Wording { mark: &session.record.mark, remarks: &remarks };
+        let wording =
+            Wording { mark: &session.record.mark, interface: quirks.interface, remarks: &remarks };
         let decision = match &step.event {
             Event::BeforeTool { tool, .. } if abandoned => refusal(frame::abandoned_call(tool)),
             Event::BeforeTool { tool, .. } if timed_out => refusal(frame::still_paused(tool)),

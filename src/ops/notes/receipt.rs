@@ -9,7 +9,8 @@ use jiff::Timestamp;
 use crate::model::inbox::{Inbox, Receipt, ReceiptMode};
 use crate::model::{NoteId, TaskId, timestamp};
 use crate::ops::sync::{self, Synced};
-use crate::report::{Error, Explain, Result, ResultLine};
+use crate::report::text::counted;
+use crate::report::{Error, Explain, Result, ResultLine, Warning};
 use crate::store::{Project, TaskFile, TaskMissing, begin_write};
 use crate::sys::random_hex;
 
@@ -23,6 +24,8 @@ pub struct Acknowledged {
     pub receipt: Option<Receipt>,
     /// The result of the push in [`Self::publish`].
     pub synced: Synced,
+    /// How many notes stay unread because the agent that asked was not shown them.
+    pub not_shown: usize,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -47,6 +50,15 @@ impl Acknowledged {
     #[must_use]
     pub fn publish(self, project: &Project) -> Self {
         if self.receipt.is_some() { Self { synced: sync::publish(project), ..self } } else { self }
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = Warning> {
+        let left = (self.not_shown > 0).then(|| {
+            let notes = counted(self.not_shown, "note");
+            Warning::new(format!("left unread: {notes} that you have not been shown"))
+                .with_hint("read each with `show`, then acknowledge it by its id")
+        });
+        left.into_iter().chain(self.synced.warnings("the receipt"))
     }
 
     pub fn line(&self) -> ResultLine {
@@ -99,7 +111,7 @@ pub fn store(
         let receipt = Receipt { id, by: task.clone(), at: timestamp(now), mode, ids };
         Ok(Some(receipt).filter(|receipt| !receipt.ids.is_empty()))
     })?;
-    Ok(Acknowledged { file, receipt, synced: Synced::default() })
+    Ok(Acknowledged { file, receipt, synced: Synced::default(), not_shown: 0 })
 }
 
 fn still_unread(inbox: &Inbox, task: &TaskId, ids: &[NoteId]) -> Result<Vec<NoteId>, UnknownNote> {

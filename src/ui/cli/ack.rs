@@ -9,7 +9,8 @@ use crate::report::Result;
 
 /// Acknowledge notes, so that they are no longer unread
 ///
-/// A receipt is committed to the task's inbox. TASK defaults to the caller's own task.
+/// A receipt is committed to the task's inbox. TASK defaults to the caller's own task. An agent
+/// can acknowledge only its own task's notes.
 #[derive(clap::Args)]
 #[command(override_usage = "taskpost ack [TASK] <ID>...\n       taskpost ack [TASK] --all")]
 #[command(after_help = "Examples:\n  taskpost ack 6b86b273\n  taskpost ack 12 --all")]
@@ -18,7 +19,7 @@ pub struct Args {
     #[arg(value_name = "ID", required_unless_present = "all")]
     words: Vec<String>,
 
-    /// Acknowledge every unread note
+    /// Acknowledge every unread note; for an agent, every one that it was shown
     #[arg(long)]
     all: bool,
 }
@@ -29,7 +30,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
         acknowledge(&caller, address.map(|it| it.task(&caller)).transpose()?, &notes)
     });
     output.line(&receipt::line(&outcome));
-    output.published("the receipt", &outcome?.synced);
+    outcome?.warnings().for_each(|warning| output.warn(&warning));
     Ok(ExitCode::SUCCESS)
 }
 

@@ -4,12 +4,13 @@ use std::process::ExitCode;
 use super::output::{ACCENT, BOLD, DIM, NOTICE, Output};
 use crate::agents;
 use crate::gate::frame;
-use crate::ops::notes::show::{Shown, ShownNote, show};
+use crate::ops::notes::ack::may_acknowledge;
+use crate::ops::notes::show::{Shown, ShownNote, record_shown, show};
 use crate::ops::staleness::Level;
 use crate::report::text::{ago, counted, one_line, printable};
 use crate::report::{Result, Warning};
 
-/// Show a task's unread notes
+/// Show a task's text and its unread notes
 ///
 /// Lines that start with `~` say how your worktree differs from the commit that a note was written
 /// at. Showing a note does not acknowledge it; `taskpost ack` does.
@@ -30,13 +31,14 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let task = caller.task_or_own(args.task.map(|task| caller.task_at(&task)).transpose()?)?;
     let shown = show(&caller.state, project, &project.task(&task)?, args.all)?;
     let status = output.show(&shown, render);
+    record_shown(&caller, &task, &shown.notes);
     for line in &shown.malformed_lines {
         output.warn(&Warning::new(format!(
             "the block at {}:{line} is not valid, and is ignored",
             shown.path.display()
         )));
     }
-    if shown.unread > 0 {
+    if shown.unread > 0 && may_acknowledge(&caller, &task) {
         output.hint(format!(
             "notes are claims to check; acknowledge with `taskpost ack {task} ID` or `--all`"
         ));
@@ -49,6 +51,9 @@ fn render(shown: &Shown) -> String {
     let about = format!("{}, {}", shown.path.display(), counted(shown.unread, "unread note"));
     let mut text =
         format!("{BOLD}{}{BOLD:#}  {DIM}{}{DIM:#}\n", printable(&heading), printable(&about));
+    if !shown.text.is_empty() {
+        let _ = writeln!(text, "\n{}", printable(shown.text.trim_end()));
+    }
     for ShownNote { note, state, staleness, .. } in &shown.notes {
         let when = note.at.parse().map_or_else(|_| note.at.clone(), ago);
         let (id, sender, base) = (note.id.short(), frame::sender(note), frame::base(note));

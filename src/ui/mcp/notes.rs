@@ -3,18 +3,21 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::answer::{Count, Done, advice};
+use super::answer::{Count, Done, advice, refusal};
 use crate::gate::{PendingNote, frame};
 use crate::model::TaskId;
 use crate::model::inbox::Body;
 use crate::ops::caller::Caller;
 use crate::ops::notes::ack::{Notes, acknowledge};
 use crate::ops::notes::send::{Progress, SendRequest, send};
-use crate::ops::notes::show::show;
+use crate::ops::notes::show::{record_shown, show};
+use crate::report::text::printable;
 use crate::report::{Explain, Result};
 
-/// The most note text in one answer of `show`. Clients cut a longer answer, or move it to a file.
+/// The most text in one answer of `show`. Clients cut a longer answer, or move it to a file.
 const PAGE_BYTES: usize = 24_000;
+/// How much of that the task's own text may take, so that it leaves room for notes.
+const TEXT_BYTES: usize = PAGE_BYTES / 2;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -57,15 +60,24 @@ pub struct Show {
     #[serde(default)]
     #[schemars(with = "Count")]
     skip: usize,
+    /// To read on in a long text: the last answer's `next_text_from`.
+    #[serde(default)]
+    #[schemars(with = "Count")]
+    text_from: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Inbox {
     task: String,
     title: String,
+    /// The task's text. It is left out when you `skip` notes.
+    text: String,
+    /// If the text goes on, call again with this as `text_from`.
+    #[schemars(with = "Option<Count>")]
+    next_text_from: Option<usize>,
     #[schemars(with = "Count")]
     unread: usize,
-    /// Oldest first.
+    /// Oldest first. They are left out when you read on with `text_from`.
     notes: Vec<QuotedNote>,
     /// How many more notes did not fit. Call again with `skip`.
     #[schemars(with = "Count")]
@@ -87,7 +99,7 @@ pub struct Ack {
     /// The notes' ids, whole or as their short hex digits.
     #[serde(default)]
     ids: Vec<String>,
-    /// In place of ids: every unread note.
+    /// In place of ids: every unread note that you have been shown.
     #[serde(default)]
     all: bool,
     /// By default the task that you hold.
@@ -126,7 +138,10 @@ impl Send {
                 _ => {}
             }
             sent.results.extend(progress.line().map(|line| line.to_string()));
-            sent.advice.extend(progress.warning().map(advice));
+            sent.advice.extend(match progress {
+                Progress::Refused(error) => Some(refusal(error)),
+                _ => progress.warning().map(advice),
+            });
         })?;
         Ok(sent)
     }
@@ -149,23 +164,36 @@ impl Show {
         let project = caller.project()?;
         let file = project.task(&caller.task_or_own(task(caller, self.task)?)?)?;
         let shown = show(&caller.state, project, &file, self.all)?;
-        let left = shown.notes.len().saturating_sub(self.skip);
-        let (mut notes, mut bytes) = (Vec::new(), 0);
-        for note in shown.notes.into_iter().skip(self.skip) {
+        let (text, next_text_from) = match (self.skip, self.text_from) {
+            (1.., 0) => (String::new(), None),
+            (_, from) => page_of(&printable(&shown.text), from),
+        };
+        let left = shown.notes.get(self.skip..).unwrap_or_default();
+        let (mut notes, mut bytes) = (Vec::new(), text.len());
+        for note in left.iter().filter(|_| self.text_from == 0) {
             let (id, state) = (note.note.id.to_string(), note.state.to_string());
-            let remarks = note.staleness.sentences;
             let pending_note =
-                PendingNote { task: file.id.clone(), note: note.note, urgent: false };
-            let text = frame::quoted_note(&pending_note, &remarks, notes.is_empty(), PAGE_BYTES);
+                PendingNote { task: file.id.clone(), note: note.note.clone(), urgent: false };
+            let text =
+                frame::whole_note(&pending_note, &note.staleness.sentences, notes.is_empty());
             bytes += text.len();
             if bytes > PAGE_BYTES && !notes.is_empty() {
                 break;
             }
             notes.push(QuotedNote { id, state, text });
         }
+        record_shown(caller, &file.id, &left[..notes.len()]);
         let (task, title) = (file.id.to_string(), frame::field(&shown.title));
-        Ok(Inbox { task, title, unread: shown.unread, more: left - notes.len(), notes })
+        let more = left.len() - notes.len();
+        Ok(Inbox { task, title, text, next_text_from, unread: shown.unread, more, notes })
     }
+}
+
+/// The part of a task's text that starts at the byte `from`, and where the next part starts.
+fn page_of(text: &str, from: usize) -> (String, Option<usize>) {
+    let start = text.floor_char_boundary(from);
+    let end = text.floor_char_boundary(start + TEXT_BYTES);
+    (text[start..end].into(), (end < text.len()).then_some(end))
 }
 
 impl Ack {
@@ -176,10 +204,7 @@ impl Ack {
             _ => return Err(NotesUnclear.into()),
         };
         let done = acknowledge(caller, task(caller, self.task)?, &notes)?;
-        Ok(Done {
-            result: done.line().to_string(),
-            advice: done.synced.warnings("the receipt").map(advice).collect(),
-        })
+        Ok(Done { result: done.line().to_string(), advice: done.warnings().map(advice).collect() })
     }
 }
 

@@ -44,7 +44,7 @@ struct Task {
     labels: Vec<String>,
     /// The live session that holds it.
     holder: Option<String>,
-    /// Its file, from the top of the main checkout.
+    /// Its file, from the top of the main checkout. Read the task with `show`.
     path: String,
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::Scene;
-use crate::rig::{Agent, Cue, Kind, Lane, Launch, Place, Reply, Step, World, bin_dir};
+use crate::rig::{Agent, Cue, Kind, Lane, Launch, Place, Reply, Request, Step, World, bin_dir};
 
 pub fn take_notes(kind: Kind) {
     let scene = Scene::start(kind);
@@ -345,6 +345,44 @@ pub fn use_the_mcp_server(kind: Kind) {
     assert!(done.has(&format!("CLAIMED:2|{}-", kind.name())), "{}", agent.screen());
     assert!(done.has("NOTE_APPENDED:") && done.has("you hold task t2"));
     assert!(repo.task_file("1").contains("from=t2 from_verified=yes"));
+}
+
+/// In a linked worktree and with no approval, it reads its task, acknowledges a note and replies,
+/// each with the call that taskpost's own text names.
+pub fn follow_the_hints(kind: Kind) {
+    let repo = World::new().repo("shop").task("1", "cart").task("2", "checkout").branch_layout();
+    repo.taskpost(&["install", kind.name()]).ok();
+    let id = repo.taskpost(&["send", "1", "--from", "2", "why"]).ok().field("NOTE_APPENDED", 0);
+    let side = repo.worktree("side").here().env("TASKPOST_TASK", "1");
+    let agent = kind.at(side).asking_permission().start();
+    let hinted = |label: &'static str| {
+        Reply::with(move |request: &Request| {
+            let hint = request.text().split_once(label).unwrap().1.lines().next().unwrap();
+            let call = hint.strip_prefix("taskpost's MCP tool ").and_then(|it| it.split_once(' '));
+            let Some((tool, input)) = call else { return Reply::shell(hint) };
+            let mut values = serde_json::Deserializer::from_str(input).into_iter();
+            mcp_call(kind, tool, values.next().unwrap().unwrap())
+        })
+    };
+    agent.model.script([
+        mcp_call(kind, "show", json!({})),
+        hinted("acknowledge it: "),
+        hinted("Reply only if needed: "),
+    ]);
+    agent.submit("get to work");
+    let first = agent.request(0);
+    assert!(
+        first.has("`show` gives a task's text") && !first.has("t1_cart.md"),
+        "{}",
+        first.text()
+    );
+    if kind == Kind::ClaudeCode {
+        let offered = first.tools().into_iter().filter_map(|name| name.split_once("taskpost__"));
+        assert!(offered.map(|(_, tool)| tool).eq(["acknowledge", "send", "show"]));
+    }
+    assert!(agent.request(3).has("Some work."), "{}", agent.screen());
+    assert!(repo.task_file("1").contains(&format!("mode=auto ids={id}")));
+    assert!(repo.task_file("2").contains(&format!("Re: {id}")));
 }
 
 /// The hook program crashes, and then is gone.

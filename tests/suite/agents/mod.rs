@@ -51,6 +51,7 @@ suite!(
         leave_a_permission_prompt_alone,
         not_steer_itself,
         use_the_mcp_server,
+        follow_the_hints,
         work_without_taskpost,
     ]
 );
@@ -72,6 +73,7 @@ suite!(
         leave_a_permission_prompt_alone,
         not_steer_itself,
         use_the_mcp_server,
+        follow_the_hints,
         work_without_taskpost,
     ]
 );
@@ -93,6 +95,7 @@ suite!(
         leave_a_permission_prompt_alone,
         not_steer_itself,
         use_the_mcp_server,
+        follow_the_hints,
         work_without_taskpost,
     ],
     plugins [
@@ -125,6 +128,7 @@ suite!(
         leave_a_permission_prompt_alone,
         not_steer_itself,
         use_the_mcp_server,
+        follow_the_hints,
         work_without_taskpost,
     ],
     plugins [
@@ -154,6 +158,7 @@ suite!(
         be_woken_at_the_instant_a_turn_ends,
         not_steer_itself,
         use_the_mcp_server,
+        follow_the_hints,
         work_without_taskpost,
     ],
     plugins [

@@ -22,8 +22,9 @@ fn a_note_goes_through_its_four_states_and_none_is_reported_early() {
     assert!(
         told.ends_with(&format!(
             "[PEER NOTE {id} to t1 from t2 (unverified), base {base} on main]\n| and taxes too\n\
-         [/PEER NOTE]\nOnce considered, acknowledge it: taskpost ack 1 {short}\n\
-         Reply only if needed: taskpost send 2 --reply-to {short} \"TEXT\""
+         [/PEER NOTE]\nOnce considered, acknowledge it: \
+         taskpost's MCP tool acknowledge {{\"ids\": [\"{short}\"]}}\nReply only if needed: \
+         taskpost's MCP tool send {{\"reply_to\": \"{short}\", \"text\": \"TEXT\"}}"
         )),
         "{told}"
     );
@@ -125,7 +126,7 @@ fn a_new_context_is_briefed_and_shown_only_what_is_unread() {
         agent.renew_session_id();
         let told = agent.claude("SessionStart", json!({"source": source})).ok();
         told.out_has("t1, \\\"cart\\\"")
-            .out_has("aitasks/t1_cart.md")
+            .out_has("`show` gives a task's text")
             .out_has("| open")
             .out_lacks("settled");
     }
@@ -243,4 +244,18 @@ fn a_steer_that_no_request_of_gemini_took_along_outlives_the_session() {
     hook(&second, "BeforeAgent").out_has("change course");
     hook(&second, "BeforeModel");
     hook(&second, "BeforeAgent").out_lacks("change course");
+}
+
+#[test]
+fn an_agent_without_mcp_tools_is_told_commands_that_work() {
+    let repo = shop();
+    let id = send(&repo, "1", "a question");
+    let agent = started_for(repo.worktree("side"), "1");
+    let told = agent.generic("start").ok().out_lacks("MCP").out_lacks("t1_cart.md");
+    let told = told.out_has("run: taskpost show TASK").stdout;
+    agent.tool("taskpost show 1").ok().out_has("Some work.");
+    let hinted = |label| told.split_once(label).unwrap().1.lines().next().unwrap();
+    agent.tool(hinted("acknowledge it: ")).ok().out_has("READ_RECORDED:");
+    agent.tool(hinted("Reply only if needed: ")).ok();
+    assert!(repo.task_file("2").contains(&format!("Re: {id}")));
 }
