@@ -105,6 +105,11 @@ impl SessionAddress {
     }
 }
 
+/// The task that `typed` stands for.
+pub fn task_at(caller: &Caller, typed: &str) -> Result<TaskId> {
+    typed.parse::<Address>()?.task(caller)
+}
+
 /// What to tell whoever writes to a task that is finished. No agent is likely to start on it again.
 pub fn finished_warning(file: &TaskFile) -> Option<Warning> {
     let warning = || Warning::new(format!("task {} is finished", file.id));

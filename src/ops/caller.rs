@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 
-use super::address::Address;
 use super::holders::{locked_by, task_of};
 use crate::model::TaskId;
 use crate::report::{Explain, IoContext, Result};
@@ -114,11 +113,6 @@ impl Caller {
             .into_iter()
             .find(|(_, claim)| claim.binds(project.worktree()))
             .map(|(task, _)| task))
-    }
-
-    /// The task that an address stands for.
-    pub fn task_at(&self, typed: &str) -> Result<TaskId> {
-        typed.parse::<Address>()?.task(self)
     }
 
     /// `named`, or else the caller's own task.

@@ -16,6 +16,7 @@ mod recipient;
 mod replies;
 mod routes;
 pub mod send;
+pub mod send_request;
 pub mod show;
 pub mod thread;
 mod to_session;

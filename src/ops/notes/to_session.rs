@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::note::{NoteError, keyed_digits};
-use super::send::{SendError, SendRequest};
+use super::send_request::{SendError, SendRequest};
 use crate::model::{NoteId, SessionId, SessionNote};
 use crate::ops::caller::Caller;
 use crate::ops::queue::{QueueOutcome, WakeOutcome};

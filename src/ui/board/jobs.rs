@@ -14,6 +14,7 @@ use crate::ops::caller::Caller;
 use crate::ops::drafting::{self, Announced, Cancel, Cancelled, Completer, History, ModelServer};
 use crate::ops::notes::ack::{Notes, acknowledge};
 use crate::ops::notes::send::{self, Progress};
+use crate::ops::notes::send_request::SendRequest;
 use crate::ops::queue::QueueOutcome;
 use crate::ops::settings::Settings;
 use crate::ops::steering::{self, SteeringOutcome};
@@ -112,14 +113,13 @@ impl Worker {
         let caller = &self.caller;
         match job {
             Job::Send { to, text, urgent } => {
-                let request =
-                    send::SendRequest::new(vec![Address::Task(to)], Body::from_text(text)?);
-                self.send(send::SendRequest { urgent, ..request })?;
+                let request = SendRequest::new(vec![Address::Task(to)], Body::from_text(text)?);
+                self.send(SendRequest { urgent, ..request })?;
             }
             Job::Reply { from, note, text, urgent } => {
-                let request = send::SendRequest::new(Vec::new(), Body::from_text(text)?);
+                let request = SendRequest::new(Vec::new(), Body::from_text(text)?);
                 let (from, reply_to) = (Some(from), Some(note.to_string()));
-                self.send(send::SendRequest { from, reply_to, urgent, ..request })?;
+                self.send(SendRequest { from, reply_to, urgent, ..request })?;
             }
             Job::Acknowledge(task, notes) => self.acknowledge(task, &notes)?,
             Job::Steer(task, text) => self.steer(task, |it| steering::steer(caller, it, &text))?,
@@ -150,7 +150,7 @@ impl Worker {
         Ok(())
     }
 
-    fn send(&self, request: send::SendRequest) -> Result<()> {
+    fn send(&self, request: SendRequest) -> Result<()> {
         let mut stored = String::new();
         let tell = |progress: Progress| {
             let message = match (&progress, progress.warning()) {

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use super::draft::ModelFlags;
 use super::output::Output;
 use crate::agents;
+use crate::ops::address::task_at;
 use crate::ops::caller::Caller;
 use crate::report::Result;
 use crate::ui::board::{self, BoardOptions};
@@ -22,7 +23,8 @@ pub struct Args {
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let caller = agents::caller()?;
-    let task = args.task.map(|task| caller.project()?.task(&caller.task_at(&task)?)).transpose()?;
+    let task =
+        args.task.map(|task| caller.project()?.task(&task_at(&caller, &task)?)).transpose()?;
     let (task, model) = (task.map(|file| file.id), args.model.into());
     open(&caller, BoardOptions { task, model, closes_on_jump: false }, output)
 }

@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use super::output::Output;
 use crate::agents;
+use crate::ops::address::task_at;
 use crate::ops::claims::{Claimant, Claimed, claim};
 use crate::report::Result;
 
@@ -30,7 +31,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let claimed = || -> Result<Claimed> {
         let pane = args.pane.as_deref().map(str::parse).transpose()?;
         let caller = agents::caller()?;
-        claim(&caller, &caller.task_at(&args.task)?, pane.as_ref(), args.force)
+        claim(&caller, &task_at(&caller, &args.task)?, pane.as_ref(), args.force)
     };
     let claimed = match claimed() {
         Ok(claimed) => claimed,

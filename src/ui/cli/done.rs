@@ -4,6 +4,7 @@ use super::output::Output;
 use super::task_args::report;
 use crate::agents;
 use crate::model::TaskId;
+use crate::ops::address::task_at;
 use crate::ops::tasks::{self, Finished};
 use crate::report::text::counted;
 use crate::report::{Result, Warning};
@@ -19,7 +20,7 @@ pub struct Args {
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let finish = || {
         let caller = agents::caller()?;
-        tasks::done(&caller, &caller.task_at(&args.task)?)
+        tasks::done(&caller, &task_at(&caller, &args.task)?)
     };
     let Finished { saved, unread, open_children, still_claimed } = match finish() {
         Ok(finished) => finished,

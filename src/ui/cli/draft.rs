@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::output::Output;
 use crate::agents;
+use crate::ops::address::task_at;
 use crate::ops::drafting::{
     self, Announced, Cancel, Cancelled, ContentChange, DraftEvent, DraftRequest, Drafted,
     ModelServer,
@@ -81,7 +82,7 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
 
 fn ask(Args { task, prompt, model, dry_run }: Args, view: &mut View) -> Result<Drafted> {
     let caller = agents::caller()?;
-    let (task, server) = (caller.task_at(&task)?, ModelServer::choose(model.into())?);
+    let (task, server) = (task_at(&caller, &task)?, ModelServer::choose(model.into())?);
     let request = DraftRequest { task, prompt: prompt.join(" "), server, dry_run };
     let show = &mut |event| view.show(event, &request.server);
     drafting::run(&caller, &request, &Cancel::on_interrupt(), show)

@@ -4,6 +4,7 @@ use super::editor;
 use super::output::Output;
 use super::task_args::{TextArgs, report};
 use crate::agents;
+use crate::ops::address::task_at;
 use crate::ops::tasks::{self, Opened};
 use crate::report::Result;
 
@@ -26,7 +27,7 @@ pub struct Args {
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let edit = || {
         let caller = agents::caller()?;
-        let task = caller.task_at(&args.task)?;
+        let task = task_at(&caller, &args.task)?;
         let (project, given) = (caller.project()?, args.text.read()?);
         let opened = Opened::read(project, &task)?;
         let save = |text: &[u8]| tasks::edit(project, &opened, text);

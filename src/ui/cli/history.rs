@@ -3,6 +3,7 @@ use std::process::ExitCode;
 
 use super::output::{BOLD, DIM, Output, table};
 use crate::agents;
+use crate::ops::address::task_at;
 use crate::ops::drafting::{History, Version};
 use crate::report::Result;
 use crate::report::text::{ago, counted, one_line, printable};
@@ -28,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let caller = agents::caller()?;
-    let history = History::of(caller.project()?, &caller.task_at(&args.task)?)?;
+    let history = History::of(caller.project()?, &task_at(&caller, &args.task)?)?;
     Ok(match args.version {
         Some(typed) => output.show(history.find(&typed)?, |version| {
             format!("{}\n", printable(&version.content.body()))

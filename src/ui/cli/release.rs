@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use super::output::Output;
 use crate::agents;
+use crate::ops::address::task_at;
 use crate::ops::claims;
 use crate::report::Result;
 
@@ -16,7 +17,7 @@ pub struct Args {
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let released = || {
         let caller = agents::caller()?;
-        claims::release(&caller, &caller.task_at(&args.task)?)
+        claims::release(&caller, &task_at(&caller, &args.task)?)
     };
     Ok(output.result("CLAIM_ERROR", released()))
 }

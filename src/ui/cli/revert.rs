@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use super::draft::tell_of;
 use super::output::Output;
 use crate::agents;
+use crate::ops::address::task_at;
 use crate::ops::drafting;
 use crate::report::Result;
 
@@ -23,7 +24,7 @@ pub struct Args {
 pub fn run(Args { task, version }: Args, output: &Output) -> Result<ExitCode> {
     let revert = || {
         let caller = agents::caller()?;
-        drafting::revert(&caller, &caller.task_at(&task)?, version.as_deref())
+        drafting::revert(&caller, &task_at(&caller, &task)?, version.as_deref())
     };
     let reverted = match revert() {
         Ok(reverted) => reverted,

@@ -8,7 +8,8 @@ use crate::agents;
 use crate::model::TaskId;
 use crate::model::inbox::BadBody;
 use crate::ops::notes::note;
-use crate::ops::notes::send::{Progress, Recipients, SendError, SendRequest, send};
+use crate::ops::notes::send::{Progress, send};
+use crate::ops::notes::send_request::{Recipients, SendError, SendRequest};
 use crate::report::{Result, Warning};
 
 /// Commit a note to a task's inbox, then queue it to the task's holder

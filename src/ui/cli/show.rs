@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use super::output::{ACCENT, BOLD, DIM, NOTICE, Output};
 use crate::agents;
 use crate::gate::frame;
+use crate::ops::address::task_at;
 use crate::ops::notes::ack::may_acknowledge;
 use crate::ops::notes::show::{Shown, ShownNote, record_shown, show};
 use crate::ops::staleness::Level;
@@ -28,7 +29,7 @@ pub struct Args {
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let caller = agents::caller()?;
     let project = caller.project()?;
-    let task = caller.task_or_own(args.task.map(|task| caller.task_at(&task)).transpose()?)?;
+    let task = caller.task_or_own(args.task.map(|task| task_at(&caller, &task)).transpose()?)?;
     let shown = show(&caller.state, project, &project.task(&task)?, args.all)?;
     let status = output.show(&shown, render);
     record_shown(&caller, &task, &shown.notes);

@@ -7,9 +7,11 @@ use super::answer::{Count, Done, advice, refusal};
 use crate::gate::{PendingNote, frame};
 use crate::model::TaskId;
 use crate::model::inbox::Body;
+use crate::ops::address::task_at;
 use crate::ops::caller::Caller;
 use crate::ops::notes::ack::{Notes, acknowledge};
-use crate::ops::notes::send::{Progress, SendRequest, send};
+use crate::ops::notes::send::{Progress, send};
+use crate::ops::notes::send_request::SendRequest;
 use crate::ops::notes::show::{record_shown, show};
 use crate::report::text::printable;
 use crate::report::{Explain, Result};
@@ -214,5 +216,5 @@ fn given(field: Option<String>) -> Option<String> {
 }
 
 fn task(caller: &Caller, field: Option<String>) -> Result<Option<TaskId>> {
-    given(field).map(|typed| caller.task_at(&typed)).transpose()
+    given(field).map(|typed| task_at(caller, &typed)).transpose()
 }

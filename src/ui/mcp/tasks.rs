@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::answer::{Count, Done, advice};
 use crate::gate::frame::field;
+use crate::ops::address::task_at;
 use crate::ops::caller::Caller;
 use crate::ops::claims::{Claimant, claim};
 use crate::ops::{status, tasks};
@@ -73,7 +74,7 @@ struct Agent {
 
 impl Claim {
     pub fn run(self, caller: &Caller) -> Result<Done> {
-        let claimed = claim(caller, &caller.task_at(&self.task)?, None, false)?;
+        let claimed = claim(caller, &task_at(caller, &self.task)?, None, false)?;
         let unknown = "taskpost's hooks have not run in this session, so no note reaches it live; \
             the next agent to start in this worktree will hold the task";
         let is_unknown = !matches!(claimed.by, Claimant::Session(_));

@@ -1,7 +1,7 @@
 //! Sessions, claims, delivery and steering, with stand-ins that feed the real hook.
 
-mod addresses;
 mod acknowledging;
+mod addresses;
 mod claims;
 mod conversations;
 mod crashes;
