@@ -5,9 +5,10 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::call::{HookCall, HookReply};
-use crate::gate::{Decision, Interface};
+use crate::gate::{Activity, Decision, Interface};
 use crate::install::{Locations, Plan};
 use crate::model::AgentId;
+use crate::mux::Pane;
 use crate::ops::delivery::CurrentBatch;
 use crate::report::Result;
 use crate::sessions::{Session, State};
@@ -30,6 +31,12 @@ pub trait Adapter: Sync {
 
     /// Translates a decision into the output and exit status that the agent expects.
     fn reply(&self, call: &HookCall, session: &Session, decision: &Decision) -> HookReply;
+
+    /// What the session is doing, for an agent that leaves some changes unreported but gives other
+    /// signs of them. See [`Observer`](crate::ops::activity::Observer).
+    fn observe(&self, _session: &Session, _pane: Option<&Pane>) -> Option<Activity> {
+        None
+    }
 
     /// What `taskpost install` puts in the agent's files, if it has any.
     fn plan(&self, _locations: &Locations) -> Option<Plan> {

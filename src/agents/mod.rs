@@ -4,7 +4,7 @@
 //! agent's input into the types of `call`, runs the step through the gate, and has the adapter
 //! translate the decision back. OpenCode and Pi load JavaScript instead of running hooks
 //! themselves, and share `plugin` for that. `who_calls` asks the adapters whether a command was run
-//! by a person or by an agent's tool call.
+//! by a person or by an agent's tool call, and `observe` asks them what a session is doing.
 
 mod adapter;
 mod call;
@@ -15,6 +15,7 @@ mod gemini;
 mod generic;
 mod hook;
 mod hook_output;
+mod observe;
 mod opencode;
 mod payload;
 mod pi;
@@ -25,5 +26,6 @@ mod who_calls;
 
 pub use self::adapter::Adapter;
 pub use self::hook::run_hook;
+pub use self::observe::observe;
 pub use self::supported::ADAPTERS;
 pub use self::who_calls::{caller, mcp_session};

@@ -9,6 +9,8 @@ use crate::report::text::{counted, one_line};
 /// How many characters of a steer are shown in the toast that announces it.
 const TOAST_WIDTH: usize = 60;
 
+const LOOP_STOPPED: &str = "loop stopped";
+
 /// What the gate needs, besides the mail itself, to write the text for the model.
 pub struct Wording<'a> {
     /// The session's random secret. Only a person's text carries it, so the model can tell that
@@ -75,9 +77,16 @@ impl Gate<'_> {
                 self.memory.steered_batch = None;
                 self.add_notices_and_notes();
             }
-            Event::Watching => self.memory.watched = true,
+            Event::Watching => {
+                // A prompt that was typed ahead starts its turn with no prompt event of its own.
+                if !self.memory.is_busy() {
+                    self.memory.activity = Activity::Working;
+                }
+                self.memory.watched = true;
+            }
+            Event::WatchEnd if !self.memory.watched => {}
             Event::PermissionWait => self.memory.activity = Activity::AwaitingPermission,
-            Event::Interrupt => {
+            Event::Interrupt | Event::WatchEnd => {
                 self.interrupted();
                 self.decision.needs_wake = self.has_urgent_note();
             }
@@ -97,11 +106,12 @@ impl Gate<'_> {
         }
         if self.memory.is_busy() && self.memory.turn.is_some() && self.step.turn.is_some() {
             // A new turn has begun although the last one never ended, so the agent did not report
-            // an interrupt (Claude Code 2.1.358 runs no hook on Esc). An interrupt stops a loop,
-            // but a loop with no iteration yet was started after the interrupt, and is kept.
-            let unbegun = self.memory.looping.take_if(|it| it.iteration == 0);
-            self.interrupted();
-            self.memory.looping = unbegun;
+            // an interrupt (Gemini CLI 0.72.0 runs no hook on Esc).
+            let was_looping = self.memory.looping.is_some();
+            self.memory.end_unreported_turn();
+            if was_looping && self.memory.looping.is_none() {
+                self.toast(LOOP_STOPPED.into());
+            }
         }
         self.become_idle();
         if author == PromptAuthor::Wake {
@@ -192,7 +202,7 @@ impl Gate<'_> {
         self.become_idle();
         self.memory.epoch += 1;
         if self.memory.looping.take().is_some() {
-            self.toast("loop stopped".into());
+            self.toast(LOOP_STOPPED.into());
         }
     }
 

@@ -9,8 +9,11 @@ pub enum Event {
     /// The model's context is new: a start, a resume, a clear or a compaction.
     Start,
     Prompt(PromptAuthor),
-    /// The adapter is sure to hear how the running turn ends, even by an interrupt.
+    /// A turn is running, and the adapter is sure to hear how it ends, even by an interrupt.
     Watching,
+    /// The turn that was being watched is over. Unless its end has been reported already, it ended
+    /// early.
+    WatchEnd,
     BeforeTool {
         tool: String,
         /// Identifies the batch, that is, the tool calls of one model reply. Later replies may

@@ -114,6 +114,14 @@ impl Memory {
         matches!(self.activity, Activity::Working | Activity::AwaitingPermission)
     }
 
+    /// Records that the turn was interrupted at some earlier time. That stopped its loop, but a loop
+    /// with no iteration yet may have been started since, and is kept.
+    pub fn end_unreported_turn(&mut self) {
+        self.activity = Activity::Idle;
+        self.epoch += 1;
+        self.looping.take_if(|it| it.iteration > 0);
+    }
+
     pub fn has_wakes_left(&self) -> bool {
         self.wakes < WAKE_BUDGET
     }

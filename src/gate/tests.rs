@@ -192,6 +192,30 @@ fn a_bell_wakes_unless_the_turn_is_sure_to_report_its_end() {
 }
 
 #[test]
+fn a_watched_turn_that_stops_short_of_its_end_was_interrupted() {
+    let mut model = Model::default();
+    model.start_loop(3);
+    model.on(Event::Watching);
+    model.on(Event::PermissionWait);
+    model.pending.notes.push(note("now", true));
+    assert!(model.on(Event::WatchEnd).needs_wake);
+    assert!(!model.memory.is_busy() && model.memory.looping.is_none());
+}
+
+#[test]
+fn the_end_of_a_watch_changes_nothing_once_the_turn_has_ended_or_the_next_has_begun() {
+    for earlier in [Event::TurnEnd { max_streak: Some(0) }, Event::Prompt(PromptAuthor::Wake)] {
+        let mut model = Model::default();
+        model.start_loop(3);
+        model.on(Event::Watching);
+        model.on(earlier);
+        let before = model.memory.clone();
+        assert_eq!(model.on(Event::WatchEnd), Decision::default());
+        assert_eq!(model.memory, before);
+    }
+}
+
+#[test]
 fn the_largest_ordinary_body_arrives_whole() {
     let body = format!("{}\n", "x".repeat(31)).repeat(Body::MAX_BYTES / 32);
     let text = frame::quoted_note(&note(body.trim_end(), true), &[], true, ROOM, Interface::Mcp);
@@ -231,6 +255,7 @@ fn any_move() -> impl Strategy<Value = Move> {
         Event::Prompt(PromptAuthor::Wake),
         Event::Prompt(PromptAuthor::Agent),
         Event::Watching,
+        Event::WatchEnd,
         tool("a"),
         tool("a"),
         tool("b"),

@@ -98,6 +98,15 @@ impl Pane {
         format!("{}:{}.{}", self.session, self.window, self.id)
     }
 
+    /// The title that a program in the pane has set, if there is one and tmux can be asked.
+    pub fn title(&self) -> Option<String> {
+        // Until a program sets a title, tmux gives the machine's name.
+        const FORMAT: &str = "#{?#{==:#{pane_title},#{host}},,#{pane_title}}";
+        let title =
+            self.server.run(&["display-message", "-p", "-t", &self.id.0, FORMAT]).ok()??;
+        Some(title.trim().to_owned()).filter(|title| !title.is_empty())
+    }
+
     /// Switches the terminal that this program runs in to this pane. Fails unless that terminal is
     /// attached to the pane's server.
     pub fn jump_to(&self) -> Result<(), TmuxError> {

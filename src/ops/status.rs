@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::activity::{Observer, corrected_memory};
 use super::caller::Caller;
 use super::holders::{self, Holder, pane_finder};
 use crate::gate::{Activity, Loop};
@@ -100,8 +101,9 @@ impl AgentStatus {
 }
 
 /// The status of one project or, with `None`, of every session on this machine.
-pub fn status(state: &State, project: Option<&Project>) -> Result<Status> {
-    let mut builder = StatusBuilder { state, panes: pane_finder(), status: Status::default() };
+pub fn status(state: &State, project: Option<&Project>, observe: Observer) -> Result<Status> {
+    let mut builder =
+        StatusBuilder { state, observe, panes: pane_finder(), status: Status::default() };
     // Removing a dead session moves its mail to where the code below finds it. A failure is ignored,
     // because a sandbox may forbid the writes and `status` must work there too.
     let _ = ending::remove_dead(state);
@@ -179,6 +181,7 @@ fn title_and_unread(finder: &mut TaskFinder, task: &TaskId) -> Result<(String, u
 
 struct StatusBuilder<'a> {
     state: &'a State,
+    observe: Observer,
     panes: PaneFinder,
     status: Status,
 }
@@ -201,15 +204,18 @@ impl StatusBuilder<'_> {
     ) -> Result<()> {
         let pane = holder.shown_by().map_or(Ok(None), |process| self.panes.pane_of(process));
         let record = holder.session.as_ref().map(|session| &session.record);
+        let pane = self.or_warn(pane.map_err(Into::into));
+        let memory = |session| corrected_memory(session, pane.as_ref(), self.observe);
+        let memory = holder.session.as_ref().map(memory).unwrap_or_default();
         let agent = AgentStatus {
             session: holder.id(),
             agent: record.map(|record| record.agent.clone()),
             pid: holder.session.as_ref().map_or(&holder.process, |it| it.key.process()).pid,
-            pane: self.or_warn(pane.map_err(Into::into)),
+            pane,
             repository: project.map(|project| project.root().into()),
             task,
-            activity: record.map(|record| record.memory.activity).unwrap_or_default(),
-            looping: record.and_then(|record| record.memory.looping.clone()),
+            activity: memory.activity,
+            looping: memory.looping,
             mail: self.or_warn(
                 holder
                     .session

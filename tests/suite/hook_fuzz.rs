@@ -80,7 +80,7 @@ fn fuzz(name: &str, events: &'static str) {
 #[test]
 fn claude_code() {
     let events = "SessionStart UserPromptSubmit PreToolUse PostToolBatch PermissionRequest Stop \
-                  StopFailure CwdChanged TurnStart TurnAbort SessionEnd";
+                  StopFailure CwdChanged TurnStart TurnComplete TurnAbort SessionEnd";
     fuzz("claude-code", events);
 }
 

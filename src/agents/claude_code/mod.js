@@ -1,6 +1,6 @@
 // Written by `taskpost install`. This mod tells taskpost what the hooks of Claude Code 2.1.358 do
-// not report: what a person types while the agent is busy, and that a turn was interrupted. It
-// makes no decisions.
+// not report: what a person types while the agent is busy, and that a turn is over. It makes
+// no decisions.
 
 const HOOK = "{{hook}}";
 
@@ -61,6 +61,11 @@ export function register(on) {
   const registered = new Map();
   /** @type {string | undefined} */
   let caught;
+  /**
+   * The report of the last turn's end, which must reach the hook before that of the next start.
+   * @type {Promise<string | undefined> | undefined}
+   */
+  let ending;
 
   on("session.start", async ($, event, next) => {
     for (const [wanted, command, description, argumentHint] of COMMANDS) {
@@ -106,14 +111,20 @@ export function register(on) {
 
   // Tells taskpost that the mod is running, so that the end of this turn is sure to be reported.
   on("turn.start", async ($, event, next) => {
-    if (!event.agentId) await tell($, { hook_event_name: "TurnStart" });
+    if (!event.agentId) {
+      await ending;
+      await tell($, { hook_event_name: "TurnStart" });
+    }
     return next(event);
   });
 
-  // Claude Code 2.1.358 runs no hook when Esc ends a turn, so the mod reports it.
+  // Claude Code 2.1.358 runs no hook when Esc, a refused permission or a dismissed question ends a
+  // turn, so the mod reports every end. The last two have the reason of an ordinary answer.
   on("turn.complete", async ($, event, next) => {
-    if (!event.agentId && event.reason !== "answer") {
-      const toast = await tell($, { hook_event_name: "TurnAbort" });
+    if (!event.agentId) {
+      const name = event.reason === "answer" ? "TurnComplete" : "TurnAbort";
+      ending = tell($, { hook_event_name: name });
+      const toast = await ending;
       if (toast) await $.ui.toast(toast);
     }
     return next(event);

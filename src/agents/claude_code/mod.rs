@@ -4,6 +4,7 @@
 //! runs inside Claude Code, adds the slash commands and reports the events that have no hook.
 //! `install` lists what is put in Claude Code's files.
 
+mod activity;
 mod background;
 mod install;
 
@@ -19,9 +20,10 @@ use super::call::{HookCall, HookReply, HookRequest, TypedCommand};
 use super::error::HookError;
 use super::hook_output::HookOutput;
 use super::payload::read_payload;
-use crate::gate::{Action, Decision, Event, PromptAuthor, Step};
+use crate::gate::{Action, Activity, Decision, Event, PromptAuthor, Step};
 use crate::install::{Locations, Plan};
 use crate::model::{AgentId, ConversationId};
+use crate::mux::Pane;
 use crate::ops::delivery::HookSource;
 use crate::report::Result;
 use crate::sessions::{Liveness, Session, State, WakeMethod, registry};
@@ -108,6 +110,10 @@ impl Adapter for ClaudeCode {
         output.into_reply(&call.event_name)
     }
 
+    fn observe(&self, session: &Session, _: Option<&Pane>) -> Option<Activity> {
+        activity::observe(session)
+    }
+
     fn plan(&self, locations: &Locations) -> Option<Plan> {
         Some(install::plan(locations))
     }
@@ -163,6 +169,7 @@ impl Payload {
             "CwdChanged" => return Some(HookRequest::Register),
             // The remaining events are sent by `mod.js`, not by Claude Code's hooks.
             "TurnStart" => (Event::Watching, 0),
+            "TurnComplete" => (Event::WatchEnd, 0),
             "TurnAbort" => (Event::Interrupt, 0),
             "Command" => {
                 return TypedCommand::named(&self.command, self.prompt.clone())
@@ -202,8 +209,10 @@ impl Payload {
     fn process(&self) -> Option<Process> {
         // Claude Code 2.1.358 does not set `CLAUDE_PID` for a process that the mod starts. Any
         // value there was inherited from an outer Claude Code, so the parent process is used.
-        let from_mod =
-            matches!(self.hook_event_name.as_str(), "TurnStart" | "TurnAbort" | "Command");
+        let from_mod = matches!(
+            self.hook_event_name.as_str(),
+            "TurnStart" | "TurnComplete" | "TurnAbort" | "Command"
+        );
         claude_pid().filter(|_| !from_mod).map_or_else(Process::caller, Process::find)
     }
 }

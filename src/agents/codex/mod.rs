@@ -8,6 +8,7 @@
 //! `host` tells these two cases apart, `threads` finds a thread's client, and `wake` starts turns.
 //! `rpc` talks to the app server, and `transcript` reads what the hooks do not report.
 
+mod activity;
 mod host;
 mod install;
 mod rpc;
@@ -29,9 +30,10 @@ use super::call::{HookCall, HookReply, HookRequest};
 use super::error::HookError;
 use super::hook_output::HookOutput;
 use super::payload::read_payload;
-use crate::gate::{Action, Decision, Event, Item, PromptAuthor, Step};
+use crate::gate::{Action, Activity, Decision, Event, Item, PromptAuthor, Step};
 use crate::install::{Locations, Plan};
 use crate::model::AgentId;
+use crate::mux::Pane;
 use crate::ops::delivery::{Beginning, CurrentBatch, HookSource};
 use crate::report::Result;
 use crate::sessions::{Session, State};
@@ -87,6 +89,9 @@ impl Adapter for Codex {
         let Some(step) = payload.step(session.as_ref()) else { return Ok(None) };
         if let (Event::Prompt(_), Some(session)) = (&step.event, &session) {
             wake::forget_queued(session)?;
+            if !step.subagent {
+                activity::remember_transcript(session, payload.transcript_path.as_deref())?;
+            }
         }
         let transcript = payload.transcript_path.as_deref();
         source.wake = (!step.subagent).then(|| wake::route(&host, &source.key(), transcript));
@@ -111,6 +116,10 @@ impl Adapter for Codex {
             _ => {}
         }
         output.into_reply(&call.event_name)
+    }
+
+    fn observe(&self, session: &Session, pane: Option<&Pane>) -> Option<Activity> {
+        activity::observe(session, pane)
     }
 
     fn plan(&self, locations: &Locations) -> Option<Plan> {

@@ -51,8 +51,15 @@ pub fn batch_after(earlier: &str) -> Option<String> {
 }
 
 pub fn shows_a_running_turn(path: &str) -> bool {
-    let last = last_of(path, &[TURN_START, TURN_END, TURN_ABORT]);
-    matches!(last, Ok(Some((_, TURN_START))))
+    last_turn_event(path) == Some(TURN_START)
+}
+
+pub fn shows_an_ended_turn(path: &str) -> bool {
+    last_turn_event(path).is_some_and(|event| event != TURN_START)
+}
+
+fn last_turn_event(path: &str) -> Option<&'static str> {
+    Some(last_of(path, &[TURN_START, TURN_END, TURN_ABORT]).ok()??.1)
 }
 
 fn running_batch(path: &str) -> Option<String> {

@@ -1,7 +1,8 @@
 //! The adapter for Gemini CLI, whose hooks come from the extension that `install` describes.
 //!
 //! Gemini CLI 0.72.0 runs no hook while it is idle, so it cannot be woken. Nor does it run a hook
-//! when Esc ends a turn, so an interrupt is noticed only at the next prompt.
+//! when Esc ends a turn, so the gate learns of an interrupt only at the next prompt. Until then
+//! only the title of its pane shows it.
 
 mod install;
 
@@ -17,9 +18,10 @@ use super::adapter::Adapter;
 use super::call::{HookCall, HookReply, HookRequest, TypedCommand};
 use super::error::HookError;
 use super::payload::read_payload;
-use crate::gate::{Action, Decision, Event, PromptAuthor, Step};
+use crate::gate::{Action, Activity, Decision, Event, PromptAuthor, Step};
 use crate::install::{Locations, Plan};
 use crate::model::{AgentId, ConversationId};
+use crate::mux::Pane;
 use crate::ops::delivery::HookSource;
 use crate::report::Result;
 use crate::sessions::files::replace;
@@ -126,6 +128,11 @@ impl Adapter for Gemini {
         HookReply { stdout: reply.to_string(), ..HookReply::default() }
     }
 
+    fn observe(&self, session: &Session, pane: Option<&Pane>) -> Option<Activity> {
+        let shown = || pane?.title().and_then(|title| activity_in_title(&title));
+        session.record.memory.is_busy().then(|| shown().unwrap_or(Activity::Unknown))
+    }
+
     fn plan(&self, locations: &Locations) -> Option<Plan> {
         Some(install::plan(locations))
     }
@@ -142,6 +149,17 @@ impl Adapter for Gemini {
 
     fn tool_call_evidence(&self) -> Option<&'static str> {
         Some("GEMINI_CLI").filter(|name| env::is_set(name))
+    }
+}
+
+/// Reads the sign with which Gemini CLI 0.72.0 begins its terminal's title. There is none if the
+/// person has turned `ui.dynamicWindowTitle` off.
+fn activity_in_title(title: &str) -> Option<Activity> {
+    match title.chars().next()? {
+        '◇' => Some(Activity::Idle),
+        '✦' | '⏲' => Some(Activity::Working),
+        '✋' => Some(Activity::AwaitingPermission),
+        _ => None,
     }
 }
 

@@ -10,7 +10,7 @@ use super::message::Message;
 use super::open::Open;
 use super::prompt::Prompt;
 use super::task_list::List;
-use super::watch::{self, ExitWatchers};
+use super::watch::{self, ExitWatchers, TurnTimer};
 use crate::model::TaskId;
 use crate::ops::caller::Caller;
 use crate::ops::settings::Settings;
@@ -60,6 +60,7 @@ pub struct App {
     pub closes_on_jump: bool,
     pub feeds: Feeds,
     pub exit_watchers: ExitWatchers,
+    pub turn_timer: TurnTimer,
     pub events: Sender<BoardEvent>,
 }
 
@@ -97,6 +98,7 @@ impl App {
             closes_on_jump: options.closes_on_jump,
             feeds: Feeds::start(state, project, &events),
             exit_watchers: ExitWatchers::default(),
+            turn_timer: TurnTimer::default(),
             events,
         })
     }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::event::BoardEvent;
 use super::message::Message;
 use super::task_contents::contents;
+use crate::agents::observe;
 use crate::model::TaskId;
 use crate::model::inbox::Note;
 use crate::ops::staleness::Checker;
@@ -36,8 +37,9 @@ impl Feeds {
             tasks: source.feed(|state, project, scope| {
                 Ok(BoardEvent::Tasks(tasks::list(state, project, *scope)?))
             }),
-            status: source
-                .feed(|state, project, ()| Ok(BoardEvent::Status(status(state, Some(project))?))),
+            status: source.feed(|state, project, ()| {
+                Ok(BoardEvent::Status(status(state, Some(project), observe)?))
+            }),
             contents: source.feed(|state, project, task: &TaskId| {
                 Ok(BoardEvent::Opened(task.clone(), contents(state, project, task)))
             }),

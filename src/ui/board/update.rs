@@ -17,6 +17,7 @@ impl App {
             BoardEvent::Tasks(tasks) => self.list.set_tasks(tasks),
             BoardEvent::Status(status) => {
                 self.exit_watchers.watch(&status, &self.events);
+                self.turn_timer.watch(&status, &self.events);
                 self.list.set_status(status);
             }
             BoardEvent::Opened(task, contents) => self.opened(task, contents),

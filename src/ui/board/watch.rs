@@ -7,12 +7,14 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::event::{BoardEvent, Changed};
 use super::message::Message;
-use crate::ops::status::Status;
+use crate::gate::Activity;
+use crate::ops::status::{AgentStatus, Status};
 use crate::report::{IoContext, Result, Warning};
 use crate::sessions::State;
 use crate::store::Project;
@@ -106,5 +108,29 @@ impl ExitWatchers {
             });
         }
         self.0 = listed;
+    }
+}
+
+/// Has the status read again shortly while any agent is in a turn, since a turn can end or stop
+/// waiting with no hook, and so with no file event. Contains the time of that next read.
+#[derive(Default)]
+pub struct TurnTimer(Option<Instant>);
+
+impl TurnTimer {
+    const INTERVAL: Duration = Duration::from_secs(1);
+
+    pub fn watch(&mut self, status: &Status, events: &Sender<BoardEvent>) {
+        let in_turn = |it: &AgentStatus| {
+            matches!(it.activity, Activity::Working | Activity::AwaitingPermission)
+        };
+        let now = Instant::now();
+        if status.agents.iter().any(in_turn) && self.0.is_none_or(|due| due <= now) {
+            self.0 = Some(now + Self::INTERVAL);
+            let events = events.clone();
+            thread::spawn(move || {
+                thread::sleep(Self::INTERVAL);
+                let _ = events.send(BoardEvent::Changed(Changed::Live));
+            });
+        }
     }
 }

@@ -2,6 +2,7 @@ use std::fmt::Write;
 use std::process::ExitCode;
 
 use super::output::{ACCENT, BOLD, DIM, GOOD, NOTICE, Output, table};
+use crate::agents::observe;
 use crate::gate::Activity;
 use crate::ops::status::{AgentStatus, MailSummary, Status, status};
 use crate::report::Result;
@@ -25,7 +26,7 @@ pub struct Args {
 
 pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     let project = Project::current().ok().filter(|_| !args.all);
-    let status = status(&State::locate()?, project.as_ref())?;
+    let status = status(&State::locate()?, project.as_ref(), observe)?;
     let code = output.show(&status, |status| render(status, project.is_none()));
     status.warnings.iter().for_each(|warning| output.warn(warning));
     Ok(code)

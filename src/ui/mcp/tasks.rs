@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::answer::{Count, Done, advice};
+use crate::agents::observe;
 use crate::gate::frame::field;
 use crate::ops::address::task_at;
 use crate::ops::caller::Caller;
@@ -101,7 +102,7 @@ impl Find {
 }
 
 pub fn status(caller: &Caller) -> Result<Status> {
-    let status = status::status(&caller.state, Some(caller.project()?))?;
+    let status = status::status(&caller.state, Some(caller.project()?), observe)?;
     // A warning can quote a file name. It is kept to one line, so that the name cannot imitate the
     // frame around a note or a steer.
     let on_one_line = |warning: Warning| Warning { text: field(&warning.text), ..warning };

@@ -285,7 +285,7 @@ pub fn leave_a_permission_prompt_alone(kind: Kind) {
 
 /// Waits for the prompt, and shows that it follows keys. An agent takes keys in order, so nothing
 /// that was typed into the pane before these has answered or closed the prompt.
-fn move_about_the_permission_prompt(agent: &Agent) {
+pub fn move_about_the_permission_prompt(agent: &Agent) {
     let (at_first, there, moved, back) = match agent.kind {
         Kind::ClaudeCode => ("❯ 1.", "Down", "❯ 2.", "Up"),
         Kind::Codex => ("› 1.", "Down", "› 2.", "Up"),

@@ -13,6 +13,7 @@ mod pi;
 mod plugins;
 mod rig;
 mod sandboxed;
+mod states;
 
 use serde_json::Value;
 

@@ -1,0 +1,258 @@
+//! Every way in which a turn can end or be left, taken one after another in one run of each agent.
+//! After each, `status` must come to the right state, and the agent must still start a turn.
+
+use serde_json::{Value, json};
+
+use super::Scene;
+use crate::rig::{Cue, Kind, Launch, Place, Reply, Step};
+
+/// The point in a turn at which the person acts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum During {
+    Reply,
+    /// A slow command, which the person has allowed if the agent asked.
+    Tool,
+    Pause,
+    Permission,
+    Question,
+    /// The model's API refuses the request, which ends the turn.
+    Error,
+}
+
+/// What the person does there.
+#[derive(Clone, Copy, Debug)]
+enum Act {
+    Nothing,
+    Interrupt,
+    Keys(&'static [&'static str]),
+    Submit(&'static str),
+    /// A command that the agent keeps until the turn has ended by itself.
+    Queue(&'static str),
+}
+
+use Act::{Interrupt, Keys, Nothing, Queue, Submit};
+
+const ESC: Act = Keys(&["Escape"]);
+const CTRL_C: Act = Keys(&["C-c"]);
+
+#[test]
+fn claude_code_is_never_stuck() {
+    go_through(
+        &asking(Kind::ClaudeCode),
+        &[
+            (During::Permission, ESC),
+            (During::Permission, Keys(&["4"])),
+            (During::Permission, CTRL_C),
+            (During::Question, ESC),
+            (During::Reply, Interrupt),
+            (During::Reply, CTRL_C),
+            (During::Reply, Queue("/compact")),
+            (During::Reply, Queue("/clear")),
+            (During::Tool, Interrupt),
+            (During::Pause, Interrupt),
+            (During::Error, Nothing),
+        ],
+    );
+}
+
+#[test]
+fn claude_code_is_never_stuck_without_its_mod() {
+    let scene = Scene::start_with(Kind::ClaudeCode, |launch| {
+        std::fs::remove_dir_all(launch.world().path(".claude/skills/taskpost/hooks")).unwrap();
+        launch.asking_permission()
+    });
+    go_through(&scene, &[(During::Permission, ESC), (During::Tool, Interrupt)]);
+}
+
+#[test]
+fn codex_is_never_stuck() {
+    go_through(
+        &asking(Kind::Codex),
+        &[
+            (During::Permission, ESC),
+            (During::Permission, Keys(&["3"])),
+            (During::Permission, CTRL_C),
+            (During::Reply, Interrupt),
+            (During::Tool, Interrupt),
+            (During::Pause, Interrupt),
+            (During::Error, Nothing),
+            (During::Question, ESC),
+        ],
+    );
+}
+
+#[test]
+fn opencode_is_never_stuck() {
+    go_through(
+        &asking(Kind::OpenCode),
+        &[
+            (During::Permission, ESC),
+            (During::Permission, Keys(&["Left", "Enter"])),
+            (During::Question, ESC),
+            (During::Reply, Interrupt),
+            (During::Tool, Interrupt),
+            (During::Pause, Interrupt),
+            (During::Error, Nothing),
+            (During::Reply, Queue("/compact")),
+            (During::Reply, Queue("/new")),
+        ],
+    );
+}
+
+#[test]
+fn gemini_is_never_stuck() {
+    go_through(
+        &asking(Kind::Gemini),
+        &[
+            (During::Permission, ESC),
+            (During::Permission, Keys(&["3"])),
+            (During::Question, ESC),
+            (During::Reply, Interrupt),
+            (During::Reply, CTRL_C),
+            (During::Tool, Interrupt),
+            (During::Pause, Interrupt),
+            (During::Error, Nothing),
+        ],
+    );
+}
+
+#[test]
+fn gemini_is_unknown_in_a_turn_if_its_title_says_nothing() {
+    let scene = Scene::start_with(Kind::Gemini, |launch| {
+        launch.world().write(".gemini/settings.json", r#"{"ui": {"dynamicWindowTitle": false}}"#);
+        launch
+    });
+    let step = scene.get_busy([]);
+    scene.wait_status("activity", "unknown");
+    step.finish();
+    scene.wait_idle();
+}
+
+#[test]
+fn pi_is_never_stuck() {
+    go_through(
+        &asking(Kind::Pi),
+        &[
+            (During::Reply, Interrupt),
+            (During::Tool, Interrupt),
+            (During::Pause, Interrupt),
+            (During::Error, Nothing),
+            (During::Tool, Submit("/new")),
+            (During::Reply, Submit("/new")),
+            (During::Tool, Submit("/compact")),
+            (During::Reply, Queue("/reload")),
+        ],
+    );
+}
+
+fn asking(kind: Kind) -> Scene {
+    Scene::start_with(kind, Launch::asking_permission)
+}
+
+fn go_through(scene: &Scene, ways: &[(During, Act)]) {
+    let Scene { repo, agent } = scene;
+    for (round, &(during, act)) in ways.iter().enumerate() {
+        println!("during {during:?}: {act:?}");
+        let (reply, step) = (Cue::new(), Step::new(repo));
+        reach(scene, during, &format!("prompt-{round}-"), &reply, &step);
+        let t0 = std::time::Instant::now();
+        match act {
+            Nothing => {}
+            Interrupt => agent.interrupt(),
+            Keys(keys) => keys.iter().for_each(|key| agent.pane.keys(&[key])),
+            Submit(command) => agent.submit(command),
+            Queue(command) => {
+                agent.submit(command);
+                reply.give();
+            }
+        }
+        scene.wait_idle();
+        println!("TIME {:?}", t0.elapsed());
+        reply.give();
+        step.finish();
+        if during == During::Pause {
+            repo.taskpost(&["resume", "1"]).ok();
+        }
+        if agent.kind != Kind::Gemini {
+            wake(scene, round);
+        }
+    }
+}
+
+/// Starts a turn, takes it to the given point, and checks the state there.
+fn reach(scene: &Scene, during: During, prompt: &str, reply: &Cue, step: &Step) {
+    let Scene { repo, agent } = scene;
+    let shell = match agent.kind {
+        Kind::Codex => super::codex::outside_the_sandbox(&step.command()),
+        _ => Reply::shell(step.command()),
+    };
+    agent.model.script([match during {
+        During::Reply => Reply::text("let me think").and_wait(reply),
+        During::Tool | During::Permission => shell,
+        During::Pause => Reply::after(reply).and_shell(step.command()),
+        During::Question => question(agent.kind),
+        During::Error => Reply::error(400, json!({"error": {"message": "bad luck"}})),
+    }]);
+    if (agent.kind, during) == (Kind::Codex, During::Question) {
+        // Codex asks questions only in plan mode.
+        agent.submit("/plan");
+        agent.pane.wait_for("Plan mode");
+    }
+    agent.submit(prompt);
+    agent.request_with(prompt);
+    let wait_asked = |shown: &str| {
+        agent.pane.wait_for(shown);
+        scene.wait_status("activity", "awaiting-permission");
+    };
+    let wait_for_permission = || {
+        super::cases::move_about_the_permission_prompt(agent);
+        scene.wait_status("activity", "awaiting-permission");
+    };
+    match during {
+        During::Reply => scene.wait_status("activity", "working"),
+        During::Tool => {
+            if agent.kind != Kind::Pi {
+                wait_for_permission();
+                agent.pane.keys(&["Enter"]);
+            }
+            step.wait_started();
+            scene.wait_status("activity", "working");
+        }
+        During::Pause => {
+            repo.taskpost(&["pause", "1"]).ok();
+            reply.give();
+            scene.wait_paused(1, &[]);
+        }
+        During::Permission => wait_for_permission(),
+        During::Question => wait_asked("crimson"),
+        During::Error => drop(agent.pane.wait_for("bad luck")),
+    }
+}
+
+fn question(kind: Kind) -> Reply {
+    let option = |label| json!({"label": label, "description": "a colour"});
+    let options = ["crimson", "azure"].map(option);
+    let mut question = json!({"question": "Which one?", "header": "Colour", "options": options});
+    let (tool, key, value): (_, _, Value) = match kind {
+        Kind::ClaudeCode => ("AskUserQuestion", "multiSelect", false.into()),
+        Kind::Codex => ("request_user_input", "id", "colour".into()),
+        Kind::OpenCode => ("question", "multiple", false.into()),
+        Kind::Gemini => ("ask_user", "type", "choice".into()),
+        Kind::Pi => unreachable!("Pi asks no questions"),
+    };
+    question[key] = value;
+    Reply::call(tool, json!({"questions": [question]}))
+}
+
+/// Wakes the agent with an urgent note, guidance or a loop, each in its turn.
+fn wake(scene: &Scene, round: usize) {
+    let text = &format!("wake-{round}-");
+    let commands: [&[&str]; 3] = [
+        &["send", "1", "--from", "2", "--urgent", text],
+        &["guide", "1", text],
+        &["loop", "1", "--max", "1", "--prompt", text],
+    ];
+    scene.repo.taskpost(commands[round % commands.len()]).ok();
+    scene.agent.request_with(text);
+    scene.wait_idle();
+}
