@@ -89,14 +89,14 @@ pub trait Adapter: Sync {
         false
     }
 
-    /// The session that this process's environment names. It is used when no parent of this process
-    /// is a session.
+    /// The session that this process's environment names. It is used unless a nearer parent of this
+    /// process is a session.
     fn calling_session(&self, _state: &State) -> Result<Option<Session>> {
         Ok(None)
     }
 
-    /// The session that the `_meta` of an MCP call names. It is used when no parent of the MCP
-    /// server is a session.
+    /// The session that the `_meta` of an MCP call names. It is used unless a nearer parent of the
+    /// MCP server is a session.
     fn mcp_session(&self, _state: &State, _meta: &Map<String, Value>) -> Result<Option<Session>> {
         Ok(None)
     }

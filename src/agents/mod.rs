@@ -27,5 +27,6 @@ mod who_calls;
 pub use self::adapter::Adapter;
 pub use self::hook::run_hook;
 pub use self::observe::observe;
+pub use self::opencode::CONVERSATION_ARGUMENT;
 pub use self::supported::ADAPTERS;
 pub use self::who_calls::{caller, mcp_session};

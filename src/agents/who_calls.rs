@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::adapter::Adapter;
 use super::supported::{ADAPTERS, adapter_for};
 use crate::mux::Server;
 use crate::ops::caller::{Caller, TASK_VARIABLE};
@@ -14,7 +15,6 @@ use crate::sys::process::{Process, is_job_of_a_shell};
 /// agent's tool call, unless the adapter is sure that a person typed it.
 pub fn caller() -> Result<Caller> {
     let state = State::locate()?;
-    let told = || ADAPTERS.iter().find_map(|adapter| adapter.calling_session(&state).transpose());
     let above = session_above(&state);
     if above.is_none()
         && let Some(server) = agents_tmux_server().filter(|_| is_at_keyboard())
@@ -24,7 +24,7 @@ pub fn caller() -> Result<Caller> {
         return Ok(caller);
     }
     // Local state that cannot be read must not stop a note, so the caller then has no session.
-    let session = above.or_else(|| told()?.ok());
+    let session = find_session(above, |adapter| adapter.calling_session(&state)).ok().flatten();
     let typed = |session: &&Session| {
         adapter_for(session.record.agent.as_str()).is_ok_and(|it| it.is_typed_by_person())
     };
@@ -35,8 +35,23 @@ pub fn caller() -> Result<Caller> {
 
 /// The session that made a call to the MCP server. `meta` is the call's `_meta` field.
 pub fn mcp_session(state: &State, meta: &Map<String, Value>) -> Result<Option<Session>> {
-    let told = || ADAPTERS.iter().find_map(|adapter| adapter.mcp_session(state, meta).transpose());
-    session_above(state).map(Ok).or_else(told).transpose()
+    find_session(session_above(state), |adapter| adapter.mcp_session(state, meta))
+}
+
+/// The session above this process, or the one that an adapter names if there is none above or the
+/// named one's process is no further away.
+fn find_session(
+    above: Option<Session>,
+    ask: impl Fn(&dyn Adapter) -> Result<Option<Session>>,
+) -> Result<Option<Session>> {
+    let named = ADAPTERS.iter().find_map(|adapter| ask(*adapter).transpose()).transpose();
+    let Some(above) = above else { return named };
+    let is_nearer = |named: &Session| {
+        let lineage = Process::caller().map(|caller| caller.lineage()).unwrap_or_default();
+        let distance = |of: &Session| lineage.iter().position(|it| it == of.key.process());
+        distance(named).is_some_and(|near| Some(near) <= distance(&above))
+    };
+    Ok(Some(named.ok().flatten().filter(is_nearer).unwrap_or(above)))
 }
 
 /// The tmux server in which this runs, if an agent's tool call started it. Every pane of such a

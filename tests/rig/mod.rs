@@ -41,5 +41,5 @@ pub use self::repo::{Repo, RepoBuilder, task_text};
 pub use self::stand_in::StandIn;
 pub use self::sweep::{Fault, Sweep};
 pub use self::tmux::{Pane, Tmux};
-pub use self::wait::{PATIENCE, wait_for, wait_until};
+pub use self::wait::{PATIENCE, poll, wait_for, wait_until};
 pub use self::world::{World, bin_dir, residents_of};

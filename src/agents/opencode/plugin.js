@@ -1,45 +1,37 @@
-// taskpost's plugin for OpenCode. It passes OpenCode's events to the hook, and carries out the
-// answers. What OpenCode calls a session is a conversation to taskpost.
+// taskpost's plugin for OpenCode. It finds the session to which each of OpenCode's events belongs,
+// passes the event on, and carries out the answer.
 
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { connect, PROGRAMS } from "../plugin/link.js";
+import { COMMANDS, PROGRAMS } from "../plugin/link.js";
+import { busy, Session } from "./session.js";
 
 /**
  * The parts of OpenCode's plugin API that are used here.
  *
- * @typedef {object} Client
- * @property {{ showToast(request: object): Promise<unknown> }} tui
- * @property {object} session
- * @property {(request: object) => Promise<unknown>} session.promptAsync
- * @property {(request: object) => Promise<{ data?: { parentID?: string } }>} session.get
- *
- * @typedef {object} Message
- * @property {string} id
- * @property {string} role
- * @property {string} agent The mode, such as `plan` or `build`.
- * @property {{ providerID: string, modelID: string, variant?: string }} model
- * @property {string} [finish]
- * @property {object} [error]
- *
  * @typedef {{ type: string, text?: string, metadata?: { taskpost?: true } }} Part
- * @typedef {{ sessionID: string, status?: { type: string }, info?: Message }} Properties
+ * @typedef {import("./session.js").Client} Client
+ * @typedef {import("./session.js").Conversation} Conversation
+ * @typedef {import("./session.js").Message} Message
+ *
+ * @typedef {object} Place One of the folders in which OpenCode works.
+ * @property {Client} client
+ * @property {string} directory
+ * @property {string} worktree
+ * @property {{ id: string }} project
+ *
+ * @typedef {object} Properties
+ * @property {string} sessionID
+ * @property {string} id
+ * @property {string} requestID
+ * @property {{ type: string }} [status]
+ * @property {Message & { title?: string }} [info]
  *
  * @typedef {object} Config
  * @property {Record<string, object>} [command]
  * @property {Record<string, object>} [mcp]
  * @property {Record<string, unknown>} [permission]
  * @property {{ paths?: string[] }} [skills]
- */
-
-/**
- * A conversation that the person has written to.
- * @typedef {object} Conversation
- * @property {string} id
- * @property {Client} client
- * @property {Message} [prompt] The latest prompt. A wake reuses its mode and model.
- * @property {Message} [reply] The model's latest reply.
- * @property {boolean} inTurn
  */
 
 /**
@@ -59,137 +51,168 @@ const OWN_FOLDER = "taskpost-folder";
  */
 const FIRST_PART = "prt_000000000000";
 
-/**
- * In OpenCode 1.19.5, `opencode run` exits when its turn ends, so text for a further turn would be
- * lost.
- */
-const IS_ONE_SHOT = process.argv.slice(2).includes("run");
+/** How a conversation is named to taskpost's commands, and to its MCP tools. */
+const CONVERSATION_VARIABLE = "TASKPOST_CONVERSATION";
+const CONVERSATION_ARGUMENT = "_conversation";
 
-// OpenCode 1.19.5 starts a plugin once for each folder, but the whole process is one taskpost
-// session. So this state is shared by all instances of the plugin.
+/** The title is all that marks a fork in OpenCode 1.19.5. */
+const FORK_TITLE = /\(fork #\d+\)$/;
+
+/** Whether this process has no interface of its own, and runs the conversations of any client. */
+const IS_SERVER = ["serve", "web", "acp"].some((word) => process.argv.slice(2).includes(word));
+
+// OpenCode 1.19.5 starts a plugin once for each folder, and all those instances share this state.
 /** @type {Map<string, Conversation>} */
 const conversations = new Map();
 /**
- * The conversation that the person last wrote to. Tool calls in any other count as a subagent's.
- * @type {Conversation | undefined}
+ * The conversation that started each subagent's.
+ * @type {Map<string, string>}
  */
-let current;
-/** @type {Client | undefined} */
-let firstClient;
-let firstFolder = "";
+const parents = new Map();
 /**
- * The running turns, by conversation. Each is aborted when its turn ends. OpenCode 1.19.5 does not
- * tell a plugin that a tool call was cancelled, and would run the call when a pause ended.
- * @type {Map<string, AbortController>}
+ * The forks that have no session yet.
+ * @type {Set<string>}
  */
-const busy = new Map();
+const forks = new Set();
+/**
+ * The one session of an OpenCode that is no server. It has the conversations of the project in
+ * which OpenCode started. Any other conversation is a session by itself.
+ * @type {{ session: Session, project: string } | undefined}
+ */
+let own;
 
-const link = connect({
-  agent: "opencode",
-  get folder() {
-    return firstFolder;
-  },
-  // `OPENCODE` identifies OpenCode's tool calls, which may not steer. It is cleared for the hook,
-  // or a person's `/note` would be refused.
-  env: { ...process.env, OPENCODE: "" },
-  conversation: () => current?.id,
-  // Before the first prompt, OpenCode 1.19.5 has no conversation to wake, and the plugin cannot
-  // know which mode the person has chosen.
-  canWake: () => current?.prompt !== undefined && !IS_ONE_SHOT,
-  isIdle: () => current !== undefined && !current.inTurn && !busy.has(current.id),
-  toast: (message) =>
-    (current?.client ?? firstClient)?.tui.showToast({ body: { message, variant: "info" } }),
-  tell: (text) => send(text, false),
-  startTurn,
-});
-
-/** @param {string} text */
-function startTurn(text) {
-  if (current) current.inTurn = true;
-  return send(text, true);
+/**
+ * The conversation with this id or, for a subagent's, the one that it works for.
+ * @param {string} id
+ * @returns {Conversation | undefined}
+ */
+function topConversation(id) {
+  const parent = parents.get(id);
+  return parent ? topConversation(parent) : conversations.get(id);
 }
 
-/**
- * @param {string} text
- * @param {boolean} wantsReply
- */
-async function send(text, wantsReply) {
-  if (!current?.prompt) return;
-  // Without `agent`, OpenCode 1.19.5 leaves plan mode, and the model could then edit files.
-  const { agent, model } = current.prompt;
-  const parts = [{ type: "text", text, synthetic: !wantsReply, metadata: { taskpost: true } }];
-  const body = { agent, model, variant: model.variant, noReply: !wantsReply, parts };
-  await current.client.session.promptAsync({ path: { id: current.id }, body });
-}
+/** @param {string} id */
+const sessionOf = (id) => topConversation(id)?.session ?? own?.session;
 
 /**
- * Makes a conversation the current one, unless it is a subagent's.
- * @param {Client} client
+ * The conversation with this id, if it is its session's current one.
  * @param {string} id
  */
-async function switchTo(client, id) {
+function ifCurrent(id) {
+  const conversation = conversations.get(id);
+  return conversation?.session.current === conversation ? conversation : undefined;
+}
+
+/**
+ * Returns a conversation that has been written to, unless it is a subagent's.
+ * @param {Place} place
+ * @param {string} id
+ */
+async function meet({ client, directory, project }, id) {
   if (!conversations.has(id)) {
     const found = await client.session.get({ path: { id } }).catch(() => undefined);
+    if (found?.data?.parentID) parents.set(id, found.data.parentID);
     if (!found?.data || found.data.parentID) return undefined;
   }
-  current = Object.assign(conversations.get(id) ?? { id, inTurn: false }, { client });
-  conversations.set(id, current);
-  return current;
+  const known = conversations.get(id);
+  if (known) return Object.assign(known, { client });
+
+  const session = own?.project === project.id ? own.session : new Session(client, directory, true);
+  /** @type {Conversation} */
+  const conversation = { id, client, session, inTurn: false, asks: new Set() };
+  conversations.set(id, conversation);
+  const forked = forks.delete(id);
+  if (session.isShared) {
+    session.current = conversation;
+    await session.link.report("start", { forked });
+  }
+  return conversation;
 }
 
 /** @param {Conversation} conversation */
-function becomeIdle(conversation) {
-  const { inTurn, reply } = conversation;
-  conversation.inTurn = false;
-  conversation.reply = undefined;
-  if (conversation !== current) return;
-  if (inTurn) {
-    // Esc, an error and a rejected permission all end a turn before the model's final reply.
-    // OpenCode 1.19.5 goes idle in the same way for each, so the last reply is what tells an
-    // interrupt from a complete turn.
-    const isComplete = reply?.finish && reply.finish !== "tool-calls" && !reply.error;
-    void (isComplete && !IS_ONE_SHOT ? link.turnEnd(startTurn) : link.interrupt());
-  }
-  void link.answerBell();
+async function forget(conversation) {
+  const { id, session } = conversation;
+  conversations.delete(id);
+  if (session.isShared) return session.link.close(true);
+  if (session.current !== conversation) return;
+  await session.show(undefined);
+  await session.link.report("greeting");
 }
 
-/** @param {{ event: { type: string, properties: Properties } }} input */
-async function onEvent({ event: { type, properties } }) {
-  const { sessionID, status, info } = properties;
+/**
+ * Follows the start and the end of a conversation's turn.
+ * @param {Properties} properties
+ */
+function followTurn({ sessionID, status, info }) {
   const turn = busy.get(sessionID);
   const conversation = conversations.get(sessionID);
-
   if (status?.type === "idle") {
     // After Esc, OpenCode 1.19.5 reports idle twice. Only the first report finds a turn.
     busy.delete(sessionID);
     turn?.abort();
-    if (turn && conversation) becomeIdle(conversation);
+    if (turn) conversation?.session.becomeIdle(conversation);
   } else if (status && !turn) {
     busy.set(sessionID, new AbortController());
   } else if (conversation && turn && info?.role === "assistant") {
     conversation.reply = info;
   }
-  if (!current || current !== conversation) return;
+}
+
+/**
+ * Follows a permission prompt or a question. Several can wait at once.
+ * @param {Properties} properties
+ * @param {boolean} isAsked
+ */
+function followAsk({ sessionID, id, requestID }, isAsked) {
+  const conversation = topConversation(sessionID);
+  if (!conversation) return;
+  if (isAsked) conversation.asks.add(id);
+  else if (!conversation.asks.delete(requestID)) return;
+  if (ifCurrent(conversation.id)) void conversation.session.reportActivity();
+}
+
+/**
+ * The hook takes a tool call as a sign of work, even if another call of the batch is still waiting
+ * for the person.
+ * @param {string} id
+ */
+function restoreWaiting(id) {
+  const conversation = ifCurrent(id);
+  if (conversation?.asks.size) void conversation.session.reportActivity();
+}
+
+/** @param {{ event: { type: string, properties: Properties } }} input */
+async function onEvent({ event: { type, properties } }) {
+  const { sessionID, info } = properties;
+  const conversation = conversations.get(sessionID);
+  followTurn(properties);
 
   switch (type) {
+    case "session.created":
+      if (FORK_TITLE.test(info?.title ?? "")) forks.add(sessionID);
+      break;
     case "session.error":
       // In OpenCode 1.19.5 a prompt can fail before its turn has begun, so that there is no running
       // turn whose end would be reported.
-      if (!turn && current.inTurn) becomeIdle(current);
+      if (conversation?.inTurn && !busy.has(sessionID)) {
+        conversation.session.becomeIdle(conversation);
+      }
       break;
     case "session.compacted":
-      void link.compacted();
+      void ifCurrent(sessionID)?.session.link.compacted();
       break;
     case "session.deleted":
-      conversations.delete(sessionID);
-      current = undefined;
-      void link.report("greeting");
+      parents.delete(sessionID);
+      if (conversation) void forget(conversation);
       break;
     case "permission.asked":
-      void link.report("permission-asked");
+    case "question.asked":
+      followAsk(properties, true);
       break;
     case "permission.replied":
-      if (current.inTurn) void link.report("permission-answered");
+    case "question.replied":
+    case "question.rejected":
+      followAsk(properties, false);
       break;
   }
 }
@@ -203,13 +226,14 @@ function hasSkill(folder) {
   }
 }
 
-/** @param {{ client: Client, directory: string, worktree: string }} input */
-export async function TaskpostPlugin({ client, directory, worktree }) {
+/** @param {Place} place */
+export async function TaskpostPlugin(place) {
+  const { client, directory, worktree, project } = place;
   /** @type {Map<string, string>} */
   const commandEvents = new Map();
-  if (!firstClient) {
-    [firstClient, firstFolder] = [client, directory];
-    await link.report("start");
+  if (!own && !IS_SERVER) {
+    own = { session: new Session(client, directory, false), project: project.id };
+    await own.session.link.report("start");
   }
 
   return {
@@ -218,7 +242,7 @@ export async function TaskpostPlugin({ client, directory, worktree }) {
     /** @param {Config} config */
     async config(config) {
       const commands = (config.command ??= {});
-      for (const { name, event, description } of link.commands) {
+      for (const { name, event, description } of COMMANDS) {
         const free = name in commands ? `taskpost-${name}` : name;
         commands[free] = { template: EMPTY_TEMPLATE, description };
         commandEvents.set(free, event);
@@ -237,8 +261,9 @@ export async function TaskpostPlugin({ client, directory, worktree }) {
     async "command.execute.before"({ command, sessionID, arguments: text }) {
       const event = commandEvents.get(command);
       if (!event) return;
-      await switchTo(client, sessionID);
-      await link.command(event, text);
+      const conversation = await meet(place, sessionID);
+      await conversation?.session.show(conversation);
+      await sessionOf(sessionID)?.link.command(event, text);
       // In OpenCode 1.19.5, throwing is the only way to keep a command from starting a turn.
       throw new Error("taskpost took the command");
     },
@@ -249,18 +274,21 @@ export async function TaskpostPlugin({ client, directory, worktree }) {
      */
     async "chat.message"({ sessionID }, { message, parts }) {
       if (parts.some((part) => part.metadata?.taskpost)) return;
-      const conversation = await switchTo(client, sessionID);
+      const conversation = await meet(place, sessionID);
       if (!conversation) return;
+      const { session } = conversation;
       if (conversation.inTurn && busy.has(sessionID)) {
+        await session.show(conversation);
         const typed = parts.length === 1 && parts[0].text;
         // The text has become guidance, so this handler never returns. In OpenCode 1.19.5,
         // returning would send the text as well, and throwing shows "Failed to send prompt".
-        if (typed && (await link.takesTyped(typed))) await new Promise(() => {});
+        if (typed && (await session.link.takesTyped(typed))) await new Promise(() => {});
         return;
       }
+      session.current = conversation;
       conversation.prompt = message;
       conversation.inTurn = true;
-      const text = await link.prompt("prompt");
+      const text = await session.link.prompt("prompt");
       if (!text) return;
       const ids = { id: FIRST_PART + message.id.slice(-14), messageID: message.id, sessionID };
       const part = { ...ids, type: "text", text, synthetic: true };
@@ -274,14 +302,37 @@ export async function TaskpostPlugin({ client, directory, worktree }) {
       // a different `agent`, and start no batch.
       if (!conversation || agent !== message.agent) return;
       conversation.prompt = message;
-      if (conversation === current) link.nextBatch();
+      ifCurrent(sessionID)?.session.link.nextBatch();
     },
 
-    /** @param {{ tool: string, sessionID: string }} input */
-    async "tool.execute.before"({ tool, sessionID }) {
+    /**
+     * @param {{ sessionID?: string }} input
+     * @param {{ env: Record<string, string> }} output
+     */
+    async "shell.env"({ sessionID = "" }, { env }) {
+      const conversation = topConversation(sessionID);
+      if (!conversation?.session.isShared) return;
+      env[CONVERSATION_VARIABLE] = conversation.id;
+      // The task in the process's environment is not this conversation's.
+      env.TASKPOST_TASK = "";
+    },
+
+    /**
+     * @param {{ tool: string, sessionID: string }} input
+     * @param {{ args?: Record<string, unknown> }} call
+     */
+    async "tool.execute.before"({ tool, sessionID }, { args }) {
+      const session = sessionOf(sessionID);
       const signal = busy.get(sessionID)?.signal;
-      const refusal = await link.beforeTool(tool, current?.id !== sessionID, signal);
+      const refusal = await session?.link.beforeTool(tool, !ifCurrent(sessionID), signal);
+      restoreWaiting(sessionID);
       if (refusal) throw new Error(refusal);
+      // OpenCode 1.19.5 has one MCP server for all the conversations of a folder, and does not tell
+      // it which one calls. Whatever the model has put in this argument is replaced.
+      if (args && typeof args === "object" && tool.startsWith("taskpost_")) {
+        delete args[CONVERSATION_ARGUMENT];
+        if (session?.isShared) args[CONVERSATION_ARGUMENT] = session.current?.id;
+      }
     },
 
     /**
@@ -290,8 +341,10 @@ export async function TaskpostPlugin({ client, directory, worktree }) {
      */
     async "tool.execute.after"({ sessionID }, result) {
       // OpenCode 1.19.5 also calls this for a cancelled call, whose result the model never gets.
-      if (!result || current?.id !== sessionID || !current.inTurn) return;
-      const text = await link.afterTool();
+      const conversation = ifCurrent(sessionID);
+      if (!result || !conversation?.inTurn) return;
+      const text = await conversation.session.link.afterTool();
+      restoreWaiting(sessionID);
       if (!text) return;
       // An MCP tool's result is a list of parts, and any other tool's is a string.
       if (result.content) result.content.push({ type: "text", text });

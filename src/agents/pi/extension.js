@@ -1,6 +1,6 @@
 // taskpost's extension for Pi. It passes Pi's events to the hook, and carries out the answers.
 
-import { connect, PROGRAMS } from "../plugin/link.js";
+import { COMMANDS, connect, PROGRAMS } from "../plugin/link.js";
 
 /**
  * The parts of Pi's extension API that are used here.
@@ -80,7 +80,7 @@ export default function taskpost(pi) {
   const contextReplaced = () => link.compacted().then(answerBellNext);
 
   pi.registerMcpServer?.(NAME, { command: PROGRAMS.taskpost, args: ["mcp"], exposure: "direct" });
-  for (const { name, event, description } of link.commands) {
+  for (const { name, event, description } of COMMANDS) {
     pi.registerCommand(name, { description, handler: (text) => link.command(event, text) });
   }
 

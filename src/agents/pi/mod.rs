@@ -29,7 +29,7 @@ impl Adapter for Pi {
 
     fn plan(&self, locations: &Locations) -> Option<Plan> {
         let folder = locations.folder("PI_CODING_AGENT_DIR", ".pi/agent");
-        let source = plugin::bundle(locations, include_str!("extension.js"));
+        let source = plugin::bundle(locations, &[], include_str!("extension.js"));
         let namesakes = skill::namesakes(locations, &[".agents"], &[".pi", ".agents"]);
         let plan = Plan::new("pi", &folder).file(folder.join("extensions/taskpost.js"), source);
         Some(plan.skill(folder.join(skill::PATH), skill::TEXT, namesakes))

@@ -19,7 +19,7 @@ const HOOK_LIMIT_MS = 30_000;
  * The slash commands. `/unpause` is so named because OpenCode 1.19.5 and Pi 1.12.0 each have a
  * `/resume` of their own.
  */
-const COMMANDS = [
+export const COMMANDS = [
   { name: "note", event: "note", description: "Steer: replace the agent's next tool call" },
   { name: "guide", event: "guide", description: "Queue guidance for when the turn ends" },
   { name: "pause", event: "pause", description: "Pause the agent's tool calls until /unpause" },
@@ -31,6 +31,7 @@ const COMMANDS = [
  * @typedef {object} Host
  * @property {string} agent The agent's name in `taskpost hook`.
  * @property {string} folder
+ * @property {boolean} [shared] Whether the conversation is one of several sessions of the process.
  * @property {NodeJS.ProcessEnv} [env] The hook's environment, if it differs from the agent's.
  * @property {() => string | undefined} conversation
  * @property {() => boolean} canWake
@@ -59,6 +60,7 @@ export function connect(host) {
   /** @type {import("node:fs").FSWatcher | undefined} */
   let watcher;
   let closed = false;
+  let ended = false;
   let wakeWanted = false;
   let batch = 0;
   // Once the hook has been asked about one call of a batch, it is asked about the others too. It
@@ -72,8 +74,10 @@ export function connect(host) {
    * @returns {Promise<Answer>}
    */
   async function ask(event, details = {}, limit = { timeout: HOOK_LIMIT_MS }) {
+    // A later event would start the session again.
+    if (ended) return {};
     const answer = await quietly(() => {
-      const about = { conversation: host.conversation(), folder: host.folder };
+      const about = { conversation: host.conversation(), folder: host.folder, shared: host.shared };
       return runHook(host, { event, ...about, wakes: host.canWake(), ...details }, limit);
     });
     const { toast, bell } = answer ?? {};
@@ -144,11 +148,13 @@ export function connect(host) {
   }
 
   return {
-    commands: COMMANDS,
     answerBell,
 
-    /** @param {"start" | "greeting" | "permission-asked" | "permission-answered"} event */
-    report: (event) => inOrder(() => ask(event)),
+    /**
+     * @param {"start" | "greeting" | "permission-asked" | "working"} event
+     * @param {{ forked?: boolean }} [details]
+     */
+    report: (event, details) => inOrder(() => ask(event, details)),
 
     compacted: () =>
       inOrder(async () => {
@@ -203,7 +209,7 @@ export function connect(host) {
     interrupt: () => inOrder(() => askAtTurnEnd("interrupt")),
 
     /**
-     * @param {string} event The `event` of an entry in `commands`.
+     * @param {string} event The `event` of an entry in `COMMANDS`.
      * @param {string} text
      */
     async command(event, text) {
@@ -217,11 +223,15 @@ export function connect(host) {
      */
     takesTyped: async (text) => Boolean((await ask("typed", { text })).toast),
 
-    /** @param {boolean} quits Whether the process ends too. */
+    /** @param {boolean} quits Whether the session ends too. */
     async close(quits) {
       closed = true;
       watcher?.close();
-      if (quits) await ask("end");
+      if (!quits) return;
+      await inOrder(async () => {
+        await ask("end");
+        ended = true;
+      });
     },
   };
 }

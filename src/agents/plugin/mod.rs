@@ -1,6 +1,6 @@
 //! The code shared by OpenCode and Pi, which load a JavaScript plugin instead of running hooks.
 //!
-//! Each plugin is `link.js` plus a file for that agent, joined by [`bundle`]. For each event, the
+//! Each plugin is `link.js` plus the files for that agent, joined by [`bundle`]. For each event, the
 //! plugin runs the hook with one JSON object on stdin, which [`receive`] reads, and gets back one
 //! JSON object, which [`reply`] writes.
 
@@ -25,8 +25,7 @@ use crate::sys::process::Process;
 const ROOM: usize = 32_000;
 
 const LINK: &str = include_str!("link.js");
-// `bundle` replaces these two pieces of the JavaScript by their exact text.
-const LINK_IMPORT: &str = "import { connect, PROGRAMS } from \"../plugin/link.js\";\n";
+// `bundle` replaces this piece of the JavaScript by its exact text.
 const DEFAULT_PROGRAMS: &str = r#"{ taskpost: "taskpost", hook: "taskpost-hook" }"#;
 
 #[derive(Debug, Default, Deserialize)]
@@ -64,7 +63,8 @@ impl Payload {
             }
             "after-tool" => (Event::AfterTool, ROOM),
             "permission-asked" => (Event::PermissionWait, 0),
-            "permission-answered" => (Event::AfterTool, 0),
+            // A plugin that 0.1.0 installed may still be running, and uses the second name.
+            "working" | "permission-answered" => (Event::AfterTool, 0),
             "turn-end" => (Event::TurnEnd { max_streak: None }, ROOM),
             "interrupt" => (Event::Interrupt, 0),
             "end" => (Event::End, 0),
@@ -102,12 +102,16 @@ pub fn reply(session: &Session, decision: &Decision) -> HookReply {
     HookReply { stdout: answer.to_string(), ..HookReply::default() }
 }
 
-/// Joins `link.js` and an agent's own JavaScript into one file. An upgrade then replaces both in
-/// one step, so an agent never loads halves of different versions.
-pub fn bundle(locations: &Locations, own_part: &str) -> String {
+/// Joins `link.js`, an agent's own `modules` and its `entry` into one file. An upgrade then replaces
+/// them all in one step, so an agent never loads parts of different versions.
+pub fn bundle(locations: &Locations, modules: &[&str], entry: &str) -> String {
     let programs = json!({ "taskpost": locations.taskpost, "hook": locations.hook }).to_string();
-    // OpenCode 1.19.5 treats every export as a plugin, so `link.js` must lose its exports.
-    let link = LINK.replace("\nexport ", "\n").replace(DEFAULT_PROGRAMS, &programs);
-    let own_part = own_part.replace(LINK_IMPORT, "");
-    format!("// Written by `taskpost install`, which overwrites any change.\n\n{link}\n{own_part}")
+    let link = LINK.replace(DEFAULT_PROGRAMS, &programs);
+    // OpenCode 1.19.5 treats every export as a plugin, so only the entry keeps its exports.
+    let modules = [&[link.as_str()], modules].concat().join("\n").replace("\nexport ", "\n");
+    let whole = format!(
+        "// Written by `taskpost install`, which overwrites any change.\n\n{modules}\n{entry}"
+    );
+    let imports_a_part = |line: &&str| line.starts_with("import ") && line.contains(" from \".");
+    whole.split_inclusive('\n').filter(|line| !imports_a_part(line)).collect()
 }

@@ -9,6 +9,7 @@ mod codex;
 mod gemini;
 mod moves;
 mod opencode;
+mod opencode_server;
 mod pi;
 mod plugins;
 mod rig;

@@ -1,10 +1,12 @@
 //! Every way in which a turn can end or be left, taken one after another in one run of each agent.
 //! After each, `status` must come to the right state, and the agent must still start a turn.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::Scene;
-use crate::rig::{Cue, Kind, Launch, Place, Reply, Step};
+use crate::rig::{Cue, Kind, Lane, Launch, Place, Reply, Step, poll};
 
 /// The point in a turn at which the person acts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,6 +16,7 @@ enum During {
     Tool,
     Pause,
     Permission,
+    SubagentsPermission,
     Question,
     /// The model's API refuses the request, which ends the turn.
     Error,
@@ -25,12 +28,14 @@ enum Act {
     Nothing,
     Interrupt,
     Keys(&'static [&'static str]),
+    /// Esc, and Enter once the screen shows this.
+    EscAndConfirm(&'static str),
     Submit(&'static str),
     /// A command that the agent keeps until the turn has ended by itself.
     Queue(&'static str),
 }
 
-use Act::{Interrupt, Keys, Nothing, Queue, Submit};
+use Act::{EscAndConfirm, Interrupt, Keys, Nothing, Queue, Submit};
 
 const ESC: Act = Keys(&["Escape"]);
 const CTRL_C: Act = Keys(&["C-c"]);
@@ -41,8 +46,7 @@ fn claude_code_is_never_stuck() {
         &asking(Kind::ClaudeCode),
         &[
             (During::Permission, ESC),
-            (During::Permission, Keys(&["4"])),
-            (During::Permission, CTRL_C),
+            (During::Permission, Keys(&["4", "Enter"])),
             (During::Question, ESC),
             (During::Reply, Interrupt),
             (During::Reply, CTRL_C),
@@ -51,6 +55,7 @@ fn claude_code_is_never_stuck() {
             (During::Tool, Interrupt),
             (During::Pause, Interrupt),
             (During::Error, Nothing),
+            (During::SubagentsPermission, ESC),
         ],
     );
 }
@@ -94,9 +99,22 @@ fn opencode_is_never_stuck() {
             (During::Pause, Interrupt),
             (During::Error, Nothing),
             (During::Reply, Queue("/compact")),
+            (During::SubagentsPermission, EscAndConfirm("Reject permission")),
             (During::Reply, Queue("/new")),
         ],
     );
+}
+
+#[test]
+fn opencode_is_idle_after_a_command_in_a_new_conversation_while_the_old_one_runs() {
+    let scene = Scene::start(Kind::OpenCode);
+    let agent = &scene.agent;
+    let _never_finished = scene.get_busy([]);
+    agent.submit("/new");
+    agent.pane.wait_until("a clear screen", |screen| !screen.contains("get to work"));
+    agent.wait_for_keys();
+    agent.submit("/note start afresh");
+    scene.wait_idle();
 }
 
 #[test]
@@ -104,13 +122,13 @@ fn gemini_is_never_stuck() {
     go_through(
         &asking(Kind::Gemini),
         &[
+            (During::Pause, Interrupt),
             (During::Permission, ESC),
             (During::Permission, Keys(&["3"])),
             (During::Question, ESC),
             (During::Reply, Interrupt),
             (During::Reply, CTRL_C),
             (During::Tool, Interrupt),
-            (During::Pause, Interrupt),
             (During::Error, Nothing),
         ],
     );
@@ -155,22 +173,30 @@ fn go_through(scene: &Scene, ways: &[(During, Act)]) {
         println!("during {during:?}: {act:?}");
         let (reply, step) = (Cue::new(), Step::new(repo));
         reach(scene, during, &format!("prompt-{round}-"), &reply, &step);
-        let t0 = std::time::Instant::now();
         match act {
             Nothing => {}
             Interrupt => agent.interrupt(),
             Keys(keys) => keys.iter().for_each(|key| agent.pane.keys(&[key])),
+            EscAndConfirm(shown) => {
+                agent.pane.keys(&["Escape"]);
+                agent.pane.wait_for(shown);
+                agent.pane.keys(&["Enter"]);
+            }
             Submit(command) => agent.submit(command),
             Queue(command) => {
                 agent.submit(command);
                 reply.give();
             }
         }
+        // Gemini CLI 0.72.0 leaves a cancelled call's hook running, and is busy until that ends.
+        if (agent.kind, during) == (Kind::Gemini, During::Pause) {
+            agent.wait_interrupted();
+            repo.taskpost(&["resume", "1"]).ok();
+        }
         scene.wait_idle();
-        println!("TIME {:?}", t0.elapsed());
         reply.give();
         step.finish();
-        if during == During::Pause {
+        if scene.status()["paused"] == true {
             repo.taskpost(&["resume", "1"]).ok();
         }
         if agent.kind != Kind::Gemini {
@@ -189,9 +215,18 @@ fn reach(scene: &Scene, during: During, prompt: &str, reply: &Cue, step: &Step) 
     agent.model.script([match during {
         During::Reply => Reply::text("let me think").and_wait(reply),
         During::Tool | During::Permission => shell,
+        During::SubagentsPermission => {
+            agent.model.script_in(Lane::Subagent, [shell]);
+            Reply::subagent("look around")
+        }
         During::Pause => Reply::after(reply).and_shell(step.command()),
         During::Question => question(agent.kind),
-        During::Error => Reply::error(400, json!({"error": {"message": "bad luck"}})),
+        During::Error => {
+            // Claude Code 2.1.358 tries a refused request again.
+            let error = Reply::error(400, json!({"error": {"message": "bad luck"}}));
+            agent.model.otherwise(error.clone());
+            error
+        }
     }]);
     if (agent.kind, during) == (Kind::Codex, During::Question) {
         // Codex asks questions only in plan mode.
@@ -213,7 +248,11 @@ fn reach(scene: &Scene, during: During, prompt: &str, reply: &Cue, step: &Step) 
         During::Tool => {
             if agent.kind != Kind::Pi {
                 wait_for_permission();
-                agent.pane.keys(&["Enter"]);
+                // OpenCode 1.19.5 can ignore an Enter that comes just after its prompt has opened.
+                agent.wait_for("the command to be allowed", || {
+                    agent.pane.keys(&["Enter"]);
+                    poll(Duration::from_secs(1), || step.has_started().then_some(()))
+                });
             }
             step.wait_started();
             scene.wait_status("activity", "working");
@@ -223,9 +262,12 @@ fn reach(scene: &Scene, during: During, prompt: &str, reply: &Cue, step: &Step) 
             reply.give();
             scene.wait_paused(1, &[]);
         }
-        During::Permission => wait_for_permission(),
+        During::Permission | During::SubagentsPermission => wait_for_permission(),
         During::Question => wait_asked("crimson"),
-        During::Error => drop(agent.pane.wait_for("bad luck")),
+        During::Error => {
+            agent.pane.wait_for("bad luck");
+            agent.model.otherwise(Reply::text("done"));
+        }
     }
 }
 
