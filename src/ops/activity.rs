@@ -18,10 +18,10 @@ pub type Observer = fn(&Session, Option<&Pane>) -> Option<Activity>;
 const LAG: Duration = Duration::from_secs(1);
 
 /// The gate's memory of the session, as it would be if the agent reported everything.
-pub fn corrected_memory(session: &Session, pane: Option<&Pane>, observe: Observer) -> Memory {
+pub fn corrected_memory(session: &Session, observed: Option<Activity>) -> Memory {
     let mut memory = session.record.memory.clone();
     let is_fresh = || session.unchanged_for().is_some_and(|age| age < LAG);
-    match observe(session, pane) {
+    match observed {
         Some(Activity::Idle | Activity::Unknown) if memory.is_busy() && is_fresh() => {}
         Some(Activity::Idle) if memory.is_busy() => memory.end_unreported_turn(),
         Some(activity) => memory.activity = activity,

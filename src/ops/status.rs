@@ -43,6 +43,9 @@ pub struct AgentStatus {
     pub repository: Option<PathBuf>,
     pub task: Option<TaskSummary>,
     pub activity: Activity,
+    /// Whether the activity can change with no hook, and so with no write to local state.
+    #[serde(skip)]
+    pub may_change_unreported: bool,
     #[serde(rename = "loop")]
     pub looping: Option<Loop>,
     #[serde(flatten)]
@@ -205,8 +208,9 @@ impl StatusBuilder<'_> {
         let pane = holder.shown_by().map_or(Ok(None), |process| self.panes.pane_of(process));
         let record = holder.session.as_ref().map(|session| &session.record);
         let pane = self.or_warn(pane.map_err(Into::into));
-        let memory = |session| corrected_memory(session, pane.as_ref(), self.observe);
-        let memory = holder.session.as_ref().map(memory).unwrap_or_default();
+        let session = holder.session.as_ref();
+        let observed = session.and_then(|session| (self.observe)(session, pane.as_ref()));
+        let memory = session.map(|it| corrected_memory(it, observed)).unwrap_or_default();
         let agent = AgentStatus {
             session: holder.id(),
             agent: record.map(|record| record.agent.clone()),
@@ -215,6 +219,7 @@ impl StatusBuilder<'_> {
             repository: project.map(|project| project.root().into()),
             task,
             activity: memory.activity,
+            may_change_unreported: observed.is_some() && memory.is_busy(),
             looping: memory.looping,
             mail: self.or_warn(
                 holder

@@ -36,7 +36,7 @@ pub fn observe(session: &Session, pane: Option<&Pane>) -> Option<Activity> {
     }
     match pane.and_then(Pane::title) {
         Some(title) if title.contains(WAITING) => Some(Activity::AwaitingPermission),
-        _ if memory.activity == Activity::Working => None,
+        _ if memory.activity == Activity::Working => Some(Activity::Working),
         Some(_) if has_the_usual_title(session) => Some(Activity::Working),
         _ => Some(Activity::Unknown),
     }

@@ -13,8 +13,7 @@ use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::event::{BoardEvent, Changed};
 use super::message::Message;
-use crate::gate::Activity;
-use crate::ops::status::{AgentStatus, Status};
+use crate::ops::status::Status;
 use crate::report::{IoContext, Result, Warning};
 use crate::sessions::State;
 use crate::store::Project;
@@ -111,8 +110,8 @@ impl ExitWatchers {
     }
 }
 
-/// Has the status read again shortly while any agent is in a turn, since a turn can end or stop
-/// waiting with no hook, and so with no file event. Contains the time of that next read.
+/// Has the status read again shortly while an agent's state can change with no file event.
+/// Contains the time of that next read.
 #[derive(Default)]
 pub struct TurnTimer(Option<Instant>);
 
@@ -120,11 +119,9 @@ impl TurnTimer {
     const INTERVAL: Duration = Duration::from_secs(1);
 
     pub fn watch(&mut self, status: &Status, events: &Sender<BoardEvent>) {
-        let in_turn = |it: &AgentStatus| {
-            matches!(it.activity, Activity::Working | Activity::AwaitingPermission)
-        };
+        let is_needed = status.agents.iter().any(|agent| agent.may_change_unreported);
         let now = Instant::now();
-        if status.agents.iter().any(in_turn) && self.0.is_none_or(|due| due <= now) {
+        if is_needed && self.0.is_none_or(|due| due <= now) {
             self.0 = Some(now + Self::INTERVAL);
             let events = events.clone();
             thread::spawn(move || {
