@@ -87,7 +87,7 @@ export default function taskpost(pi) {
   pi.on("session_start", async ({ reason }, context) => {
     session = context;
     // A reload keeps the model's context, so the model need not be given its notices again.
-    await link.report(reason === "reload" ? "greeting" : "start");
+    await link.report(reason === "reload" ? "greeting" : "start", { forked: reason === "fork" });
   });
   pi.on("session_shutdown", ({ reason }) => link.close(reason === "quit"));
   pi.on("session_compact", contextReplaced);

@@ -83,3 +83,16 @@ fn one_codex_server_keeps_the_threads_of_two_repositories_apart() {
     let told = turn(&first);
     assert!(told.has("a note for the shop") && told.has("a steer for the shop"));
 }
+
+#[test]
+fn a_fork_in_pi_is_told_that_it_holds_no_task() {
+    let scene = Scene::start(Kind::Pi);
+    let Scene { repo, agent } = &scene;
+    scene.get_idle();
+    agent.submit("/clone");
+    agent.wait_for("the fork", || scene.status()["task"].is_null().then_some(()));
+    repo.taskpost(&["send", "1", "for the original"]).ok().out_has("LIVE_NONE");
+    agent.submit("go on in the fork");
+    let request = agent.request_with("go on in the fork");
+    assert!(request.has("is a fork. You hold no task") && !request.has("for the original"));
+}
