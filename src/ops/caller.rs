@@ -16,6 +16,8 @@ pub enum CallerError {
     NotAPerson(String),
     #[error("no task was named, and the caller holds none")]
     NoTask,
+    #[error("this agent was not started in a git repository")]
+    NoProject,
 }
 
 impl Explain for CallerError {
@@ -23,6 +25,7 @@ impl Explain for CallerError {
         match self {
             Self::NotAPerson(_) => "people-only",
             Self::NoTask => "no-task",
+            Self::NoProject => "not-a-repository",
         }
         .into()
     }
@@ -34,6 +37,7 @@ impl Explain for CallerError {
                  command in another terminal"
             }
             Self::NoTask => "name the task, or claim one with `taskpost claim TASK`",
+            Self::NoProject => "ask the user to start it again from the project's folder",
         };
         Some(hint.into())
     }
@@ -50,7 +54,7 @@ pub struct Caller {
     pub tool_call: Option<String>,
     /// The value of [`TASK_VARIABLE`], unless it was meant for someone else.
     pub task_variable: Option<String>,
-    project: OnceCell<Project>,
+    project: OnceCell<Option<Project>>,
 }
 
 impl Caller {
@@ -59,22 +63,22 @@ impl Caller {
         Self { state, session, tool_call, task_variable, project: OnceCell::new() }
     }
 
-    /// Makes the caller work in `project`, whatever the current folder is.
+    /// Makes the caller work in `project`, or in no project, whatever the current folder is.
     #[must_use]
-    pub fn within(self, project: Project) -> Self {
-        Self { project: project.into(), ..self }
+    pub fn within(self, project: impl Into<Option<Project>>) -> Self {
+        Self { project: OnceCell::from(project.into()), ..self }
     }
 
     /// The project of the current folder. If none is found there, as when an agent has changed to a
     /// folder outside its repository, this is the project of the caller's session.
     pub fn project(&self) -> Result<&Project> {
-        if let Some(project) = self.project.get() {
-            return Ok(project);
+        if self.project.get().is_none() {
+            let here = std::env::current_dir().context("enter", ".")?;
+            let own = || self.session.as_ref()?.record.project.clone();
+            let project = Project::discover(&here).or_else(|error| own().ok_or(error))?;
+            self.project.get_or_init(|| Some(project));
         }
-        let here = std::env::current_dir().context("enter", ".")?;
-        let own = || self.session.as_ref()?.record.project.clone();
-        let project = Project::discover(&here).or_else(|error| own().ok_or(error))?;
-        Ok(self.project.get_or_init(|| project))
+        Ok(self.project.get().and_then(Option::as_ref).ok_or(CallerError::NoProject)?)
     }
 
     /// Fails for an agent's tool call, so that no model can pass its own text off as a person's.

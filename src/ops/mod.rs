@@ -6,7 +6,7 @@
 //! session's mailbox, and `sync` pushes it. `steering` puts a person's text in the same mailbox,
 //! and `delivery` is the hook's side, which hands the mail to the agent.
 
-pub mod activity;
+mod activity;
 pub mod address;
 pub mod caller;
 pub mod claims;

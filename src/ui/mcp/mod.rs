@@ -21,26 +21,13 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 
 use self::answer::{Done, refusal};
-use crate::agents::{self, CONVERSATION_ARGUMENT};
+use crate::agents;
+use crate::agents::opencode::CONVERSATION_ARGUMENT;
 use crate::ops::caller::Caller;
 use crate::ops::notes::{note, receipt};
-use crate::report::{Error, Explain, IoContext, Result, ResultLine};
+use crate::report::{Error, IoContext, Result, ResultLine};
 use crate::sessions::State;
 use crate::store::Project;
-
-#[derive(Debug, thiserror::Error)]
-#[error("this agent was not started in a git repository")]
-struct NoProject;
-
-impl Explain for NoProject {
-    fn reason(&self) -> String {
-        "not-a-repository".into()
-    }
-
-    fn hint(&self) -> Option<String> {
-        Some("ask the user to start it again from the project's folder".into())
-    }
-}
 
 /// Serves on stdin and stdout until the client disconnects. `project` is used for calls that belong
 /// to no session.
@@ -188,7 +175,7 @@ impl Context {
             None => self.project.as_ref().map(Project::confined),
         };
         let caller = Caller::new(self.state.clone(), session, Some("it is an MCP call".into()));
-        Ok(caller.within(project.ok_or(NoProject)?))
+        Ok(caller.within(project))
     }
 }
 

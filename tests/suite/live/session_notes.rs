@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::*;
+use crate::rig::McpClient;
 
 #[test]
 fn they_need_no_repository_and_arrive_once_in_order() {
@@ -78,4 +79,15 @@ fn only_a_person_writes_to_another_projects_inbox_by_naming_its_session() {
     let inbox = other.task_file("1");
     assert!(inbox.contains("from a person") && !inbox.contains("from an agent"));
     assert!(!repo.task_file("1").contains("from a"));
+}
+
+#[test]
+fn an_agent_outside_any_repository_answers_through_mcp() {
+    let world = World::new();
+    let [first, second] = [(); 2].map(|()| StandIn::start(&world));
+    [&first, &second].iter().for_each(|agent| drop(agent.generic("start").ok()));
+    let client = McpClient::at(&first);
+    let sent = client.ok("send", json!({"to": [name(&second)], "text": "an answer"}));
+    assert_eq!(sent["ids"].as_array().unwrap().len(), 1);
+    second.generic("after-tool").ok().out_has("| an answer");
 }
