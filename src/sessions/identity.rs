@@ -50,7 +50,11 @@ impl ProcessIdentity {
     }
 
     pub fn liveness(&self) -> Liveness {
-        let (boot, namespace) = &*HERE;
+        self.liveness_from(&HERE)
+    }
+
+    /// The liveness as a process of this boot and pid namespace sees it.
+    fn liveness_from(&self, (boot, namespace): &(String, u64)) -> Liveness {
         if self.boot != *boot && !boot.is_empty() {
             return Liveness::Dead;
         }
@@ -91,11 +95,12 @@ mod tests {
     }
 
     #[test]
-    fn a_process_of_another_namespace_is_not_called_dead() {
-        let mut identity = this_process();
-        assert_eq!(identity.liveness(), Liveness::Alive);
-        identity.namespace += 1;
-        assert_eq!(identity.liveness(), Liveness::Hidden);
+    #[cfg(target_os = "linux")]
+    fn a_process_that_is_not_seen_is_dead_only_from_where_all_are_seen() {
+        let process = Process { pid: 1, start: u64::MAX };
+        let identity = ProcessIdentity { process, boot: "boot".into(), namespace: 7 };
+        assert_eq!(identity.liveness_from(&("boot".into(), 8)), Liveness::Hidden);
+        assert_eq!(identity.liveness_from(&("boot".into(), 0xEFFF_FFFC)), Liveness::Dead);
     }
 
     #[test]

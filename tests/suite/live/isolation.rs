@@ -39,19 +39,25 @@ fn a_container_that_has_exited_blocks_no_task() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_pid_that_another_users_process_now_has_blocks_no_task() {
     let repo = shop();
     let first = generic_on(&repo, "1");
     first.kill();
-    // Process 1 is root's, and did not start when the agent did.
+    // Process 1 takes the part of the other user's process.
     let (pid, state) = (first.pid(), repo.world().state_dir());
     let reuse = format!(
         "for it in sessions/{pid}-*; do mv $it sessions/1-${{it#*-}}; done
          for it in projects/*/claims/1; do sed 's/:{pid},/:1,/' $it >new; mv new $it; done"
     );
     repo.sh(&reuse).cwd(state).ok();
-    repo.taskpost(&["resolve", "1"]).ok().out_is("LIVE_NONE:holder_dead");
-    generic_on(&repo, "1");
+    // As on macOS or with `hidepid`, that process can be neither inspected nor signalled.
+    let hidden = "bwrap --dev-bind / / --tmpfs /proc/1 --dir /proc/1/stat \
+                  strace -o /dev/null -e inject=kill:error=EPERM taskpost";
+    repo.sh(&format!("{hidden} resolve 1")).ok().out_is("LIVE_NONE:holder_dead");
+    let next = started_for(&repo, "1");
+    let start = format!("{hidden} hook generic start --pid {}", next.pid());
+    repo.sh(&start).env("TASKPOST_TASK", "1").ok().out_has("you hold task t1");
 }
 
 #[test]
