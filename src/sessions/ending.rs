@@ -73,7 +73,7 @@ fn pass_on(state: &State, lock: &Lock, key: &SessionKey) -> Result<(), IoError> 
     let kept = session.as_ref().map(|it| keep(state, lock, it)).transpose()?.flatten();
     pause::end(&mailbox)?;
     for entry in mailbox.entries()?.iter().filter(|entry| entry.is_user_message()) {
-        let Some(message) = mailbox.message(entry)? else { continue };
+        let Some(message) = mailbox.readable_message(entry) else { continue };
         let next = message.fallback.or_else(|| task_mailbox.clone()).map(Mailbox::at);
         match next.as_ref().or(kept.as_ref()) {
             Some(next) => mailbox.move_to(entry, next)?,

@@ -150,9 +150,15 @@ impl Mailbox {
         read_json(&self.path(entry))
     }
 
+    /// As [`Self::message`], but a message that cannot be read counts as missing. One damaged file must
+    /// not keep other mail from being written, or a task from changing hands.
+    pub fn readable_message(&self, entry: &Mail) -> Option<UserMessage> {
+        self.message(entry).ok().flatten()
+    }
+
     /// Stores a steer. Only one steer can wait, so this returns the steer that it replaced, if any.
     pub fn put_steer(&self, message: &UserMessage) -> Result<Option<UserMessage>, IoError> {
-        let replaced = self.message(&Mail::Steer)?;
+        let replaced = self.readable_message(&Mail::Steer);
         self.put(&Mail::Steer, message)?;
         Ok(replaced)
     }
@@ -213,7 +219,7 @@ impl Mailbox {
     pub fn change_fallback(&self, old: &Path, new: &Path) -> Result<(), IoError> {
         for entry in self.entries()?.iter().filter(|entry| entry.is_user_message()) {
             if let Some(message) =
-                self.message(entry)?.filter(|it| it.fallback.as_deref() == Some(old))
+                self.readable_message(entry).filter(|it| it.fallback.as_deref() == Some(old))
             {
                 self.put(entry, &UserMessage { fallback: Some(new.into()), ..message })?;
             }
@@ -229,8 +235,7 @@ impl Mailbox {
         owner: &SessionKey,
     ) -> Result<(), IoError> {
         for entry in self.entries()?.iter().filter(|entry| entry.is_user_message()) {
-            // A damaged message must not keep a task from changing hands.
-            let message = self.message(entry).ok().flatten();
+            let message = self.readable_message(entry);
             let Some(message) =
                 message.filter(|it| it.fallback.as_ref() == Some(&task_mailbox.folder))
             else {
@@ -253,8 +258,8 @@ impl Mailbox {
     /// Moves an entry to another mailbox. If both mailboxes have a steer, the later steer is kept.
     pub fn move_to(&self, entry: &Mail, to: &Self) -> Result<(), IoError> {
         if *entry == Mail::Steer
-            && let (Some(ours), Some(theirs)) = (self.message(entry)?, to.message(entry)?)
-            && theirs.written > ours.written
+            && let Some(theirs) = to.readable_message(entry)
+            && self.readable_message(entry).is_none_or(|ours| theirs.written > ours.written)
         {
             return self.remove(entry);
         }

@@ -70,7 +70,9 @@ impl Explain for SendError {
 
     fn hint(&self) -> Option<String> {
         Some(match self {
-            Self::NoTarget => "name the task before the text: taskpost send 12 \"TEXT\"".into(),
+            Self::NoTarget => {
+                "name a task or a session, then the text: taskpost send 12 \"TEXT\"".into()
+            }
             Self::ToOwnSession(_) => "`taskpost status` names the other sessions".into(),
             Self::TasksInBroadcast => "leave the tasks out, and put the note in quotes".into(),
             Self::NobodyToTell(_) => {

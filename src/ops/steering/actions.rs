@@ -27,7 +27,7 @@ pub fn steer(caller: &Caller, address: &Address, text: &str) -> Result<SteeringO
 pub fn clear_steer(caller: &Caller, address: &Address) -> Result<SteeringOutcome> {
     let addressee = Addressee::find(caller, address)?;
     let mailbox = mailbox(&addressee);
-    let message = mailbox.message(&Mail::Steer)?;
+    let message = mailbox.readable_message(&Mail::Steer);
     mailbox.remove(&Mail::Steer)?;
     Ok(SteeringOutcome::SteerCleared {
         destination: destination(&addressee),

@@ -34,7 +34,7 @@ impl Explain for SteerError {
                 "run `taskpost install`, then restart the agent"
             }
             Self::NoSession { .. } => {
-                "start an agent on the task; `taskpost status` shows the live sessions"
+                "name a session as `taskpost status` shows it, or start an agent on the task"
             }
             Self::BadTarget(_) => {
                 "name a task (12), a session or a pane (%3); `taskpost status` shows the live ones"

@@ -7,6 +7,8 @@ use super::output::Output;
 use crate::agents;
 use crate::model::TaskId;
 use crate::model::inbox::BadBody;
+use crate::ops::address::task_at;
+use crate::ops::caller::Caller;
 use crate::ops::notes::note;
 use crate::ops::notes::send::{Progress, send};
 use crate::ops::notes::send_request::{Recipients, SendError, SendRequest};
@@ -79,13 +81,13 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
             (_, None) => {}
         }
     };
-    let sent = args.request().and_then(|request| send(&agents::caller()?, request, tell));
+    let sent = agents::caller().and_then(|caller| send(&caller, args.request(&caller)?, tell));
     let committed = sent.inspect_err(|error| output.line(&note::error_line(error)))?;
     Ok(if committed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 impl Args {
-    fn request(mut self) -> Result<SendRequest> {
+    fn request(mut self, caller: &Caller) -> Result<SendRequest> {
         // If the last word is a task id, the text was probably forgotten, so that word is not sent.
         let is_text = |word: &mut OsString| word.to_string_lossy().parse::<TaskId>().is_err();
         let body = match (self.text, self.file) {
@@ -101,10 +103,10 @@ impl Args {
         let to = match (self.live, self.children) {
             (false, None) => Recipients::Named(addresses),
             _ if !addresses.is_empty() => return Err(SendError::TasksInBroadcast.into()),
-            (_, Some(parent)) => Recipients::ChildrenOf(parent.parse()?),
+            (_, Some(parent)) => Recipients::ChildrenOf(task_at(caller, &parent)?),
             (true, None) => Recipients::Live,
         };
-        let from = self.from.map(|task| task.parse()).transpose()?;
+        let from = self.from.map(|typed| task_at(caller, &typed)).transpose()?;
         Ok(SendRequest {
             to,
             from,

@@ -85,3 +85,24 @@ fn a_note_is_committed_whatever_is_wrong_with_the_state_folder() {
         assert!(crate::stored::in_head(&repo, "aitasks/t1_cart.md").contains(&id));
     }
 }
+
+#[test]
+fn a_damaged_steer_blocks_neither_other_mail_nor_the_next_holder() {
+    let repo = shop();
+    let first = generic_on(&repo, "1");
+    let damage = |files: &str| {
+        let script = format!("for it in {files}; do test -f $it; echo '{{\"te' >$it; done");
+        repo.sh(&script).cwd(repo.world().state_dir()).ok();
+    };
+    for task in ["1", "2"] {
+        repo.taskpost(&["steer", task, "to be damaged"]).ok();
+        repo.taskpost(&["guide", task, "still whole"]).ok();
+    }
+    damage("sessions/*/new/note projects/*/held/2/note");
+    repo.taskpost(&["steer", "1", "replaces it"]).ok();
+    damage("sessions/*/new/note");
+    first.kill();
+    for task in ["1", "2"] {
+        assert!(turn(&generic_on(&repo, task)).contains("still whole"), "task {task}");
+    }
+}
