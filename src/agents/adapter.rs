@@ -9,7 +9,7 @@ use crate::gate::{Activity, Decision, Interface};
 use crate::install::{Locations, Plan};
 use crate::model::AgentId;
 use crate::mux::Pane;
-use crate::ops::delivery::CurrentBatch;
+use crate::ops::delivery::{CurrentBatch, ReplyLoss};
 use crate::report::Result;
 use crate::sessions::{Session, State};
 use crate::sys::process::Process;
@@ -23,10 +23,13 @@ pub trait Adapter: Sync {
     /// call, and the hook then exits without a reply.
     fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<HookCall>>;
 
-    /// Whether the agent can discard a hook's reply without reporting it. If so, injected mail is
-    /// kept until a later step shows that the model got it.
-    fn drops_replies(&self) -> bool {
+    /// Whether the pane that once showed the session is known to show something else now.
+    fn is_off_screen(&self, _session: &Session) -> bool {
         false
+    }
+
+    fn reply_loss(&self) -> ReplyLoss {
+        ReplyLoss::None
     }
 
     /// Translates a decision into the output and exit status that the agent expects.

@@ -63,7 +63,7 @@ fn serve(state: &State, agent: &str, arguments: &[String]) -> Result<u8> {
                 extends_as_user: adapter.extends_turns_as_user(),
                 pause_limit: adapter.pause_limit(),
                 current_batch: adapter.batch_after_pause(),
-                drops_replies: adapter.drops_replies(),
+                reply_loss: adapter.reply_loss(),
                 interface: adapter.interface(),
             };
             return delivery::run_step(state, &mut session, step, &quirks, answer);

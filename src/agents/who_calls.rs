@@ -14,6 +14,14 @@ use crate::sys::process::{Process, is_job_of_a_shell};
 /// Identifies the caller of this command. A command that runs inside a session counts as the
 /// agent's tool call, unless the adapter is sure that a person typed it.
 pub fn caller() -> Result<Caller> {
+    let mut caller = identify()?;
+    caller.is_off_screen = |session| {
+        adapter_for(session.record.agent.as_str()).is_ok_and(|it| it.is_off_screen(session))
+    };
+    Ok(caller)
+}
+
+fn identify() -> Result<Caller> {
     let state = State::locate()?;
     let above = session_above(&state);
     if above.is_none()

@@ -187,6 +187,7 @@ impl Gate<'_> {
     }
 
     fn become_working(&mut self) {
+        self.memory.owes_turn = false;
         self.memory.activity = Activity::Working;
         self.memory.turn.clone_from(&self.step.turn);
     }
@@ -213,7 +214,7 @@ impl Gate<'_> {
 
     fn person_wants_turn(&self) -> bool {
         let iterations_left = self.memory.looping.as_ref().is_some_and(|it| it.iteration < it.max);
-        iterations_left || self.pending.guidance.is_some()
+        iterations_left || self.pending.guidance.is_some() || self.memory.owes_turn
     }
 
     fn has_reason_for_turn(&self) -> bool {
@@ -228,6 +229,10 @@ impl Gate<'_> {
         }
         self.add_notices();
         self.add_steer();
+        if self.memory.owes_turn {
+            self.add(frame::turn_after_move());
+            return self.add_notes();
+        }
         if let Some(guidance) = &self.pending.guidance
             && self.add(&frame::guidance(guidance, self.wording.mark))
         {

@@ -248,7 +248,16 @@ pub fn field(value: &str) -> String {
 
 /// Tells a copy of a conversation that what its earlier messages say about a task is not about it.
 pub fn forked() -> String {
-    "taskpost: this conversation is a fork. You hold no task: any task named earlier stays with the \
+    "taskpost: this conversation is a fork. You hold no task: any task named earlier belongs to the \
      original conversation, and its notes will not reach you."
         .into()
+}
+
+pub fn resumed_without_task() -> String {
+    "taskpost: this session holds no task now, whatever earlier messages say.".into()
+}
+
+/// Starts the turn that was about to begin when a conversation moved to another process.
+pub fn turn_after_move() -> &'static str {
+    "taskpost: this conversation has moved to the background. Go on with what you were last told."
 }

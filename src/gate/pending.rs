@@ -107,6 +107,10 @@ pub struct Memory {
     /// How many times the running turn has been extended since its last tool call.
     pub streak: u32,
     pub looping: Option<Loop>,
+    /// The model has been given the text for a turn, but the conversation moved before that began.
+    pub owes_turn: bool,
+    /// Mail went with a person's prompt, and the model has shown no sign yet of having answered it.
+    pub prompt_unanswered: bool,
 }
 
 impl Memory {

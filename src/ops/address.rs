@@ -34,6 +34,8 @@ pub enum AddressError {
     NoSuchSession(SessionId),
     #[error("no agent in pane {0} has run taskpost's hooks")]
     NoSessionInPane(PaneId),
+    #[error("pane {0} no longer shows {1}, which runs in the background")]
+    OffScreen(PaneId, SessionId),
     #[error("\".\" means the calling session, and this does not run in one")]
     NotInSession,
     #[error("{0} holds no task in this project")]
@@ -44,16 +46,24 @@ impl Explain for AddressError {
     fn reason(&self) -> String {
         match self {
             Self::Unreadable(text) => format!("bad-task-id:{text}"),
-            Self::NoSuchSession(_) | Self::NoSessionInPane(_) | Self::NotInSession => {
-                "no-session".into()
-            }
+            Self::NoSuchSession(_)
+            | Self::NoSessionInPane(_)
+            | Self::OffScreen(..)
+            | Self::NotInSession => "no-session".into(),
             Self::NoTask(_) => "no-task".into(),
         }
     }
 
     fn hint(&self) -> Option<String> {
         let hint = match self {
-            Self::NoSessionInPane(_) => "run `taskpost install`, then restart the agent",
+            Self::NoSessionInPane(_) => {
+                "name a session from `taskpost status`. If an agent does run in that pane, run `taskpost install` and restart it"
+            }
+            Self::OffScreen(..) => "name a task or a session that `taskpost status` shows",
+            Self::NoTask(_) => "`taskpost status --all` shows its task and its repository",
+            Self::Unreadable(_) => {
+                "name a task (12, t12 or 12_3), or a session or a pane that `taskpost status` shows; put any text in quotes"
+            }
             _ => {
                 "name a task (12, t12 or 12_3), or a session or a pane that `taskpost status` shows"
             }
@@ -98,8 +108,15 @@ impl SessionAddress {
         Ok(match self {
             Self::Id(id) => registry::with_id(&caller.state, id)?
                 .ok_or_else(|| AddressError::NoSuchSession(id.clone()))?,
-            Self::Pane(id) => registry::under(&caller.state, &Server::current().pane_process(id)?)?
-                .ok_or_else(|| AddressError::NoSessionInPane(id.clone()))?,
+            Self::Pane(id) => {
+                match registry::under(&caller.state, &Server::current().pane_process(id)?)? {
+                    Some(session) if (caller.is_off_screen)(&session) => {
+                        Err(AddressError::OffScreen(id.clone(), session.id()))?
+                    }
+                    Some(session) => session,
+                    None => Err(AddressError::NoSessionInPane(id.clone()))?,
+                }
+            }
             Self::Calling => caller.session.clone().ok_or(AddressError::NotInSession)?,
         })
     }

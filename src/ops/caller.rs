@@ -54,13 +54,22 @@ pub struct Caller {
     pub tool_call: Option<String>,
     /// The value of [`TASK_VARIABLE`], unless it was meant for someone else.
     pub task_variable: Option<String>,
+    /// Tells a session that its pane no longer shows, which only its adapter can know.
+    pub is_off_screen: fn(&Session) -> bool,
     project: OnceCell<Option<Project>>,
 }
 
 impl Caller {
     pub fn new(state: State, session: Option<Session>, tool_call: Option<String>) -> Self {
         let task_variable = env::text(TASK_VARIABLE);
-        Self { state, session, tool_call, task_variable, project: OnceCell::new() }
+        Self {
+            state,
+            session,
+            tool_call,
+            task_variable,
+            is_off_screen: |_| false,
+            project: OnceCell::new(),
+        }
     }
 
     /// Makes the caller work in `project`, or in no project, whatever the current folder is.

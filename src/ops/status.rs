@@ -140,13 +140,22 @@ pub fn status(state: &State, project: Option<&Project>, observe: Observer) -> Re
     Ok(builder.status)
 }
 
-/// Tells the person of notes whose session ended lately without reading them.
+/// Tells the person of mail whose session ended lately without reading it.
 fn unread_warnings(state: &State, project: Option<&Project>) -> Vec<Warning> {
     let warning = |ended: &EndedSession| {
         let record = ended.record().filter(|record| project.is_none_or(|it| record.is_in(it)))?;
-        let count = ended.mailbox().session_notes().ok().filter(|it| !it.is_empty())?.len();
-        let (id, notes) = (record.origin?.id(&record.agent), counted(count, "note"));
-        let warning = Warning::new(format!("{id} ended with {notes} unread"));
+        let mail = mail(&ended.mailbox()).ok()?;
+        let counts = [
+            (mail.queued, "note"),
+            (mail.guidance + usize::from(mail.steer.is_some()), "user message"),
+        ];
+        let unread: Vec<_> = counts
+            .iter()
+            .filter(|it| it.0 > 0)
+            .map(|&(count, kind)| counted(count, kind))
+            .collect();
+        let id = record.origin.filter(|_| !unread.is_empty())?.id(&record.agent);
+        let warning = Warning::new(format!("{id} ended with {} unread", unread.join(" and ")));
         Some(warning.with_hint("resume that conversation, and it gets what it missed"))
     };
     EndedSession::all(state).iter().filter(|ended| ended.is_recent()).filter_map(warning).collect()

@@ -255,13 +255,20 @@ impl Mailbox {
         self.entries()?.iter().try_for_each(|entry| self.move_to(entry, to))
     }
 
-    /// Moves an entry to another mailbox. If both mailboxes have a steer, the later steer is kept.
+    /// Moves an entry to another mailbox. If both have a steer, the later one stays the steer. The
+    /// earlier one is dropped if it had the same address, and otherwise becomes guidance.
     pub fn move_to(&self, entry: &Mail, to: &Self) -> Result<(), IoError> {
         if *entry == Mail::Steer
             && let Some(theirs) = to.readable_message(entry)
-            && self.readable_message(entry).is_none_or(|ours| theirs.written > ours.written)
         {
-            return self.remove(entry);
+            let Some(ours) = self.readable_message(entry) else { return self.remove(entry) };
+            let earlier = if theirs.written > ours.written { &ours } else { &theirs };
+            if ours.names_session || theirs.names_session {
+                to.put(&Mail::Guidance(earlier.written), earlier)?;
+            }
+            if theirs.written > ours.written {
+                return self.remove(entry);
+            }
         }
         make_private_folder(&to.folder)?;
         fs::rename(self.path(entry), to.path(entry)).context("move", self.path(entry))

@@ -20,16 +20,25 @@ struct Listing {
     session_id: ConversationId,
     status: String,
     waiting_for: Option<String>,
+    /// Whether this is a background job that no terminal shows.
+    #[serde(default)]
+    unwatched: bool,
 }
 
-pub fn observe(session: &Session) -> Option<Activity> {
+fn listing_of(session: &Session) -> Option<Listing> {
     let process = session.key.process();
     let path = own_folder(process)?.join(format!("sessions/{}.json", process.pid));
     let listing: Listing = read_json(&path).ok()??;
     // A process in a container can have the same pid as one outside it.
-    if session.record.conversation != Some(listing.session_id) {
-        return None;
-    }
+    (session.record.conversation.as_ref() == Some(&listing.session_id)).then_some(listing)
+}
+
+pub fn is_unwatched(session: &Session) -> bool {
+    listing_of(session).is_some_and(|listing| listing.unwatched)
+}
+
+pub fn observe(session: &Session) -> Option<Activity> {
+    let listing = listing_of(session)?;
     match (listing.status.as_str(), listing.waiting_for.as_deref()) {
         // The person has opened a menu such as `/model`, which can be done in a turn or outside it.
         ("waiting", Some("dialog open")) => None,

@@ -52,6 +52,7 @@ pub fn beginning(
         ("resume", Some(_)) => {
             conversation.cloned().map_or(Beginning::Ordinary, Beginning::MovedFrom)
         }
+        ("resume", None) => Beginning::Resumed,
         _ => Beginning::Ordinary,
     }
 }

@@ -14,7 +14,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use self::install::HOOK_TIMEOUT;
+use self::install::{HOOK_TIMEOUT, WAKE_CHECK};
 use super::adapter::Adapter;
 use super::call::{HookCall, HookReply, HookRequest, TypedCommand};
 use super::error::HookError;
@@ -24,7 +24,7 @@ use crate::gate::{Action, Activity, Decision, Event, PromptAuthor, Step};
 use crate::install::{Locations, Plan};
 use crate::model::{AgentId, ConversationId};
 use crate::mux::Pane;
-use crate::ops::delivery::HookSource;
+use crate::ops::delivery::{HookSource, ReplyLoss};
 use crate::report::Result;
 use crate::sessions::{Liveness, Session, State, WakeMethod, registry};
 use crate::sys::env;
@@ -73,16 +73,22 @@ impl Adapter for ClaudeCode {
         AgentId::new("claude-code")
     }
 
-    fn receive(&self, state: &State, _: &[String]) -> Result<Option<HookCall>> {
+    fn receive(&self, state: &State, arguments: &[String]) -> Result<Option<HookCall>> {
         let payload: Payload = read_payload()?;
-        let Some(request) = payload.request().filter(|_| !payload.is_foreign()) else {
+        let is_wake_check = arguments.iter().any(|argument| argument == WAKE_CHECK);
+        let wake_check = is_wake_check.then(|| HookRequest::Step(Step::new(Event::WakeCheck, 0)));
+        let Some(request) =
+            wake_check.or_else(|| payload.request()).filter(|_| !payload.is_foreign())
+        else {
             return Ok(None);
         };
         let process = payload.process().ok_or(HookError::NoProcess)?;
-        // The mod names no conversation. It also runs on in a process whose conversation has moved
-        // to the background, and must not start a second session there.
-        let is_command = matches!(request, HookRequest::Command(_));
-        if payload.session_id.is_none() && !is_command && Session::of(state, &process)?.is_none() {
+        // The mod and the bell's watcher run on in a process whose conversation has moved to the
+        // background, and must not start a second session there. The mod names no conversation.
+        let is_from_mod =
+            payload.session_id.is_none() && !matches!(request, HookRequest::Command(_));
+        let needs_session = is_from_mod || payload.hook_event_name == "FileChanged";
+        if needs_session && Session::of(state, &process)?.is_none() {
             return Ok(None);
         }
         let folder = env::path("CLAUDE_PROJECT_DIR").or(payload.cwd.clone());
@@ -112,6 +118,14 @@ impl Adapter for ClaudeCode {
 
     fn observe(&self, session: &Session, _: Option<&Pane>) -> Option<Activity> {
         activity::observe(session)
+    }
+
+    fn is_off_screen(&self, session: &Session) -> bool {
+        activity::is_unwatched(session)
+    }
+
+    fn reply_loss(&self) -> ReplyLoss {
+        ReplyLoss::OfPrompts
     }
 
     fn plan(&self, locations: &Locations) -> Option<Plan> {

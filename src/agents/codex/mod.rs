@@ -82,7 +82,11 @@ impl Adapter for Codex {
         let mut source = HookSource {
             hosting: host.hosting(),
             conversation: Some(payload.session_id.conversation()),
-            beginning: if payload.source == "fork" { Beginning::Fork } else { Beginning::Ordinary },
+            beginning: match payload.source.as_str() {
+                "fork" => Beginning::Fork,
+                "resume" => Beginning::Resumed,
+                _ => Beginning::Ordinary,
+            },
             ..HookSource::new(self.id(), process, payload.cwd.clone())
         };
         let session = Session::open(state, source.key())?;

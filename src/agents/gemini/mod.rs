@@ -22,7 +22,7 @@ use crate::gate::{Action, Activity, Decision, Event, PromptAuthor, Step};
 use crate::install::{Locations, Plan};
 use crate::model::{AgentId, ConversationId};
 use crate::mux::Pane;
-use crate::ops::delivery::HookSource;
+use crate::ops::delivery::{HookSource, ReplyLoss};
 use crate::report::Result;
 use crate::sessions::files::replace;
 use crate::sessions::{Session, State};
@@ -143,8 +143,8 @@ impl Adapter for Gemini {
 
     /// After Esc, Gemini CLI 0.72.0 ignores the reply of a hook that is still running, and can
     /// remove the whole turn from the conversation.
-    fn drops_replies(&self) -> bool {
-        true
+    fn reply_loss(&self) -> ReplyLoss {
+        ReplyLoss::OfAny
     }
 
     fn tool_call_evidence(&self) -> Option<&'static str> {

@@ -22,7 +22,7 @@ impl Explain for ClaimError {
     fn hint(&self) -> Option<String> {
         Some(match self {
             Self::Held { task, .. } => {
-                format!("a person can take it over: taskpost claim {task} --force")
+                format!("a person can take task {task} over by adding --force")
             }
             Self::NotClaimed(_) => "`taskpost status` shows who holds what".into(),
         })

@@ -1,12 +1,12 @@
 //! Telling a new model context about taskpost and about its task, and queuing the task's mail.
 
-use super::source::HookSource;
+use super::source::{Beginning, HookSource};
 use crate::gate::{Topic, frame};
 use crate::model::TaskId;
 use crate::ops::claims::LockedClaims;
 use crate::ops::holders::task_of;
 use crate::report::{IoError, Result};
-use crate::sessions::{Lock, Session, State};
+use crate::sessions::{Lock, Mail, Session, State};
 
 /// Queues the notices that a new model context needs: what taskpost is, and which task the session
 /// holds. `choose` picks that task. The record is saved last, so if the hook is killed on the way,
@@ -34,6 +34,14 @@ pub fn introduce(
         }
         let notice = frame::task_trouble(&error.to_string(), session.record.task.is_some());
         session.put_notice(lock, Topic::Task, &notice)?;
+    }
+    let has_no_task =
+        || project.as_ref().is_some_and(|it| it.has_tasks() && task_of(session, it).is_none());
+    if source.beginning == Beginning::Resumed
+        && !session.mailbox().has(&Mail::Notice(Topic::Task))
+        && has_no_task()
+    {
+        session.put_notice(lock, Topic::Task, &frame::resumed_without_task())?;
     }
     Ok(session.save(lock)?)
 }

@@ -54,7 +54,8 @@ pub fn gather(state: &State, session: &Session, step: &Step) -> Result<Pending> 
 fn user_text(session: &Session, entry: &Mail) -> Result<Option<UserText>> {
     Ok(session.mailbox().message(entry)?.map(|message| {
         let waited = Timestamp::now().duration_since(message.written).as_secs();
-        let inherited = message.addressee.as_ref() != Some(session.origin());
+        let has_task = message.fallback.is_some() || session.record.task.is_some();
+        let inherited = has_task && message.addressee.as_ref() != Some(session.origin());
         UserText {
             text: message.text,
             written: message.written,

@@ -12,6 +12,7 @@ mod register;
 mod run_step;
 mod source;
 
+pub use self::dequeue::ReplyLoss;
 pub use self::register::{Registered, end_session, find_or_register};
 pub use self::run_step::{CurrentBatch, Quirks, run_step};
 pub use self::source::{Beginning, HookSource, Hosting};

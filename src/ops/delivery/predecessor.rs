@@ -46,6 +46,7 @@ impl Predecessor {
         if let Some(old) = self.moved.clone() {
             let new = &mut session.record;
             (new.origin, new.mark, new.since) = (old.origin, old.mark, old.since);
+            new.memory.owes_turn = old.memory.is_busy() && old.memory.streak > 0;
             (new.memory.looping, new.loop_task) = (old.memory.looping, old.loop_task);
             if let Some(viewer) = self.viewer.clone() {
                 new.shown_by = ShownBy::Viewer(viewer);

@@ -144,7 +144,13 @@ fn register(
         candidate.choose_task(locked)
     })?;
     seen_agents::record(state, &source.agent)?;
-    let toast = toast_for_daemon(source, &session).filter(|_| !is_move);
+    let left_behind = former.and_then(|it| it.task).filter(|_| source.beginning == Beginning::Fork);
+    let toast = match left_behind {
+        Some(task) => Some(format!(
+            "taskpost: this fork is a new session, with no task, pause or loop. To go on with task {task}, tell it to claim that task"
+        )),
+        None => toast_for_daemon(source, &session).filter(|_| !is_move),
+    };
     Ok(Registered { session, toast })
 }
 

@@ -8,9 +8,11 @@ use std::cell::LazyCell;
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::dequeue::{dequeue, recover_replies};
+use super::dequeue::{ReplyLoss, dequeue, recover_replies};
 use super::gather;
-use crate::gate::{self, Action, Decision, Event, Interface, PendingNote, Step, Wording, frame};
+use crate::gate::{
+    self, Action, Decision, Event, Interface, PendingNote, PromptAuthor, Step, Wording, frame,
+};
 use crate::ops::staleness::Checker;
 use crate::report::{IoContext, Result};
 use crate::sessions::fault_log::log_if_failed;
@@ -31,9 +33,7 @@ pub struct Quirks {
     /// the newest batch, so that a steer stops all the calls that the model chose before reading
     /// it.
     pub current_batch: Option<CurrentBatch>,
-    /// The agent can drop a hook's reply without saying so. Mail is therefore kept until it is
-    /// known to have arrived.
-    pub drops_replies: bool,
+    pub reply_loss: ReplyLoss,
     /// The text that extends a turn reaches this agent's model in the user's role. A note must not
     /// look like a person's text, so it never extends a turn if a wake can deliver it instead.
     pub extends_as_user: bool,
@@ -62,7 +62,12 @@ pub fn run_step<T>(
             }
             (lock, _) => lock?,
         };
-        log_if_failed(state, session, recover_replies(session, step, quirks.drops_replies));
+        let mut memory = session.record.memory.clone();
+        log_if_failed(
+            state,
+            session,
+            recover_replies(session, &mut memory, step, quirks.reply_loss),
+        );
         let pending = gather::gather(state, session, step)?;
         let is_for_a_wake = quirks.extends_as_user && session.record.wake != WakeMethod::Never;
         if let Event::TurnEnd { max_streak } = &mut step.event
@@ -71,7 +76,6 @@ pub fn run_step<T>(
         {
             *max_streak = Some(0);
         }
-        let mut memory = session.record.memory.clone();
         // On an interrupt, Gemini CLI 0.72.0 and OpenCode 1.19.5 cancel a paused call but leave its
         // hook running. That hook's reply would reach nobody, so it must not use up any mail. The
         // epoch changes when a turn begins or is interrupted.
@@ -88,6 +92,14 @@ pub fn run_step<T>(
             Event::BeforeTool { tool, .. } if timed_out => refusal(frame::still_paused(tool)),
             _ => gate::decide(step, &pending, &mut memory, &wording),
         };
+        let is_at_risk = match quirks.reply_loss {
+            ReplyLoss::None => false,
+            ReplyLoss::OfPrompts => {
+                step.event == Event::Prompt(PromptAuthor::Person) && !decision.used.is_empty()
+            }
+            ReplyLoss::OfAny => true,
+        };
+        memory.prompt_unanswered |= is_at_risk && quirks.reply_loss == ReplyLoss::OfPrompts;
         let changed = memory != session.record.memory;
         session.record.memory = memory;
 
@@ -114,7 +126,7 @@ pub fn run_step<T>(
         if changed {
             log_if_failed(state, session, session.save(&lock));
         }
-        let dequeued = dequeue(state, session, &pending, &decision.used, quirks.drops_replies);
+        let dequeued = dequeue(state, session, &pending, &decision.used, is_at_risk);
         log_if_failed(state, session, dequeued);
         drop(lock);
         if decision.needs_wake {

@@ -42,8 +42,10 @@ pub enum Hosting {
 /// Where a conversation that is new to its process comes from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Beginning {
-    /// It is new, cleared or resumed, or the agent does not say.
+    /// It is new or cleared, or the agent does not say.
     Ordinary,
+    /// A person has opened it again, with its earlier messages.
+    Resumed,
     /// It is a copy of another conversation, which keeps its own task.
     Fork,
     /// It continues this conversation of another process, and so is the same session.

@@ -147,8 +147,8 @@ pub fn run(args: Args, output: &Output) -> Result<ExitCode> {
     };
     let root = if args.project.is_some() { project.root() } else { "".as_ref() };
     output.line(&stored.line_at(&root.join(&stored.file.relative_path)));
-    if let Some(warning) = stored.warning() {
-        output.warn(&warning);
+    stored.warning().inspect(|warning| output.warn(warning));
+    if !stored.is_committed() {
         return Ok(ExitCode::FAILURE);
     }
     if args.with_live {

@@ -1,7 +1,7 @@
 //! What is particular to the real Claude Code.
 
 use super::Scene;
-use crate::rig::{Kind, Place, Reply, Step};
+use crate::rig::{Cue, Kind, Place, Reply, Step};
 
 fn scene() -> Scene {
     Scene::start(Kind::ClaudeCode)
@@ -35,6 +35,26 @@ fn a_cleared_context_is_briefed_again_and_can_still_be_woken_after_a_cd() {
     scene.wait_idle();
     scene.send(&["--urgent"], "wake up");
     agent.request_with("| wake up");
+}
+
+#[test]
+fn a_prompt_that_esc_takes_back_loses_none_of_its_mail() {
+    let scene = scene();
+    let agent = &scene.agent;
+    scene.get_idle();
+    scene.send(&[], "a note");
+    scene.repo.taskpost(&["steer", "1", "a steer"]).ok();
+    let never = Cue::new();
+    agent.model.script([Reply::after(&never)]);
+    agent.submit("a tpyo");
+    agent.request_with("a tpyo");
+    agent.interrupt();
+    scene.wait_idle();
+    agent.pane.keys(&["C-u"]);
+    agent.pane.wait_until("an empty input box", |screen| !screen.contains("a tpyo"));
+    agent.submit("corrected");
+    let request = agent.request_with("corrected");
+    assert_eq!(["| a note", "[USER NOTE]\na steer"].map(|text| request.count(text)), [1, 1]);
 }
 
 #[test]

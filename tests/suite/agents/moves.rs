@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::codex::cell;
 use super::{Scene, shop};
-use crate::rig::{AppServer, Kind, Place, Reply, wait_for};
+use crate::rig::{AppServer, Cue, Kind, Place, Reply, wait_for};
 
 #[test]
 fn claude_code_keeps_its_task_through_the_agents_view() {
@@ -18,13 +18,18 @@ fn claude_code_keeps_its_task_through_the_agents_view() {
         let now = scene.status();
         (now["task"].is_object() && now["pid"] != before["pid"]).then_some(())
     });
+    let by_pane = || agent.pane.around(repo).taskpost(&["resume", agent.pane.id()]).run();
+    agent.wait_for("the pane to be refused", || {
+        by_pane().stderr.contains("no longer shows").then_some(())
+    });
     agent.pane.keys(&["Escape"]);
     agent.pane.wait_for("❯ say hello");
     assert_eq!(scene.status()["session"], before["session"]);
     assert_eq!(repo.taskpost(&["resolve", "1"]).ok().field("LIVE_PANE", 0), agent.pane.id());
 
     scene.send(&[], "a note");
-    repo.taskpost(&["steer", "1", "a steer"]).ok();
+    agent.wait_for("the pane to be taken", || by_pane().stdout.contains("RESUMED").then_some(()));
+    agent.pane.around(repo).taskpost(&["steer", agent.pane.id(), "a steer"]).ok();
     repo.taskpost(&["pause", "1"]).ok();
     agent.model.script([Reply::shell("touch ran")]);
     agent.submit("carry on");
@@ -35,6 +40,29 @@ fn claude_code_keeps_its_task_through_the_agents_view() {
     scene.wait_idle();
     scene.send(&["--urgent"], "wake up");
     agent.request_with("| wake up");
+}
+
+#[test]
+fn claude_code_takes_the_turn_that_was_due_when_it_moved() {
+    let scene = Scene::start(Kind::ClaudeCode);
+    let Scene { repo, agent } = &scene;
+    scene.get_idle();
+    let reply = Cue::new();
+    agent.model.script([Reply::after(&reply).and_text("finished")]);
+    agent.submit("take your time");
+    agent.request_with("take your time");
+    repo.taskpost(&["guide", "1", "then this"]).ok();
+    agent.pane.keys(&["Left"]);
+    agent.pane.wait_for("Backgrounding");
+    reply.give();
+    agent.request_with("[USER GUIDANCE]\nthen this");
+    scene.wait_idle();
+    repo.world().wait_for_hooks_to_end();
+
+    // The process that it left must have no session under the same name.
+    let name = scene.status()["session"].take();
+    repo.taskpost(&["guide", name.as_str().unwrap(), "by its name"]).ok();
+    agent.request_with("[USER GUIDANCE]\nby its name");
 }
 
 #[test]

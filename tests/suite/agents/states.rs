@@ -28,6 +28,8 @@ enum Act {
     Nothing,
     Interrupt,
     Keys(&'static [&'static str]),
+    /// This key, which selects an answer, and then Enter.
+    Choose(&'static str),
     /// Esc, and Enter once the screen shows this.
     EscAndConfirm(&'static str),
     Submit(&'static str),
@@ -35,7 +37,7 @@ enum Act {
     Queue(&'static str),
 }
 
-use Act::{EscAndConfirm, Interrupt, Keys, Nothing, Queue, Submit};
+use Act::{Choose, EscAndConfirm, Interrupt, Keys, Nothing, Queue, Submit};
 
 const ESC: Act = Keys(&["Escape"]);
 const CTRL_C: Act = Keys(&["C-c"]);
@@ -46,7 +48,7 @@ fn claude_code_is_never_stuck() {
         &asking(Kind::ClaudeCode),
         &[
             (During::Permission, ESC),
-            (During::Permission, Keys(&["4", "Enter"])),
+            (During::Permission, Choose("4")),
             (During::Question, ESC),
             (During::Reply, Interrupt),
             (During::Reply, CTRL_C),
@@ -92,7 +94,7 @@ fn opencode_is_never_stuck() {
         &asking(Kind::OpenCode),
         &[
             (During::Permission, ESC),
-            (During::Permission, Keys(&["Left", "Enter"])),
+            (During::Permission, Choose("Left")),
             (During::Question, ESC),
             (During::Reply, Interrupt),
             (During::Tool, Interrupt),
@@ -177,6 +179,15 @@ fn go_through(scene: &Scene, ways: &[(During, Act)]) {
             Nothing => {}
             Interrupt => agent.interrupt(),
             Keys(keys) => keys.iter().for_each(|key| agent.pane.keys(&[key])),
+            Choose(key) => {
+                agent.pane.keys(&[key]);
+                // Agents can ignore an Enter that comes just after their prompt has opened.
+                let is_answered = || scene.status()["activity"] != "awaiting-permission";
+                agent.wait_for("the answer to be taken", || {
+                    agent.pane.keys(&["Enter"]);
+                    poll(Duration::from_secs(1), || is_answered().then_some(()))
+                });
+            }
             EscAndConfirm(shown) => {
                 agent.pane.keys(&["Escape"]);
                 agent.pane.wait_for(shown);

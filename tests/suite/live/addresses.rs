@@ -45,6 +45,18 @@ fn a_tasks_steer_and_guidance_follow_it_however_it_changes_hands() {
 }
 
 #[test]
+fn a_sessions_steer_and_its_new_tasks_steer_both_arrive() {
+    let repo = shop();
+    let agent = StandIn::start(&repo);
+    agent.generic("start").ok();
+    repo.taskpost(&["steer", "1", "the earlier"]).ok();
+    repo.taskpost(&["steer", &name(&agent), "the later"]).ok();
+    agent.tool("taskpost claim 1").ok();
+    let told = turn(&agent);
+    assert!(told.contains("NOTE]\nthe later") && told.contains("GUIDANCE]\nthe earlier"), "{told}");
+}
+
+#[test]
 fn finishing_a_task_ends_its_loop_and_leaves_a_paused_session_resumable() {
     let repo = shop();
     let (paused, looping) = (generic_on(&repo, "1"), generic_on(&repo, "2"));
@@ -76,7 +88,9 @@ fn a_loop_ends_with_the_task_it_was_started_on_though_its_session_holds_another(
 fn writing_to_a_finished_task_says_that_it_is_finished() {
     let repo = shop();
     repo.taskpost(&["done", "1"]).ok();
-    for command in ["send 1 late", "steer 1 late", "guide 1 late", "claim 1"] {
+    for command in
+        ["send 1 late", "1 --from 2 --text late", "steer 1 late", "guide 1 late", "claim 1"]
+    {
         repo.sh(&format!("taskpost {command}")).ok().err_has("task 1 is finished");
     }
     repo.taskpost(&["send", "2", "in time"]).ok().err_lacks("finished");

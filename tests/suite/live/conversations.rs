@@ -39,6 +39,23 @@ fn a_fork_is_told_that_it_does_not_hold_its_parents_task() {
 }
 
 #[test]
+fn a_resumed_conversation_is_told_if_its_task_is_gone() {
+    let repo = shop();
+    let (holder, twin) = (claude_on(&repo, "1"), StandIn::start(&repo));
+    twin.set_session_id(&holder.session_id());
+    twin.claude("SessionStart", json!({"source": "resume"})).ok().out_has("holds no task now");
+}
+
+#[test]
+fn the_person_is_told_when_a_fork_takes_the_place_of_a_holder() {
+    let repo = shop();
+    let agent = claude_on(&repo, "1");
+    agent.renew_session_id();
+    let told = agent.claude("SessionStart", json!({"source": "fork"})).ok().json();
+    assert!(told["systemMessage"].as_str().unwrap().contains("To go on with task 1"), "{told}");
+}
+
+#[test]
 fn a_daemons_environment_gives_no_task_and_the_person_is_told() {
     let repo = shop();
     let inherited = repo.here().env("TASKPOST_TASK", "1").env("CLAUDE_JOB_DIR", repo.path("job"));
