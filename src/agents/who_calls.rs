@@ -23,16 +23,18 @@ pub fn caller() -> Result<Caller> {
 
 fn identify() -> Result<Caller> {
     let state = State::locate()?;
-    let above = session_above(&state);
+    let lineage = ancestors();
+    let above = session_above(&state, &lineage);
     if above.is_none()
-        && let Some(server) = agents_tmux_server().filter(|_| is_at_keyboard())
+        && let Some(server) = agents_tmux_server(&lineage).filter(|_| is_at_keyboard())
     {
         let mut caller = Caller::new(state, None, None);
         caller.task_variable.take_if(|own| server.variable(TASK_VARIABLE).as_ref() == Some(own));
         return Ok(caller);
     }
     // Local state that cannot be read must not stop a note, so the caller then has no session.
-    let session = find_session(above, |adapter| adapter.calling_session(&state)).ok().flatten();
+    let session =
+        find_session(above, &lineage, |adapter| adapter.calling_session(&state)).ok().flatten();
     let typed = |session: &&Session| {
         adapter_for(session.record.agent.as_str()).is_ok_and(|it| it.is_typed_by_person())
     };
@@ -43,19 +45,22 @@ fn identify() -> Result<Caller> {
 
 /// The session that made a call to the MCP server. `meta` is the call's `_meta` field.
 pub fn mcp_session(state: &State, meta: &Map<String, Value>) -> Result<Option<Session>> {
-    find_session(session_above(state), |adapter| adapter.mcp_session(state, meta))
+    let lineage = ancestors();
+    find_session(session_above(state, &lineage), &lineage, |adapter| {
+        adapter.mcp_session(state, meta)
+    })
 }
 
 /// The session above this process, or the one that an adapter names if there is none above or the
 /// named one's process is no further away.
 fn find_session(
     above: Option<Session>,
+    lineage: &[Process],
     ask: impl Fn(&dyn Adapter) -> Result<Option<Session>>,
 ) -> Result<Option<Session>> {
     let named = ADAPTERS.iter().find_map(|adapter| ask(*adapter).transpose()).transpose();
     let Some(above) = above else { return named };
     let is_nearer = |named: &Session| {
-        let lineage = Process::caller().map(|caller| caller.lineage()).unwrap_or_default();
         let distance = |of: &Session| lineage.iter().position(|it| it == of.key.process());
         distance(named).is_some_and(|near| Some(near) <= distance(&above))
     };
@@ -64,11 +69,11 @@ fn find_session(
 
 /// The tmux server in which this runs, if an agent's tool call started it. Every pane of such a
 /// server inherits the agent's variables, which then say nothing about who is typing there.
-fn agents_tmux_server() -> Option<Process> {
+fn agents_tmux_server(lineage: &[Process]) -> Option<&Process> {
     let signs: Vec<_> =
         ADAPTERS.iter().filter_map(|adapter| adapter.tool_call_evidence()).collect();
     let pid = Server::current_pid().filter(|_| !signs.is_empty())?;
-    let server = Process::caller()?.lineage().into_iter().find(|process| process.pid == pid)?;
+    let server = lineage.iter().find(|process| process.pid == pid)?;
     signs.iter().all(|name| server.variable(name) == env::text(name)).then_some(server)
 }
 
@@ -81,12 +86,15 @@ fn is_at_keyboard() -> bool {
 
 /// The nearest session among this process's ancestors. The search stops at a daemon that serves
 /// many sessions, because the session above it is merely the one that started the daemon.
-fn session_above(state: &State) -> Option<Session> {
-    let mut lineage = Process::caller().map(|caller| caller.lineage()).unwrap_or_default();
+fn session_above(state: &State, lineage: &[Process]) -> Option<Session> {
     let is_shared = |process| ADAPTERS.iter().any(|adapter| adapter.serves_many(process));
     let own = lineage.iter().position(is_shared).unwrap_or(lineage.len());
-    lineage.truncate(own);
-    Session::nearest(state, &lineage)
+    Session::nearest(state, &lineage[..own])
+}
+
+/// The processes above this one, nearest first.
+fn ancestors() -> Vec<Process> {
+    Process::caller().map(|caller| caller.lineage()).unwrap_or_default()
 }
 
 /// The evidence, worded for an error message, that this process runs inside some agent's tool call.

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::files::{read_json_unless_damaged, replace, to_json};
+use super::files::{read_json_unless_damaged, replace_json};
 use super::identity::Liveness;
 use super::key::SessionKey;
 use super::lock::Lock;
@@ -99,9 +99,8 @@ impl Claims {
     }
 
     pub fn put(&self, _: &Lock, task: &TaskId, claim: &Claim) -> Result<(), IoError> {
-        let path = self.path(task);
         make_private_folder(&self.folder)?;
-        replace(&path, &to_json(&path, claim)?)
+        replace_json(&self.path(task), claim)
     }
 
     pub fn remove(&self, _: &Lock, task: &TaskId) -> Result<(), IoError> {

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::files::{read_json_unless_damaged, replace, to_json};
+use super::files::{read_json_unless_damaged, replace_json};
 use super::lock::Lock;
 use super::mailbox::{Mail, Mailbox};
 use super::record::SessionRecord;
@@ -48,8 +48,7 @@ impl EndedSession {
 
     pub(super) fn keep(&self, _: &Lock, record: &SessionRecord) -> Result<(), IoError> {
         make_private_folder(self.mailbox().folder())?;
-        let path = self.folder.join("record");
-        replace(&path, &to_json(&path, record)?)
+        replace_json(&self.folder.join("record"), record)
     }
 
     pub fn remove(&self, _: &Lock) -> Result<(), IoError> {

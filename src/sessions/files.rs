@@ -31,6 +31,11 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), IoError> {
     fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, path)).context("write", path)
 }
 
+/// As [`replace`], with a value as JSON.
+pub fn replace_json(path: &Path, value: &impl Serialize) -> Result<(), IoError> {
+    replace(path, &to_json(path, value)?)
+}
+
 /// Appends whole lines in a single write, so that lines from parallel writers never mix.
 pub fn append(path: &Path, lines: &str) -> Result<(), IoError> {
     let open = || OpenOptions::new().append(true).create(true).open(path);

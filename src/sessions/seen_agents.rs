@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 
-use super::files::{read_json, replace, to_json};
+use super::files::{read_json, replace_json};
 use super::lock::Lock;
 use super::state::State;
 use crate::model::AgentId;
@@ -19,7 +19,7 @@ pub fn record(state: &State, agent: &AgentId) -> Result<(), IoError> {
     // Sessions that start together would otherwise share one temporary file.
     let _lock = Lock::exclusive(&folder)?;
     let path = folder.join(agent.as_str());
-    replace(&path, &to_json(&path, &Timestamp::now())?)
+    replace_json(&path, &Timestamp::now())
 }
 
 /// When a hook of this agent last registered a new session.

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::files::{read_json_unless_damaged, replace, to_json};
+use super::files::{read_json_unless_damaged, replace, replace_json};
 use super::key::SessionKey;
 use super::lock::Lock;
 use super::mailbox::{Mail, Mailbox, QueuedNote};
@@ -133,8 +133,7 @@ impl Session {
     }
 
     pub fn save(&self, _: &Lock) -> Result<(), IoError> {
-        let path = self.folder.join("record");
-        replace(&path, &to_json(&path, &self.record)?)
+        replace_json(&self.folder.join("record"), &self.record)
     }
 
     /// How long ago the record was last saved.

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use crate::model::ConversationId;
 use crate::ops::delivery::{Beginning, Hosting};
+use crate::sessions::files::read_json;
 use crate::sys::env;
 use crate::sys::process::Process;
 
@@ -31,28 +32,26 @@ fn is_worker(process: &Process) -> bool {
     process.arguments().iter().any(|argument| argument.contains("bg-spare"))
 }
 
-pub fn hosting(process: &Process) -> Hosting {
-    if job_folder(process).is_some() { Hosting::Worker } else { Hosting::Own }
-}
-
 /// `source` is that of a `SessionStart` hook, and empty for any other hook.
-pub fn beginning(
+pub fn hosting_and_beginning(
     process: &Process,
     source: &str,
     conversation: Option<&ConversationId>,
-) -> Beginning {
-    match (source, job_folder(process)) {
-        ("fork", Some(folder)) => {
-            let state = std::fs::read(folder.join("state.json")).unwrap_or_default();
-            let state: JobState = serde_json::from_slice(&state).unwrap_or_default();
-            state.moved_from_session_id.map_or(Beginning::Fork, Beginning::MovedFrom)
+) -> (Hosting, Beginning) {
+    let beginning = Beginning::of_source(source);
+    let Some(folder) = job_folder(process) else { return (Hosting::Own, beginning) };
+    let beginning = match beginning {
+        Beginning::Fork => {
+            let state: Option<JobState> = read_json(&folder.join("state.json")).ok().flatten();
+            state
+                .and_then(|it| it.moved_from_session_id)
+                .map_or(Beginning::Fork, Beginning::MovedFrom)
         }
-        ("fork", None) => Beginning::Fork,
         // The daemon stops the worker of an idle job, and resumes the job in another when needed.
-        ("resume", Some(_)) => {
+        Beginning::Resumed => {
             conversation.cloned().map_or(Beginning::Ordinary, Beginning::MovedFrom)
         }
-        ("resume", None) => Beginning::Resumed,
-        _ => Beginning::Ordinary,
-    }
+        other => other,
+    };
+    (Hosting::Worker, beginning)
 }

@@ -92,13 +92,14 @@ impl Adapter for ClaudeCode {
             return Ok(None);
         }
         let folder = env::path("CLAUDE_PROJECT_DIR").or(payload.cwd.clone());
+        let (hosting, beginning) = background::hosting_and_beginning(
+            &process,
+            &payload.source,
+            payload.session_id.as_ref(),
+        );
         let source = HookSource {
-            hosting: background::hosting(&process),
-            beginning: background::beginning(
-                &process,
-                &payload.source,
-                payload.session_id.as_ref(),
-            ),
+            hosting,
+            beginning,
             conversation: payload.session_id,
             working_folder: payload.cwd,
             wake: asks_to_watch_bell(&payload.hook_event_name).then_some(WakeMethod::Bell),

@@ -82,11 +82,7 @@ impl Adapter for Codex {
         let mut source = HookSource {
             hosting: host.hosting(),
             conversation: Some(payload.session_id.conversation()),
-            beginning: match payload.source.as_str() {
-                "fork" => Beginning::Fork,
-                "resume" => Beginning::Resumed,
-                _ => Beginning::Ordinary,
-            },
+            beginning: Beginning::of_source(&payload.source),
             ..HookSource::new(self.id(), process, payload.cwd.clone())
         };
         let session = Session::open(state, source.key())?;

@@ -13,7 +13,7 @@ use super::host::{Host, NAME, home};
 use super::rpc::{Client, RpcError};
 use crate::model::ConversationId;
 use crate::report::{IoError, Result};
-use crate::sessions::files::{read_json, replace, to_json};
+use crate::sessions::files::{read_json, replace_json};
 use crate::sessions::{
     Liveness, Lock, ProcessIdentity, Session, SessionKey, State, fault_log, registry,
 };
@@ -119,7 +119,7 @@ fn remember(state: &State, thread: &ThreadId, client: &ProcessIdentity) -> Resul
         }
     }
     let path = folder.join(thread.as_str());
-    replace(&path, &to_json(&path, client)?)
+    replace_json(&path, client)
 }
 
 fn folder(state: &State) -> PathBuf {

@@ -52,6 +52,17 @@ pub enum Beginning {
     MovedFrom(ConversationId),
 }
 
+impl Beginning {
+    /// Reads the `source` of a `SessionStart` hook, which Claude Code and Codex word alike.
+    pub fn of_source(source: &str) -> Self {
+        match source {
+            "fork" => Self::Fork,
+            "resume" => Self::Resumed,
+            _ => Self::Ordinary,
+        }
+    }
+}
+
 impl HookSource {
     /// The usual case: a process with one session, in `folder`.
     pub fn new(agent: AgentId, process: Process, folder: PathBuf) -> Self {

@@ -41,8 +41,13 @@ pub fn keep(
     let (body, urgent) = (request.body.text(), request.urgent);
 
     let lock = session.lock()?;
-    let earlier =
-        [session.mailbox().session_notes()?, session.injected().session_notes()?].concat();
+    // Only a keyed note can have been sent before.
+    let earlier = match request.key {
+        Some(_) => {
+            [session.mailbox().session_notes()?, session.injected().session_notes()?].concat()
+        }
+        None => Vec::new(),
+    };
     let id = match earlier.into_iter().find(|note| note.id.digits() == digits) {
         Some(first) if first.body == body => first.id,
         Some(first) => return Err(NoteError::KeyReused(first.id).into()),
